@@ -1,0 +1,309 @@
+//! The commands and their options. The doc comments here are the text of `--help`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::config::{LogFormat, LogLevel};
+use crate::model::{UserName, Verdict};
+
+/// Grades submissions against stored tests, and keeps every verdict.
+#[derive(Parser)]
+#[command(
+    name = "judged",
+    version,
+    after_help = "\
+Example:
+  judged init
+  judged submit hdu2612 problems/hdu2612/submissions/accepted/answers --wait
+
+Exit codes: 0 done or accepted, 1 not accepted, 2 bad input, 3 the judge failed."
+)]
+pub struct Cli {
+    /// The settings file [default: ./config.toml, if there is one]
+    #[arg(long, global = true, env = "JUDGED_CONFIG", value_name = "PATH", help_heading = "Global options")]
+    pub config: Option<PathBuf>,
+    /// Print the result as one JSON document
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Store(StoreCommand),
+    #[command(flatten)]
+    Local(LocalCommand),
+}
+
+/// Commands that need no database.
+#[derive(Subcommand)]
+pub enum LocalCommand {
+    /// Write config.toml and the bundled problems. Overwrites nothing
+    #[command(after_help = "Example:\n  judged init my-course")]
+    Init {
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+    /// Run a problem's reference solver
+    #[command(after_help = "Example:\n  judged solve hdu2612 problems/hdu2612/data/sample/01.in --explain")]
+    Solve(Solve),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(judged completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum StoreCommand {
+    /// Enqueue a submission and print its id
+    #[command(after_help = "\
+Examples:
+  judged submit hdu2612 answers.zip --user ada --wait
+  judged problem inputs hdu2612 | ./mine | judged submit hdu2612 - --wait
+  judged submit hdu2612 --each hand-ins --wait")]
+    Submit(Submit),
+    /// Show one submission, with a row for each test
+    #[command(after_help = "Example:\n  judged status 5d1c9a07b3e2 --history")]
+    Status(Status),
+    /// List submissions, newest first
+    #[command(after_help = "Example:\n  judged list --problem hdu2612 --verdict wrong_answer --all --csv")]
+    List(List),
+    /// Show each user's best result for each problem
+    #[command(after_help = "Example:\n  judged scores hdu2612 --csv > scores.csv")]
+    Scores(Scores),
+    /// Add, generate, list, show or remove tests
+    #[command(subcommand, after_help = "Example:\n  judged test add hdu2612 corner.in")]
+    Test(TestCommand),
+    /// Manage problems
+    #[command(subcommand, after_help = "Example:\n  judged problem show hdu2612")]
+    Problem(ProblemCommand),
+    /// Judge submissions again from scratch
+    #[command(after_help = "Example:\n  judged rejudge --problem hdu2612 --all-tests")]
+    Rejudge(Rejudge),
+    /// Grade whatever is enqueued, until stopped
+    #[command(after_help = "Example:\n  judged worker --drain")]
+    Worker(Worker),
+    /// Show the queue's depth, oldest wait, workers and throughput
+    #[command(after_help = "Example:\n  judged queue --json")]
+    Queue,
+    /// Copy the database consistently, even while workers run
+    #[command(after_help = "Example:\n  judged backup monday.db")]
+    Backup {
+        /// A file that does not exist yet
+        file: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Submit {
+    pub problem: String,
+    /// Files, a folder, a .zip or a .tar.gz. `-` is standard input
+    #[arg(required_unless_present = "each", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Submit each entry of this folder for the user that it is named after
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "user"])]
+    pub each: Option<PathBuf>,
+    /// Who submits [default: $USER]
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<UserName>,
+    /// The test that the one file answers, whatever the file is called
+    #[arg(long, value_name = "NAME")]
+    pub test: Option<String>,
+    /// Wait for the verdict, and grade here if no worker is alive
+    #[arg(long)]
+    pub wait: bool,
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// The submission's id, or any part of it that no other has
+    pub id: String,
+    /// Wait for the verdict, and grade here if no worker is alive
+    #[arg(long)]
+    pub wait: bool,
+    /// Also show every judging, and why it was made
+    #[arg(long)]
+    pub history: bool,
+}
+
+#[derive(Args)]
+pub struct List {
+    /// Only submissions to this problem
+    #[arg(long, value_name = "NAME")]
+    pub problem: Option<String>,
+    /// Only this user's submissions
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<UserName>,
+    /// Only submissions with this verdict, such as accepted or wrong_answer
+    #[arg(long)]
+    pub verdict: Option<Verdict>,
+    /// How many to show [default: 20, or all with --csv]
+    #[arg(long, value_name = "N", conflicts_with = "all")]
+    pub limit: Option<usize>,
+    /// Show every one
+    #[arg(long)]
+    pub all: bool,
+    /// Print CSV for a spreadsheet
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
+}
+
+#[derive(Args)]
+pub struct Scores {
+    pub problem: Option<String>,
+    /// Only this user's results
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<UserName>,
+    /// Print CSV for a spreadsheet
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
+}
+
+#[derive(Args)]
+pub struct Rejudge {
+    #[arg(value_name = "ID", required_unless_present_any = ["problem", "user", "verdict"])]
+    pub ids: Vec<String>,
+    /// Every submission to this problem
+    #[arg(long, value_name = "NAME")]
+    pub problem: Option<String>,
+    /// Every submission by this user
+    #[arg(long, value_name = "NAME")]
+    pub user: Option<UserName>,
+    /// Every submission with this verdict
+    #[arg(long)]
+    pub verdict: Option<Verdict>,
+    /// Count tests that were added after an answer file was made as missing
+    #[arg(long)]
+    pub all_tests: bool,
+}
+
+#[derive(Args)]
+pub struct Worker {
+    /// Exit once nothing is queued or running
+    #[arg(long)]
+    pub drain: bool,
+    #[command(flatten)]
+    pub daemon: Daemon,
+}
+
+#[derive(Args)]
+pub struct Daemon {
+    /// How much to grade at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    pub slots: Option<NonZeroUsize>,
+    /// How to write the log on standard error
+    #[arg(long, value_name = "FORMAT")]
+    pub log_format: Option<LogFormat>,
+    /// How much to log
+    #[arg(long, value_name = "LEVEL")]
+    pub log_level: Option<LogLevel>,
+}
+
+#[derive(Args)]
+pub struct Solve {
+    pub problem: String,
+    /// The input [default: standard input]
+    pub file: Option<PathBuf>,
+    /// Draw the solution
+    #[arg(long)]
+    pub explain: bool,
+}
+
+#[derive(Subcommand)]
+pub enum TestCommand {
+    /// Validate inputs and add them as tests, all or none
+    #[command(after_help = "\
+Examples:
+  judged test add hdu2612 corner.in
+  judged test add hdu2612 more-tests.zip --dry-run")]
+    Add(TestAdd),
+    /// Add generated tests
+    #[command(after_help = "Example:\n  judged test generate hdu2612 --shape maze --size 50x80 --count 3 --seed 7")]
+    Generate(TestGenerate),
+    /// List a problem's tests
+    #[command(after_help = "Example:\n  judged test list hdu2612")]
+    List { problem: String },
+    /// Show a test's input and expected output
+    #[command(after_help = "Example:\n  judged test show hdu2612 sample/01")]
+    Show {
+        problem: String,
+        /// The test's name, its last part or its number
+        test: String,
+    },
+    /// Delete a test, and recompute the verdicts that rested on it
+    #[command(after_help = "Example:\n  judged test remove hdu2612 7 --dry-run")]
+    Remove {
+        problem: String,
+        /// The test's name, its last part or its number
+        test: String,
+        /// Change nothing, and show whose verdicts would change
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct TestAdd {
+    pub problem: String,
+    /// Files, folders or archives, with or without answers. `-` is standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The answer to the one input
+    #[arg(long, value_name = "FILE")]
+    pub answer: Option<PathBuf>,
+    #[command(flatten)]
+    pub placing: Placing,
+}
+
+#[derive(Args)]
+pub struct TestGenerate {
+    pub problem: String,
+    /// For hdu2612: open, random, maze, snake, many-kfcs or sealed-kfcs [default: any]
+    #[arg(long)]
+    pub shape: Option<String>,
+    /// For hdu2612: N or ROWSxCOLUMNS [default: 200]
+    #[arg(long)]
+    pub size: Option<String>,
+    /// How many tests
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    pub count: u32,
+    /// The first test's seed. Each further test takes the next [default: random]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    #[command(flatten)]
+    pub placing: Placing,
+}
+
+#[derive(Args)]
+pub struct Placing {
+    /// The name of the one test [default: the next number, then the file's name]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Add as samples, which submitters may see in full
+    #[arg(long)]
+    pub sample: bool,
+    /// Change nothing, and show whose verdicts would change
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Subcommand)]
+pub enum ProblemCommand {
+    /// List the problems, and say which folders are broken
+    #[command(after_help = "Example:\n  judged problem list")]
+    List,
+    /// Show a problem's settings and statement
+    #[command(after_help = "Example:\n  judged problem show hdu2612")]
+    Show { problem: String },
+    /// Print all inputs, one after another, in test order
+    #[command(after_help = "Example:\n  judged problem inputs hdu2612 --out inputs")]
+    Inputs {
+        problem: String,
+        /// Write DIR/<test name>.in instead
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+}

@@ -1,0 +1,116 @@
+//! The command line: parses a request, calls the service, and shows the result.
+
+mod args;
+mod daemon;
+mod format;
+mod local;
+mod output;
+mod problem;
+mod reports;
+mod status;
+mod submit;
+mod table;
+mod test;
+
+use std::io;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+
+use crate::config::Config;
+use crate::service::{self, Blame, Service};
+use args::{Cli, Command, LocalCommand, StoreCommand};
+use output::Output;
+
+/// The documented exit codes. Of several, the highest is the one returned.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Done = 0,
+    NotAccepted = 1,
+    BadInput = 2,
+    JudgeFailed = 3,
+    Interrupted = 130,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Service(service::Error),
+    #[error("cannot write the result: {0}")]
+    Output(#[from] io::Error),
+}
+
+impl<E: Into<service::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Service(error.into())
+    }
+}
+
+type Outcome = Result<Exit, Failure>;
+
+fn usage(message: impl Into<String>) -> Failure {
+    service::Error::Usage(message.into()).into()
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut out = Output::new(cli.json);
+    let outcome = run(cli, &mut out);
+    let exit = match out.finish().map_err(Failure::from).and(outcome) {
+        Ok(exit) => exit,
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Exit::Done,
+        Err(failure) => {
+            output::error(&failure);
+            match failure {
+                Failure::Service(error) if error.blame() == Blame::Input => Exit::BadInput,
+                _ => Exit::JudgeFailed,
+            }
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli, out: &mut Output) -> Outcome {
+    let config = || Config::load(cli.config.as_deref());
+    match cli.command {
+        Command::Local(LocalCommand::Init { dir }) => local::init(&dir, out),
+        Command::Local(LocalCommand::Solve(args)) => local::solve(&config()?, &args, out),
+        Command::Local(LocalCommand::Completions { shell }) => local::completions(shell, out),
+        Command::Store(command) => {
+            let mut config = config()?;
+            let mut runtime = tokio::runtime::Builder::new_current_thread();
+            let mut _log = None;
+            if let StoreCommand::Worker(args) = &command {
+                runtime = tokio::runtime::Builder::new_multi_thread();
+                _log = Some(daemon::configure(&mut config, &args.daemon));
+            } else {
+                daemon::log_warnings();
+            }
+            runtime.enable_all().build()?.block_on(async {
+                let service = Service::open(config).await?;
+                let outcome = dispatch(command, &service, out).await;
+                // The reader need not wait for the database to close.
+                let flushed = out.finish();
+                service.store.close().await;
+                flushed?;
+                outcome
+            })
+        }
+    }
+}
+
+async fn dispatch(command: StoreCommand, service: &Arc<Service>, out: &mut Output) -> Outcome {
+    match command {
+        StoreCommand::Submit(args) => submit::run(service, args, out).await,
+        StoreCommand::Status(args) => status::run(service, args, out).await,
+        StoreCommand::List(args) => reports::list(service, args, out).await,
+        StoreCommand::Scores(args) => reports::scores(service, args, out).await,
+        StoreCommand::Queue => reports::queue(service, out).await,
+        StoreCommand::Rejudge(args) => submit::rejudge(service, args, out).await,
+        StoreCommand::Test(command) => test::run(service, command, out).await,
+        StoreCommand::Problem(command) => problem::run(service, command, out).await,
+        StoreCommand::Worker(args) => daemon::worker(service, &args).await,
+        StoreCommand::Backup { file } => daemon::backup(service, &file, out).await,
+    }
+}

@@ -1,0 +1,200 @@
+//! The settings in `config.toml`. Every key has a default, and an unknown key is an error.
+
+use std::fmt;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer};
+
+use crate::text::{TomlError, read_toml};
+
+pub const FILE_NAME: &str = "config.toml";
+const DATABASE_VARIABLE: &str = "JUDGED_DATABASE";
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub database: Database,
+    /// The folder that holds a folder for each problem.
+    pub problems: PathBuf,
+    pub worker: Worker,
+    pub limits: Limits,
+    pub log: Log,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Worker {
+    /// How much is graded at once. The default is the number of cores.
+    pub slots: Option<NonZeroUsize>,
+    /// How often an idle worker looks for work that another process enqueued.
+    #[serde(rename = "poll_ms", deserialize_with = "milliseconds")]
+    pub poll: Duration,
+    /// How long after a worker's last sign of life its work is taken over.
+    #[serde(rename = "lease_ms", deserialize_with = "milliseconds")]
+    pub lease: Duration,
+    /// The pause after the first fault of the judge. It doubles with each further one.
+    #[serde(rename = "retry_ms", deserialize_with = "milliseconds")]
+    pub retry: Duration,
+    pub max_attempts: NonZeroU32,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    #[serde(deserialize_with = "storable_mib")]
+    pub submission_mib: u32,
+    pub submission_files: u32,
+    /// For one `test add`.
+    pub tests_mib: u32,
+    pub tests_files: u32,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Log {
+    pub format: LogFormat,
+    pub level: LogLevel,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum LogLevel {
+    Error,
+    Warn,
+    #[default]
+    Info,
+    Debug,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            database: Database::Sqlite("data/judged.db".into()),
+            problems: "problems".into(),
+            worker: Worker::default(),
+            limits: Limits::default(),
+            log: Log::default(),
+        }
+    }
+}
+
+impl Default for Worker {
+    fn default() -> Self {
+        Self {
+            slots: None,
+            poll: Duration::from_millis(20),
+            lease: Duration::from_secs(10),
+            retry: Duration::from_millis(500),
+            max_attempts: NonZeroU32::new(5).expect("5 is not zero"),
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { submission_mib: 256, submission_files: 10_000, tests_mib: 2048, tests_files: 100_000 }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error(transparent)]
+    File(#[from] TomlError),
+    #[error("${DATABASE_VARIABLE}: {0}")]
+    Variable(#[from] BadDatabase),
+}
+
+impl Config {
+    /// Reads the file given, or else `./config.toml` if there is one. Then the environment has its say.
+    pub fn load(given: Option<&Path>) -> Result<Self, ConfigError> {
+        let mut config = match given {
+            Some(file) => Self::read(file)?,
+            None if Path::new(FILE_NAME).exists() => Self::read(Path::new(FILE_NAME))?,
+            None => Self::default(),
+        };
+        if let Some(url) = std::env::var_os(DATABASE_VARIABLE).filter(|url| !url.is_empty()) {
+            config.database = url.to_string_lossy().into_owned().try_into()?;
+        }
+        Ok(config)
+    }
+
+    /// Reads a file. Paths in it are relative to the file.
+    pub fn read(file: &Path) -> Result<Self, TomlError> {
+        let mut config: Self = read_toml(file)?;
+        let folder = file.parent().unwrap_or(Path::new(""));
+        // A file written on Windows may separate folders with backslashes.
+        let resolve = |path: &mut PathBuf| *path = folder.join(path.to_string_lossy().replace('\\', "/"));
+        resolve(&mut config.problems);
+        let Database::Sqlite(path) = &mut config.database;
+        resolve(path);
+        Ok(config)
+    }
+}
+
+impl Worker {
+    pub fn slots(&self) -> usize {
+        let cores = || std::thread::available_parallelism().ok();
+        self.slots.or_else(cores).map_or(1, NonZeroUsize::get)
+    }
+}
+
+fn milliseconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    NonZeroU32::deserialize(deserializer).map(|ms| Duration::from_millis(ms.get().into()))
+}
+
+/// A submission is one value in the database, where a value has under 10⁹ bytes.
+fn storable_mib<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    match u32::deserialize(deserializer)? {
+        mib @ 1..=600 => Ok(mib),
+        _ => Err(serde::de::Error::custom("`submission_mib` must be from 1 to 600")),
+    }
+}
+
+/// Where everything is stored.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Database {
+    Sqlite(PathBuf),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadDatabase {
+    #[error("`{0}://` is not a kind of database that judged can use: write `sqlite://PATH`")]
+    Scheme(String),
+    #[error("the database must be a file, as in `sqlite://data/judged.db`")]
+    NotAFile,
+}
+
+impl TryFrom<String> for Database {
+    type Error = BadDatabase;
+
+    fn try_from(url: String) -> Result<Self, BadDatabase> {
+        let path = match url.split_once("://") {
+            Some(("sqlite", path)) => path,
+            Some((scheme, _)) => return Err(BadDatabase::Scheme(scheme.into())),
+            None => url.strip_prefix("sqlite:").unwrap_or(&url),
+        };
+        // Options such as `?mode=rwc` are not part of the name, and judged chooses its own.
+        match path.split_once('?').map_or(path, |(path, _)| path) {
+            "" | ":memory:" => Err(BadDatabase::NotAFile),
+            path => Ok(Self::Sqlite(path.into())),
+        }
+    }
+}
+
+impl fmt::Display for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::Sqlite(path) = self;
+        path.display().fmt(f)
+    }
+}

@@ -1,0 +1,3 @@
+//! Turns a submission and a problem into a judging. Nothing here touches the database.
+
+pub mod answers;

@@ -1,0 +1,15 @@
+//! The words that every other module shares: ids, verdicts, judgings and submissions.
+
+mod hash;
+mod id;
+mod judging;
+mod submission;
+mod time;
+mod words;
+
+pub use hash::ContentHash;
+pub use id::{BadUserName, RevisionId, Serial, SubmissionId, UserName};
+pub use judging::{Judging, TestResult};
+pub use submission::{Filter, Layout, PastJudging, Submission, TestReport, Timings};
+pub use time::{Timestamp, micros};
+pub use words::{Kind, Reason, State, UnknownWord, Verdict};

@@ -1,0 +1,73 @@
+//! A submission as users see it. The field names are the documented JSON.
+
+use serde::Serialize;
+
+use super::{ContentHash, Kind, Reason, State, SubmissionId, Timestamp, UserName, Verdict};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Submission {
+    pub id: SubmissionId,
+    pub problem: String,
+    pub user: String,
+    pub kind: Kind,
+    pub state: State,
+    pub verdict: Option<Verdict>,
+    pub score: Option<f64>,
+    /// The problem has tests that this submission was not held to.
+    pub outdated: bool,
+    /// The revision of the newest judging, or else the one that was submitted to.
+    pub revision: ContentHash,
+    pub submitted_at: Timestamp,
+    pub judged_at: Option<Timestamp>,
+    pub timings: Option<Timings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// Left out of lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Vec<TestReport>>,
+    /// Every judging, oldest first, when that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<Vec<PastJudging>>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Timings {
+    pub queued_us: u64,
+    pub judging_us: u64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct TestReport {
+    pub name: String,
+    pub verdict: Verdict,
+    pub reference_us: Option<u64>,
+    pub compare_us: Option<u64>,
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct PastJudging {
+    pub number: u64,
+    pub reason: Reason,
+    /// How the problem differs from that of the judging before.
+    pub changes: Option<String>,
+    pub revision: ContentHash,
+    pub verdict: Verdict,
+    pub score: Option<f64>,
+    pub message: Option<String>,
+    pub judged_at: Timestamp,
+    pub timings: Timings,
+    pub worker: String,
+}
+
+/// Which submissions are meant. Whatever is `None` does not narrow the choice.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub problem: Option<String>,
+    pub user: Option<UserName>,
+    pub verdict: Option<Verdict>,
+}
+
+/// How a submission's contents divide into files: for each, the test that it answers and its
+/// length. A test is an index into the revision submitted to, and `None` is every test.
+pub type Layout = Vec<(Option<usize>, usize)>;

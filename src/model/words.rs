@@ -1,0 +1,117 @@
+//! Closed sets of words, spelled the same in JSON, in the database and on the command line.
+
+use crate::text::did_you_mean;
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{typed}` is not one of {}{}", known.join(", "), did_you_mean(typed, *known))]
+pub struct UnknownWord {
+    typed: String,
+    known: &'static [&'static str],
+}
+
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)*
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = UnknownWord;
+
+            fn from_str(typed: &str) -> Result<Self, UnknownWord> {
+                let plain = |byte: u8| if matches!(byte, b'-' | b' ') { b'_' } else { byte.to_ascii_lowercase() };
+                let found = Self::ALL.iter().find(|word| word.as_str().bytes().eq(typed.bytes().map(plain)));
+                found.copied().ok_or_else(|| UnknownWord { typed: typed.into(), known: &[$($word),*] })
+            }
+        }
+    };
+}
+
+words! {
+    /// The outcome of a submission or of one test.
+    Verdict {
+        Accepted = "accepted",
+        WrongAnswer = "wrong_answer",
+        /// No answer is wrong, and some are missing.
+        Incomplete = "incomplete",
+        CompileError = "compile_error",
+        TimeLimitExceeded = "time_limit_exceeded",
+        MemoryLimitExceeded = "memory_limit_exceeded",
+        OutputLimitExceeded = "output_limit_exceeded",
+        RunTimeError = "run_time_error",
+        /// The judge or the problem is at fault, not the submitter.
+        JudgeError = "judge_error",
+        /// For a test: no answer was handed in.
+        Missing = "missing",
+        /// For a test: it does not count for or against the submission.
+        Skipped = "skipped",
+    }
+}
+
+impl Verdict {
+    /// The letter that stands for a test's verdict in a stored judging.
+    pub fn letter(self) -> char {
+        match self {
+            Self::Accepted => 'A',
+            Self::WrongAnswer => 'W',
+            Self::Incomplete => 'I',
+            Self::CompileError => 'C',
+            Self::TimeLimitExceeded => 'T',
+            Self::MemoryLimitExceeded => 'M',
+            Self::OutputLimitExceeded => 'O',
+            Self::RunTimeError => 'R',
+            Self::JudgeError => 'J',
+            Self::Missing => '?',
+            Self::Skipped => '-',
+        }
+    }
+
+    pub fn from_letter(letter: char) -> Option<Self> {
+        Self::ALL.iter().copied().find(|verdict| verdict.letter() == letter)
+    }
+}
+
+words! {
+    /// What was handed in.
+    Kind {
+        Answers = "answers",
+        #[serde(alias = "programs")]
+        Program = "program",
+    }
+}
+
+words! {
+    State {
+        Queued = "queued",
+        Running = "running",
+        Done = "done",
+    }
+}
+
+words! {
+    /// Why a judging was made.
+    Reason {
+        Submitted = "submitted",
+        ProblemChanged = "problem_changed",
+        Rejudge = "rejudge",
+        RejudgeAllTests = "rejudge_all_tests",
+    }
+}

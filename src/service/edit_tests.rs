@@ -1,0 +1,207 @@
+//! Adds and removes a problem's tests.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::preview::Effect;
+use super::problems::{Published, find_test};
+use super::{Error, Result, Service, off_thread};
+use crate::files::names::split_last;
+use crate::files::{self, File, Intake};
+use crate::model::ContentHash;
+use crate::problem::matching::number_of;
+use crate::problem::pairing::Pair;
+use crate::problem::{Faults, FolderFault, Listing, LockedFolder, Manifest, Problem, Test, Validator};
+use crate::reference::Recipe;
+use crate::text::printable;
+
+#[derive(Debug, Clone, Default)]
+pub struct AddOptions {
+    /// The name of the one test, where judged is not to choose it.
+    pub name: Option<String>,
+    pub sample: bool,
+    pub dry_run: bool,
+}
+
+/// What was done to a problem's tests, or what would be.
+#[derive(Debug, Default, Serialize)]
+pub struct TestChange {
+    pub problem: String,
+    pub dry_run: bool,
+    pub added: Vec<Origin>,
+    /// Inputs that were left out, each with the test that already has it.
+    pub duplicates: Vec<Origin>,
+    pub removed: Vec<String>,
+    /// The revision in force afterwards.
+    pub revision: Option<ContentHash>,
+    pub fault: Option<String>,
+    pub rejudged: u64,
+    /// In a dry run, the submissions that would not stay as they are.
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Origin {
+    pub name: String,
+    pub file: String,
+}
+
+/// A valid test that has no name yet.
+struct Candidate {
+    file: String,
+    stem: String,
+    /// The input and the expected output.
+    texts: [Vec<u8>; 2],
+    hashes: [ContentHash; 2],
+}
+
+fn validate(validator: Validator, pair: Pair) -> std::result::Result<Candidate, FolderFault> {
+    let file = pair.input.name.clone();
+    let texts = validator.check(pair.input, pair.answer)?;
+    Ok(Candidate { file, stem: pair.stem, hashes: texts.each_ref().map(|text| ContentHash::of(text)), texts })
+}
+
+/// A number that no other test has, then the words of the input's own name.
+fn numbered_name(group: &str, number: u64, stem: &str) -> String {
+    let words = stem.trim_start_matches(|c: char| c.is_ascii_digit()).split(|c: char| !c.is_alphanumeric());
+    let slug: String = words.filter(|word| !word.is_empty()).flat_map(|word| ["-", word]).collect();
+    let slug: String = slug.to_lowercase().chars().take(48).collect();
+    format!("{group}/{number:02}{}", slug.trim_end_matches('-'))
+}
+
+fn chosen_name(group: &str, typed: &str) -> Result<String> {
+    let name = files::names::strip_suffix(typed, &[".in"]).unwrap_or(typed);
+    let (folder, last) = split_last(name);
+    let allowed = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+    let is_plain = last.starts_with(char::is_alphanumeric) && last.len() <= 200 && last.chars().all(allowed);
+    if !is_plain || files::names::is_litter(last) || !(matches!(folder, "" | "sample") || folder == group) {
+        let typed = printable(typed);
+        return Err(Error::Usage(format!(
+            "`{typed}` cannot be a test's name: start with a letter or digit, and add only those and _ - ."
+        )));
+    }
+    Ok(format!("{}/{last}", if folder.is_empty() { group } else { folder }))
+}
+
+impl Service {
+    /// Where to collect the files of new tests.
+    pub fn test_intake(&self) -> Intake {
+        let limits = &self.config.limits;
+        Intake::new(files::Limits { mib: limits.tests_mib, files: limits.tests_files, setting: "tests" }, |_| true)
+    }
+
+    /// Adds all of `pairs` as one revision, or none of them.
+    pub async fn add_tests(&self, typed: &str, pairs: Vec<Pair>, options: &AddOptions) -> Result<TestChange> {
+        match pairs.len() {
+            0 => {
+                return Err(Error::Usage("there is no input to add: inputs are called like 1.in or input1.txt".into()));
+            }
+            count @ 2.. if options.name.is_some() => {
+                return Err(Error::Usage(format!("a name is for one test, and there are {count}")));
+            }
+            _ => {}
+        }
+        let name = self.problem_name(typed).await?;
+        let folder = self.lock_folder(&name).await?;
+        let (before, mut problem) = match self.publish(&name, &folder).await {
+            Ok(Published { revision, .. }) => (Some(revision.clone()), revision.problem.clone()),
+            Err(Error::Problem(Faults(faults))) if matches!(faults[..], [FolderFault::NoTests(_)]) => {
+                (None, Manifest::read(folder.path()).map_err(FolderFault::from)?.into_problem(&name))
+            }
+            Err(Error::Problem(faults)) => {
+                return Err(Error::Usage(format!("mend the folder of {name} before adding to it:\n{faults}")));
+            }
+            Err(error) => return Err(error),
+        };
+        let validator = Validator::of(&problem);
+        let candidates =
+            off_thread(move || Faults::collect(pairs.into_iter().map(|pair| validate(validator, pair)))).await?;
+
+        let mut change = TestChange { problem: name, dry_run: options.dry_run, ..TestChange::default() };
+        let group = if options.sample { "sample" } else { "secret" };
+        let mut number = problem.tests.iter().filter_map(|test| number_of(&test.name)).max().unwrap_or(0);
+        let mut owners: HashMap<_, _> = problem.tests.iter().map(|test| (test.input, test.name.clone())).collect();
+        let mut new_files = Vec::new();
+        for Candidate { file, stem, texts: [input, answer], hashes } in candidates {
+            if let Some(owner) = owners.get(&hashes[0]) {
+                change.duplicates.push(Origin { name: owner.clone(), file });
+                continue;
+            }
+            number = number.saturating_add(1);
+            let name = match &options.name {
+                Some(typed) => chosen_name(group, typed)?,
+                None => numbered_name(group, number, &stem),
+            };
+            if options.name.is_some()
+                && problem.tests.iter().any(|test| test.name.to_lowercase() == name.to_lowercase())
+            {
+                return Err(Error::Usage(format!("there already is a test {name}, and a test is never overwritten")));
+            }
+            new_files.extend([(format!("data/{name}.in"), input), (format!("data/{name}.ans"), answer)]);
+            problem.tests.push(Test { name: name.clone(), input: hashes[0], answer: Some(hashes[1]) });
+            owners.insert(hashes[0], name.clone());
+            change.added.push(Origin { name, file });
+        }
+        if !options.dry_run && !new_files.is_empty() {
+            let folder = off_thread(move || folder.add(&new_files).map(|()| folder)).await.map_err(Error::Write)?;
+            return self.conclude(change, &folder).await;
+        }
+        if let Some(before) = before {
+            problem.tests.sort_by(|a, b| natord::compare(&a.name, &b.name));
+            change.revision = Some(before.hash);
+            if options.dry_run {
+                change.effects = self.preview(&before, &problem).await?;
+            }
+        }
+        Ok(change)
+    }
+
+    async fn conclude(&self, change: TestChange, folder: &LockedFolder) -> Result<TestChange> {
+        let published = self.publish(&change.problem, folder).await;
+        let Published { revision, fault, requeued } = self.or_last_good(&change.problem, published).await?;
+        Ok(TestChange { revision: Some(revision.hash), fault, rejudged: requeued, ..change })
+    }
+
+    /// Makes `count` inputs, from `seed` and the seeds after it.
+    pub async fn generate_inputs(&self, typed: &str, recipe: Recipe, count: u32, seed: u64) -> Result<Vec<Pair>> {
+        let name = self.problem_name(typed).await?;
+        let manifest = Manifest::read(&self.config.problems.join(&name)).map_err(FolderFault::from)?;
+        let generator = manifest.reference.and_then(|reference| reference.0.built_in());
+        let generator = generator.ok_or(Error::Lacks { problem: name, lacks: "generator" })?;
+        let mut intake = self.test_intake();
+        off_thread(move || {
+            let mut stems = Vec::new();
+            for seed in (0..count).map(|offset| seed.wrapping_add(offset.into())) {
+                let generated = generator.generate(&recipe, seed)?;
+                intake.add_bytes(&generated.input, &format!("seed {seed}"))?;
+                stems.push(generated.label);
+            }
+            let pair = |(input, stem): (File, String)| Pair { stem, input, answer: None };
+            Ok(intake.files.into_iter().zip(stems).map(pair).collect())
+        })
+        .await
+    }
+
+    /// Deletes a test's files. This also works on a broken test that was never in force.
+    pub async fn remove_test(&self, typed_problem: &str, typed: &str, dry_run: bool) -> Result<TestChange> {
+        let name = self.problem_name(typed_problem).await?;
+        let folder = self.lock_folder(&name).await?;
+        let published = self.publish(&name, &folder).await;
+        let Published { revision, fault, .. } = self.or_last_good(&name, published).await?;
+        let names = Listing::scan(folder.path())?.test_names();
+        let test = names[find_test(&names, typed)?].clone();
+        if names.len() == 1 {
+            return Err(Error::Usage(format!("{test} is the only test of {name}: add another first")));
+        }
+        let mut change = TestChange { problem: name, dry_run, removed: vec![test.clone()], ..TestChange::default() };
+        if dry_run {
+            let mut after: Problem = revision.problem.clone();
+            after.tests.retain(|kept| kept.name != test);
+            change.effects = self.preview(&revision, &after).await?;
+            return Ok(TestChange { revision: Some(revision.hash), fault, ..change });
+        }
+        let folder = off_thread(move || folder.remove_test(&test).map(|()| folder)).await.map_err(Error::Write)?;
+        self.conclude(change, &folder).await
+    }
+}

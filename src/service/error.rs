@@ -1,0 +1,70 @@
+//! Why a use case failed, and who can put it right.
+
+use super::hand_in::Refusal;
+use crate::config::ConfigError;
+use crate::files::FilesError;
+use crate::grade::answers::DamagedLayout;
+use crate::model::BadUserName;
+use crate::problem::{Faults, FolderFault};
+use crate::reference::RecipeError;
+use crate::store::StoreError;
+use crate::text::printable;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no {what} `{}`{hint}", printable(name))]
+    Unknown { what: &'static str, name: String, hint: String },
+    #[error("`{}` fits more than one {what}: {fits}", printable(name))]
+    Ambiguous { what: &'static str, name: String, fits: String },
+    #[error("{problem} has no {lacks}")]
+    Lacks { problem: String, lacks: &'static str },
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    UserName(#[from] BadUserName),
+    #[error(transparent)]
+    Files(#[from] FilesError),
+    #[error(transparent)]
+    HandIn(#[from] Refusal),
+    #[error(transparent)]
+    Recipe(#[from] RecipeError),
+    #[error(transparent)]
+    Problem(#[from] Faults),
+
+    #[error("cannot write: {0}")]
+    Write(FolderFault),
+    #[error("the reference failed on {test}: {cause}")]
+    Reference { test: String, cause: String },
+    #[error(transparent)]
+    Layout(#[from] DamagedLayout),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Blame {
+    /// The request was bad, and it changed nothing.
+    Input,
+    Judge,
+}
+
+impl Error {
+    pub fn blame(&self) -> Blame {
+        match self {
+            Self::Write(_) | Self::Reference { .. } | Self::Layout(_) | Self::Store(_) => Blame::Judge,
+            _ => Blame::Input,
+        }
+    }
+
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Store(error) if error.is_outage())
+    }
+}
+
+impl From<FolderFault> for Error {
+    fn from(fault: FolderFault) -> Self {
+        Self::Problem(fault.into())
+    }
+}

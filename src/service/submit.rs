@@ -1,0 +1,67 @@
+//! A class's hand-ins, and asking for submissions to be judged again.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::hand_in::{HandIn, Prepared, Refusal, SOURCE_SUFFIXES};
+use super::{Result, Service};
+use crate::config::Config;
+use crate::files::FilesError;
+use crate::files::names::{archive_stem, is_litter, strip_suffix};
+use crate::model::Filter;
+use crate::problem::Revision;
+use crate::problem::matching::ANSWER_SUFFIXES;
+use crate::store::Selection;
+
+/// One user's hand-in, in a folder of them.
+pub struct Entry {
+    pub name: String,
+    path: PathBuf,
+    kind: std::fs::FileType,
+}
+
+/// The entries of a folder of hand-ins, in natural order.
+pub fn class_entries(folder: &Path) -> Result<Vec<Entry>> {
+    let entry = |entry: io::Result<std::fs::DirEntry>| {
+        let entry = entry?;
+        Ok(Entry { name: entry.file_name().to_string_lossy().into(), path: entry.path(), kind: entry.file_type()? })
+    };
+    let entries: io::Result<Vec<_>> = std::fs::read_dir(folder).and_then(|entries| entries.map(entry).collect());
+    let mut entries =
+        entries.map_err(|source| FilesError::Unreadable { name: folder.display().to_string(), source })?;
+    entries.retain(|entry| !is_litter(&entry.name));
+    entries.sort_by(|a, b| natord::compare(&a.name, &b.name));
+    Ok(entries)
+}
+
+impl Entry {
+    /// Its name without an extension that judged knows, so that `j.doe` stays whole.
+    fn user(&self) -> &str {
+        let stem = archive_stem(&self.name)
+            .or_else(|| strip_suffix(&self.name, ANSWER_SUFFIXES))
+            .or_else(|| strip_suffix(&self.name, SOURCE_SUFFIXES));
+        stem.filter(|_| self.kind.is_file()).unwrap_or(&self.name)
+    }
+
+    pub fn prepare(&self, config: &Config, revision: &Revision, test: Option<String>) -> Result<Prepared> {
+        if !self.kind.is_file() && !self.kind.is_dir() {
+            return Err(Refusal::OnlyLinks(crate::text::listed([&self.name])).into());
+        }
+        let mut hand_in = HandIn { test, own_name: self.name.clone(), ..HandIn::new(config, self.user().parse()?) };
+        hand_in.intake.add_path(&self.path, &self.name)?;
+        hand_in.prepare(revision)
+    }
+}
+
+impl Service {
+    /// Queues the submissions with these ids, or else all that pass the filter. Says how many.
+    pub async fn rejudge(&self, ids: &[String], filter: Filter, all_tests: bool) -> Result<u64> {
+        let mut selection = Selection { serials: Vec::new(), filter: self.checked(filter).await? };
+        for id in ids {
+            selection.serials.push(self.find_submission(id).await?);
+        }
+        selection.serials.sort();
+        selection.serials.dedup();
+        Ok(self.store.rejudge(&selection, all_tests).await?)
+    }
+}

@@ -1,0 +1,95 @@
+//! Contents by hash, and what the reference made of each input.
+
+use std::collections::HashMap;
+
+use super::driver::{Fetch, Tx};
+use super::sql::{in_runs, row, sql};
+use super::{Result, Store};
+use crate::model::ContentHash;
+
+/// Writers take turns, so large problems are stored in transactions of about this size.
+const TRANSACTION_BYTES: usize = 8 << 20;
+
+row! {
+    #[derive(Debug, Clone, Copy)]
+    pub struct ReferenceRun {
+        pub output: ContentHash,
+        pub run_us: u64,
+    }
+}
+
+async fn insert(tx: &mut Tx, contents: Vec<(ContentHash, Vec<u8>)>) -> Result<()> {
+    for run in in_runs(contents) {
+        let rows = run.into_iter().map(|(hash, bytes)| [hash.into(), bytes.into()]);
+        tx.run(sql!("INSERT INTO contents (hash, bytes) VALUES").rows(rows).then(sql!("ON CONFLICT DO NOTHING")))
+            .await?;
+    }
+    Ok(())
+}
+
+impl Store {
+    pub async fn content(&self, hash: ContentHash) -> Result<Vec<u8>> {
+        self.db.one(sql!("SELECT bytes FROM contents WHERE hash = ?", hash)).await
+    }
+
+    pub async fn content_sizes(&self, hashes: Vec<ContentHash>) -> Result<HashMap<ContentHash, u64>> {
+        let mut sizes = HashMap::new();
+        for run in in_runs(hashes) {
+            let query = sql!("SELECT hash, CAST(length(bytes) AS BIGINT) FROM contents WHERE hash IN").list(run);
+            sizes.extend(self.db.all::<(ContentHash, u64)>(query).await?);
+        }
+        Ok(sizes)
+    }
+
+    pub async fn put_contents(&self, contents: HashMap<ContentHash, Vec<u8>>) -> Result<()> {
+        let mut contents = contents.into_iter().peekable();
+        while contents.peek().is_some() {
+            let (mut batch, mut size) = (Vec::new(), 0);
+            while let Some((hash, bytes)) = contents.next_if(|_| size < TRANSACTION_BYTES) {
+                size += bytes.len();
+                batch.push((hash, bytes));
+            }
+            let mut tx = self.db.write().await?;
+            insert(&mut tx, batch).await?;
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// The runs that have been made, by input.
+    pub async fn reference_runs(
+        &self,
+        reference: &str,
+        inputs: Vec<ContentHash>,
+    ) -> Result<HashMap<ContentHash, ReferenceRun>> {
+        let mut runs = HashMap::new();
+        for inputs in in_runs(inputs) {
+            let query =
+                sql!("SELECT input, output, run_us FROM reference_runs WHERE reference = ? AND input IN", reference);
+            runs.extend(self.db.all::<(ContentHash, ReferenceRun)>(query.list(inputs)).await?);
+        }
+        Ok(runs)
+    }
+
+    /// Stores a run, unless another worker was first.
+    pub async fn put_reference_run(
+        &self,
+        reference: &str,
+        input: ContentHash,
+        output: Vec<u8>,
+        run_us: u64,
+    ) -> Result<()> {
+        let hash = ContentHash::of(&output);
+        let mut tx = self.db.write().await?;
+        insert(&mut tx, vec![(hash, output)]).await?;
+        tx.run(sql!(
+            "INSERT INTO reference_runs (reference, input, output, run_us) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            reference,
+            input,
+            hash,
+            run_us
+        ))
+        .await?;
+        tx.commit().await
+    }
+}

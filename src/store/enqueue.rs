@@ -1,0 +1,198 @@
+//! Puts work into the queue. Its order is settled here, so that claiming is a plain index scan.
+
+use std::collections::HashMap;
+
+use super::driver::{Fetch, Tx};
+use super::queue::Lane;
+use super::sql::{Sql, Value, in_runs, sql};
+use super::submissions::conditions;
+use super::{Result, Store, StoreError};
+use crate::model::{Filter, Kind, Layout, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserName};
+
+#[derive(Debug, Clone)]
+pub struct NewSubmission {
+    pub id: SubmissionId,
+    pub problem: String,
+    pub revision: RevisionId,
+    pub user: UserName,
+    pub kind: Kind,
+    pub names: Vec<String>,
+    pub layout: Layout,
+    pub contents: Vec<u8>,
+}
+
+/// The submissions to rejudge: those listed, if any are, that also pass the filter.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub serials: Vec<Serial>,
+    pub filter: Filter,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Priority {
+    Fresh,
+    /// A rejudge of submissions that someone named.
+    Named,
+    Bulk,
+}
+
+/// Gives out turns so that users are served in rotation.
+///
+/// A user's submissions get consecutive turns, and nobody's turn is earlier than the one now being
+/// served. So a newcomer goes to the front, however long another user's backlog is.
+async fn take_turns(tx: &mut Tx, lane: Lane, users: &[&str]) -> Result<Vec<i64>> {
+    let serving: Option<i64> = tx
+        .one(sql!(
+            "SELECT min(turn) FROM queue WHERE held_until IS NULL AND lane = ? AND priority = ?",
+            lane,
+            Priority::Fresh as i64
+        ))
+        .await?;
+    let mut last: HashMap<String, i64> = users.iter().map(|&user| (user.into(), -1)).collect();
+    if serving.is_none() {
+        tx.run(sql!("DELETE FROM turns WHERE lane = ?", lane)).await?;
+    } else {
+        for names in in_runs(last.keys().cloned().collect()) {
+            let query = sql!("SELECT user_name, turn FROM turns WHERE lane = ? AND user_name IN", lane);
+            last.extend(tx.all::<(String, i64)>(query.list(names)).await?);
+        }
+    }
+    let next_turn = |user: &&str| {
+        let turn = last.get_mut(*user).expect("every user has an entry");
+        *turn = serving.unwrap_or(0).max(*turn + 1);
+        *turn
+    };
+    let turns = users.iter().map(next_turn).collect();
+    for run in in_runs(last.into_iter().collect()) {
+        let rows = run.into_iter().map(|(user, turn)| [lane.into(), user.into(), turn.into()]);
+        let insert = sql!("INSERT INTO turns (lane, user_name, turn) VALUES").rows(rows);
+        tx.run(insert.then(sql!("ON CONFLICT (lane, user_name) DO UPDATE SET turn = excluded.turn"))).await?;
+    }
+    Ok(turns)
+}
+
+async fn insert<const N: usize>(tx: &mut Tx, statement: &'static str, rows: Vec<[Value; N]>) -> Result<()> {
+    for run in in_runs(rows) {
+        tx.run(sql!(statement).rows(run)).await?;
+    }
+    Ok(())
+}
+
+/// Queues the submissions `s` that meet `condition`, and says how many they were.
+///
+/// One that is already queued is not queued twice. If it is being graded, that claim loses it,
+/// because the result might rest on what has just changed.
+pub(super) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reason, priority: Priority) -> Result<u64> {
+    let select = sql!(
+        "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at)
+         SELECT s.serial, (SELECT coalesce(max(number), 0) + 1 FROM judgings WHERE submission = s.serial), ?,
+                CASE WHEN length(h.contents) <= ? THEN ? ELSE ? END, ?, 0, ?
+         FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE",
+        reason.as_str(),
+        Lane::SMALL_BYTES,
+        Lane::Small,
+        Lane::Large,
+        priority as i64,
+        Timestamp::now()
+    );
+    let conflict = sql!(
+        "ON CONFLICT (submission) DO UPDATE SET
+             reason = CASE WHEN queue.number = 1 OR excluded.reason = 'problem_changed' THEN queue.reason ELSE excluded.reason END,
+             priority = CASE WHEN queue.priority < excluded.priority THEN queue.priority ELSE excluded.priority END,
+             attempts = 0, token = NULL, held_until = NULL"
+    );
+    tx.run(select.then(condition).then(conflict)).await
+}
+
+impl Store {
+    /// Stores submissions with their files and their places in the queue, all or none.
+    pub async fn enqueue(&self, submissions: Vec<NewSubmission>) -> Result<Vec<Serial>> {
+        let now = Timestamp::now();
+        let lanes: Vec<_> = submissions.iter().map(|new| Lane::for_answers(new.contents.len())).collect();
+        let mut tx = self.db.write().await?;
+        let newest: i64 = tx.one(sql!("SELECT coalesce(max(serial), 0) FROM submissions")).await?;
+        let serials: Vec<_> = (newest + 1..).map(Serial).take(submissions.len()).collect();
+
+        let mut places = Vec::new();
+        for lane in Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)) {
+            let members = (0..lanes.len()).filter(|&index| lanes[index] == lane);
+            let users: Vec<_> = members.clone().map(|index| submissions[index].user.as_str()).collect();
+            for (index, turn) in members.zip(take_turns(&mut tx, lane, &users).await?) {
+                let (reason, priority) = (Reason::Submitted.as_str(), Priority::Fresh as i64);
+                places.push([
+                    serials[index].into(),
+                    1_i64.into(),
+                    reason.into(),
+                    lane.into(),
+                    priority.into(),
+                    turn.into(),
+                    now.into(),
+                ]);
+            }
+        }
+        let (mut rows, mut hand_ins) = (Vec::new(), Vec::new());
+        for (&serial, new) in serials.iter().zip(submissions) {
+            rows.push([
+                serial.into(),
+                new.id.into(),
+                new.problem.into(),
+                new.user.as_str().into(),
+                new.kind.as_str().into(),
+                new.revision.into(),
+                new.revision.into(),
+                now.into(),
+            ]);
+            let layout = serde_json::to_string(&new.layout).map_err(StoreError::damaged)?;
+            let names = serde_json::to_string(&new.names).map_err(StoreError::damaged)?;
+            hand_ins.push([serial.into(), layout.into(), new.contents.into(), names.into()]);
+        }
+        insert(
+            &mut tx,
+            "INSERT INTO submissions (serial, id, problem, user_name, kind, seen, held_to, submitted_at) VALUES",
+            rows,
+        )
+        .await?;
+        insert(&mut tx, "INSERT INTO hand_ins (submission, layout, contents, names) VALUES", hand_ins).await?;
+        insert(
+            &mut tx,
+            "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at) VALUES",
+            places,
+        )
+        .await?;
+        tx.commit().await?;
+        for lane in Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)) {
+            self.arrivals(lane).notify_one();
+        }
+        Ok(serials)
+    }
+
+    /// Queues submissions again, and says how many. With `all_tests` they are held to the current
+    /// tests, and without it to those that their authors saw.
+    pub async fn rejudge(&self, selection: &Selection, all_tests: bool) -> Result<u64> {
+        let filter = sql!("TRUE").then(conditions(&selection.filter));
+        let (priority, choices): (_, Vec<_>) = if selection.serials.is_empty() {
+            (Priority::Bulk, vec![filter])
+        } else {
+            let listed = |run| filter.clone().then(sql!("AND s.serial IN")).list(run);
+            (Priority::Named, in_runs(selection.serials.clone()).map(listed).collect())
+        };
+        let (reason, held_to) = if all_tests {
+            (Reason::RejudgeAllTests, sql!("(SELECT revision FROM problems WHERE name = s.problem)"))
+        } else {
+            (Reason::Rejudge, sql!("s.seen"))
+        };
+        let mut tx = self.db.write().await?;
+        let mut count = 0;
+        for choice in choices {
+            let update = sql!("UPDATE submissions AS s SET held_to =").then(held_to.clone());
+            tx.run(
+                update.then(sql!("WHERE s.held_to <>")).then(held_to.clone()).then(sql!("AND")).then(choice.clone()),
+            )
+            .await?;
+            count += requeue(&mut tx, choice, reason, priority).await?;
+        }
+        tx.commit().await?;
+        self.ring_every_lane();
+        Ok(count)
+    }
+}

@@ -1,0 +1,49 @@
+//! How the database can fail.
+
+use std::io;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot open the database {place}: {source}")]
+    Open { place: String, source: Box<Self> },
+    #[error(
+        "it has format {found}, from a newer release of judged; this one reads up to format {known}, and has left it untouched"
+    )]
+    Newer { found: i64, known: i64 },
+    #[error("it belongs to some other program, and has been left untouched")]
+    Foreign,
+    #[error("the disk that holds the database is full or failing ({0})")]
+    Disk(String),
+    #[error(
+        "another process has been writing to the database for {0} s: is one suspended, or is a transaction open in `sqlite3`?"
+    )]
+    Stuck(u64),
+    #[error("stored data is damaged: {0}")]
+    Damaged(String),
+    #[error(transparent)]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    #[error(transparent)]
+    File(#[from] io::Error),
+    #[error(transparent)]
+    Sql(sqlx::Error),
+}
+
+impl StoreError {
+    /// Whether the cause lies outside any one submission and can pass, so that waiting is the cure.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Disk(_) | Self::Stuck(_) | Self::Sql(sqlx::Error::PoolTimedOut | sqlx::Error::Io(_)))
+    }
+
+    pub(super) fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        match error.as_database_error() {
+            Some(cause) if super::sqlite::is_disk_failure(&error) => Self::Disk(cause.message().into()),
+            _ => Self::Sql(error),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Takes work out of the queue.
+//!
+//! A claim marks its rows with a fresh token and a lease. Everything that it later does to them
+//! checks the token, so a worker that has lost a row can do nothing to it.
+
+use std::time::Duration;
+
+use super::driver::Fetch;
+use super::problems::Cohort;
+use super::sql::{Value, in_runs, row, sql};
+use super::{Result, Store};
+use crate::model::{Reason, RevisionId, Serial, SubmissionId, Timestamp};
+
+/// Work of one cost. Each lane has its own share of a worker, so none holds up another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    /// Small answer files, claimed by the hundred.
+    Small,
+    /// Large answer files, claimed one at a time.
+    Large,
+    /// Whatever a worker held when it died. One at a time, so that a submission which kills
+    /// workers uses up only its own attempts.
+    Suspect,
+}
+
+impl Lane {
+    pub const ALL: [Self; 3] = [Self::Small, Self::Large, Self::Suspect];
+    pub(super) const SMALL_BYTES: usize = 32 << 10;
+
+    pub(super) fn for_answers(bytes: usize) -> Self {
+        if bytes <= Self::SMALL_BYTES { Self::Small } else { Self::Large }
+    }
+
+    /// How many submissions one claim takes.
+    pub fn batch(self) -> u64 {
+        if self == Self::Small { 1024 } else { 1 }
+    }
+}
+
+impl From<Lane> for Value {
+    fn from(lane: Lane) -> Self {
+        (lane as i64).into()
+    }
+}
+
+/// The right to record judgings for some submissions.
+#[derive(Debug)]
+pub struct Claim {
+    pub token: i64,
+    pub size: u64,
+}
+
+row! {
+    /// A claimed submission.
+    #[derive(Debug)]
+    pub struct Job {
+        pub serial: Serial,
+        pub id: SubmissionId,
+        pub cohort: Cohort,
+        pub current: RevisionId,
+        pub number: u64,
+        pub reason: Reason,
+        /// This one included.
+        pub attempts: u64,
+        pub enqueued_at: Timestamp,
+        /// A [`Layout`](crate::model::Layout) as JSON.
+        pub layout: String,
+        /// Not loaded once the attempts are used up, since loading may be what kills workers.
+        pub contents: Option<Vec<u8>>,
+    }
+}
+
+/// A glance at the queue.
+#[derive(Debug)]
+pub struct Waiting {
+    /// The lanes with something to claim.
+    pub lanes: Vec<Lane>,
+    /// Nothing is waiting, running or paused.
+    pub is_drained: bool,
+}
+
+pub(super) fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis() as u64
+}
+
+impl Store {
+    /// How many jobs [`Self::load`] returns at most.
+    pub const PAGE: usize = 256;
+
+    /// Claims the first submissions of a lane, and counts an attempt for each.
+    pub async fn claim(&self, lane: Lane, lease: Duration) -> Result<Option<Claim>> {
+        let token = fastrand::i64(..);
+        let claim = sql!(
+            "UPDATE queue SET token = ?, held_until = {now} + ?, attempts = attempts + 1
+             WHERE submission IN (SELECT submission FROM queue WHERE held_until IS NULL AND lane = ?
+                                  ORDER BY priority, turn, submission LIMIT ?)",
+            token,
+            milliseconds(lease),
+            lane,
+            lane.batch()
+        );
+        let size = self.db.run(claim).await?;
+        Ok((size > 0).then_some(Claim { token, size }))
+    }
+
+    /// The next page of a claim's jobs, after the one with the given serial.
+    pub async fn load(&self, claim: &Claim, after: Serial, max_attempts: u64) -> Result<Vec<Job>> {
+        self.db
+            .all(sql!(
+                "SELECT q.submission, s.id, s.kind, s.seen, s.held_to, p.revision, q.number, q.reason, q.attempts,
+                    q.enqueued_at, h.layout, CASE WHEN q.attempts <= ? THEN h.contents END
+             FROM queue q
+             JOIN submissions s ON s.serial = q.submission
+             JOIN problems p ON p.name = s.problem
+             JOIN hand_ins h ON h.submission = q.submission
+             WHERE q.held_until IS NOT NULL AND q.token = ? AND q.submission > ?
+             ORDER BY q.submission LIMIT ?",
+                max_attempts,
+                claim.token,
+                after,
+                Self::PAGE
+            ))
+            .await
+    }
+
+    /// Gives a claim's work back, at no cost in attempts.
+    pub async fn release(&self, claim: Claim) -> Result<()> {
+        self.db
+            .run(sql!(
+                "UPDATE queue SET token = NULL, held_until = NULL, attempts = attempts - 1
+             WHERE held_until IS NOT NULL AND token = ?",
+                claim.token
+            ))
+            .await?;
+        self.ring_every_lane();
+        Ok(())
+    }
+
+    /// Looks at the queue without writing. This is all that an idle worker does between heartbeats.
+    pub async fn waiting(&self) -> Result<Waiting> {
+        // Hops from lane to lane through the index. -1 stands for any row at all.
+        let query = sql!(
+            "WITH RECURSIVE lanes (lane) AS (
+                 SELECT CAST(-1 AS BIGINT) WHERE EXISTS (SELECT 1 FROM queue)
+                 UNION ALL
+                 SELECT (SELECT min(q.lane) FROM queue q WHERE q.held_until IS NULL AND q.lane > lanes.lane)
+                 FROM lanes WHERE lanes.lane IS NOT NULL)
+             SELECT lane FROM lanes WHERE lane IS NOT NULL"
+        );
+        let found: Vec<i64> = self.db.all(query).await?;
+        let lanes = Lane::ALL.into_iter().filter(|&lane| found.contains(&(lane as i64))).collect();
+        Ok(Waiting { lanes, is_drained: found.is_empty() })
+    }
+
+    /// Those of `serials` for which a judging is still owed.
+    pub async fn still_queued(&self, serials: Vec<Serial>) -> Result<Vec<Serial>> {
+        let mut queued = Vec::new();
+        for run in in_runs(serials) {
+            queued.extend(
+                self.db.all::<Serial>(sql!("SELECT submission FROM queue WHERE submission IN").list(run)).await?,
+            );
+        }
+        Ok(queued)
+    }
+}

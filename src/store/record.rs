@@ -1,0 +1,124 @@
+//! Ends a claim. A judging is stored in the transaction that deletes its place in the queue, so
+//! each request to judge is recorded exactly once.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use super::driver::{Fetch, Tx};
+use super::packed::pack;
+use super::queue::{Claim, Job, milliseconds};
+use super::sql::{in_runs, sql};
+use super::{Result, Store, StoreError};
+use crate::model::{Judging, Reason, RevisionId, Serial, SubmissionId, Timestamp, Timings, Verdict};
+
+/// A judging, ready to be stored.
+#[derive(Debug)]
+pub struct Graded {
+    pub id: SubmissionId,
+    pub verdict: Verdict,
+    pub timings: Timings,
+    serial: Serial,
+    number: u64,
+    revision: RevisionId,
+    reason: Reason,
+    score: Option<f64>,
+    message: Option<String>,
+    tests: String,
+}
+
+impl Graded {
+    pub fn new(job: &Job, judging: Judging, timings: Timings) -> Self {
+        Self {
+            id: job.id,
+            verdict: judging.verdict,
+            timings,
+            serial: job.serial,
+            number: job.number,
+            revision: job.current,
+            reason: job.reason,
+            score: judging.score,
+            message: judging.message,
+            tests: pack(&judging.tests),
+        }
+    }
+}
+
+/// What became of every job of a claim.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub graded: Vec<Graded>,
+    /// Jobs that met a fault of the judge, and how long each rests before its next attempt.
+    pub postponed: Vec<(Serial, Duration)>,
+}
+
+impl Store {
+    /// Records `outcome`, and leaves in it the judgings that were stored: those whose rows the claim
+    /// still held. After a failure nothing is stored, and the claim comes back for another try.
+    pub async fn record(
+        &self,
+        claim: Claim,
+        outcome: &mut Outcome,
+        worker: &str,
+    ) -> std::result::Result<(), (Claim, StoreError)> {
+        self.try_record(claim.token, outcome, worker).await.map_err(|error| (claim, error))?;
+        self.recorded.send_replace(());
+        Ok(())
+    }
+
+    async fn try_record(&self, token: i64, outcome: &mut Outcome, worker: &str) -> Result<()> {
+        let delete = sql!("DELETE FROM queue WHERE held_until IS NOT NULL AND token = ?", token);
+        let mut tx = self.begin_recording(token, outcome).await?;
+        // Counting is much cheaper than listing, and nearly always shows that no row was lost.
+        if tx.run(delete.clone()).await? != outcome.graded.len() as u64 {
+            drop(tx);
+            tx = self.begin_recording(token, outcome).await?;
+            let held: Vec<Serial> = tx.all(delete.then(sql!("RETURNING submission"))).await?;
+            let held: HashSet<_> = held.into_iter().collect();
+            outcome.graded.retain(|graded| held.contains(&graded.serial));
+            assert_eq!(held.len(), outcome.graded.len(), "every job of a claim has an outcome");
+        }
+        let rejudged = outcome.graded.iter().filter(|graded| graded.number > 1);
+        for run in in_runs(rejudged.map(|graded| graded.serial).collect()) {
+            tx.run(sql!("UPDATE judgings SET latest = 0 WHERE latest = 1 AND submission IN").list(run)).await?;
+        }
+        let now = Timestamp::now();
+        for run in in_runs(outcome.graded.iter().collect()) {
+            let rows = run.into_iter().map(|graded| {
+                [
+                    graded.serial.into(),
+                    graded.number.into(),
+                    graded.revision.into(),
+                    graded.reason.as_str().into(),
+                    graded.verdict.as_str().into(),
+                    graded.score.into(),
+                    now.into(),
+                    graded.timings.queued_us.into(),
+                    graded.timings.judging_us.into(),
+                    worker.into(),
+                    graded.message.as_deref().into(),
+                    graded.tests.as_str().into(),
+                ]
+            });
+            let insert = sql!(
+                "INSERT INTO judgings (submission, number, revision, reason, verdict, score, judged_at, queued_us,
+                                       judging_us, worker, message, tests) VALUES"
+            );
+            tx.run(insert.rows(rows)).await?;
+        }
+        tx.commit().await
+    }
+
+    async fn begin_recording(&self, token: i64, outcome: &Outcome) -> Result<Tx> {
+        let mut tx = self.db.write().await?;
+        for &(serial, rest) in &outcome.postponed {
+            tx.run(sql!(
+                "UPDATE queue SET token = NULL, held_until = {now} + ? WHERE submission = ? AND token = ?",
+                milliseconds(rest),
+                serial,
+                token
+            ))
+            .await?;
+        }
+        Ok(tx)
+    }
+}

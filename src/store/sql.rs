@@ -1,0 +1,208 @@
+//! A statement with its values, and the Rust types that go into and come out of columns.
+
+use std::borrow::Cow;
+
+use super::driver::Row;
+use super::{Result, StoreError};
+use crate::model::{ContentHash, Kind, Reason, RevisionId, Serial, SubmissionId, Timestamp, Verdict};
+
+/// Each `?` in the text takes the next value, and `{now}` is the database's clock in milliseconds.
+///
+/// The text is made only of string literals, so that no input can become part of it.
+#[derive(Clone)]
+pub struct Sql {
+    pub text: Cow<'static, str>,
+    pub values: Vec<Value>,
+}
+
+#[derive(Clone)]
+pub enum Value {
+    Integer(Option<i64>),
+    Real(Option<f64>),
+    Text(Option<String>),
+    Bytes(Vec<u8>),
+}
+
+/// `sql!("… ? … ?", a, b)`.
+macro_rules! sql {
+    ($text:expr $(, $value:expr)* $(,)?) => {
+        $crate::store::sql::Sql { text: std::borrow::Cow::Borrowed($text), values: vec![$($value.into()),*] }
+    };
+}
+pub(super) use sql;
+
+impl Sql {
+    pub fn then(mut self, more: Self) -> Self {
+        self.text.to_mut().extend([" ", &more.text]);
+        self.values.extend(more.values);
+        self
+    }
+
+    pub fn then_all(self, more: impl IntoIterator<Item = Option<Self>>) -> Self {
+        more.into_iter().flatten().fold(self, Self::then)
+    }
+
+    /// Appends `(?, ?), (?, ?)` and so on.
+    pub fn rows<const N: usize>(mut self, rows: impl IntoIterator<Item = [Value; N]>) -> Self {
+        let tuple = format!("({}),", ["?"; N].join(","));
+        let text = self.text.to_mut();
+        for row in rows {
+            text.push_str(&tuple);
+            self.values.extend(row);
+        }
+        text.pop();
+        self
+    }
+
+    /// Appends `(?, ?, ?)`, which must not be empty.
+    pub fn list(mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        let before = self.values.len();
+        self.values.extend(values.into_iter().map(Into::into));
+        let marks = vec!["?"; self.values.len() - before].join(",");
+        self.text.to_mut().extend(["(", &marks, ")"]);
+        self
+    }
+}
+
+/// Splits `items` into runs whose lengths are powers of two, so that statements with a row for
+/// each item come in few shapes and stay prepared.
+pub fn in_runs<T>(items: Vec<T>) -> impl Iterator<Item = Vec<T>> {
+    const LONGEST: usize = 256;
+    let mut items = items.into_iter();
+    std::iter::from_fn(move || {
+        let length = 1 << items.len().min(LONGEST).checked_ilog2()?;
+        Some(items.by_ref().take(length).collect())
+    })
+}
+
+macro_rules! into_values {
+    ($($type:ty => $variant:ident($convert:expr),)*) => {$(
+        impl From<$type> for Value {
+            fn from(value: $type) -> Self {
+                Some(value).into()
+            }
+        }
+
+        impl From<Option<$type>> for Value {
+            fn from(value: Option<$type>) -> Self {
+                Self::$variant(value.map($convert))
+            }
+        }
+    )*};
+}
+
+into_values! {
+    i64 => Integer(|number| number),
+    u64 => Integer(|number| number.min(i64::MAX as u64) as i64),
+    usize => Integer(|number| number.min(i64::MAX as usize) as i64),
+    Serial => Integer(|serial| serial.0),
+    RevisionId => Integer(|id| id.0),
+    Timestamp => Integer(|moment| moment.0),
+    f64 => Real(|number| number),
+    String => Text(|text| text),
+    &str => Text(str::to_owned),
+    ContentHash => Text(|hash| hash.to_string()),
+    SubmissionId => Text(|id| id.to_string()),
+}
+
+impl From<Vec<u8>> for Value {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes)
+    }
+}
+
+/// The columns of one row, read from left to right.
+pub struct Columns<'a> {
+    pub row: &'a Row,
+    pub position: usize,
+}
+
+impl Columns<'_> {
+    pub fn take<T: FromColumns>(&mut self) -> Result<T> {
+        T::take_from(self)
+    }
+
+    pub fn skip(&mut self, count: usize) {
+        self.position += count;
+    }
+
+    fn advance(&mut self) -> usize {
+        self.position += 1;
+        self.position - 1
+    }
+}
+
+pub trait FromColumns: Sized {
+    fn take_from(columns: &mut Columns) -> Result<Self>;
+}
+
+/// Absent when its first column is null. Only that one column is then passed.
+impl<T: FromColumns> FromColumns for Option<T> {
+    fn take_from(columns: &mut Columns) -> Result<Self> {
+        if columns.row.is_null(columns.position)? {
+            columns.skip(1);
+            return Ok(None);
+        }
+        columns.take().map(Some)
+    }
+}
+
+macro_rules! from_columns {
+    ($($type:ty = $getter:ident => $convert:expr,)*) => {$(
+        impl FromColumns for $type {
+            fn take_from(columns: &mut Columns) -> Result<Self> {
+                let index = columns.advance();
+                columns.row.$getter(index).and_then($convert)
+            }
+        }
+    )*};
+}
+
+fn parsed<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
+    text.parse().map_err(StoreError::damaged)
+}
+
+from_columns! {
+    i64 = integer => Ok,
+    u64 = integer => |number| number.try_into().map_err(StoreError::damaged),
+    Serial = integer => |number| Ok(Serial(number)),
+    RevisionId = integer => |number| Ok(RevisionId(number)),
+    Timestamp = integer => |number| Ok(Timestamp(number)),
+    f64 = real => Ok,
+    Vec<u8> = bytes => |bytes| Ok(bytes.to_vec()),
+    String = text => |text| Ok(text.to_owned()),
+    ContentHash = text => parsed,
+    SubmissionId = text => parsed,
+    Verdict = text => parsed,
+    Kind = text => parsed,
+    Reason = text => parsed,
+}
+
+macro_rules! from_tuples {
+    ($(($($part:ident),*))*) => {$(
+        impl<$($part: FromColumns),*> FromColumns for ($($part,)*) {
+            fn take_from(columns: &mut Columns) -> Result<Self> {
+                Ok(($(columns.take::<$part>()?,)*))
+            }
+        }
+    )*};
+}
+
+from_tuples!((A, B)(A, B, C)(A, B, C, D));
+
+/// Declares a struct whose fields are a row's columns, in order.
+macro_rules! row {
+    ($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$doc:meta])* $seen:vis $field:ident: $type:ty,)* }) => {
+        $(#[$meta])*
+        $visibility struct $name {
+            $($(#[$doc])* $seen $field: $type,)*
+        }
+
+        impl $crate::store::sql::FromColumns for $name {
+            fn take_from(columns: &mut $crate::store::sql::Columns) -> $crate::store::Result<Self> {
+                Ok(Self { $($field: columns.take()?,)* })
+            }
+        }
+    };
+}
+pub(super) use row;

@@ -1,0 +1,190 @@
+//! Reads submissions and their judgings.
+
+use super::driver::Fetch;
+use super::problems::Cohort;
+use super::sql::{Sql, in_runs, row, sql};
+use super::{Result, Store};
+use crate::model::{
+    ContentHash, Filter, Reason, RevisionId, Serial, State, SubmissionId, TestResult, Timestamp, Verdict,
+};
+
+row! {
+    #[derive(Debug, Clone)]
+    pub struct SubmissionRow {
+        pub serial: Serial,
+        pub id: SubmissionId,
+        pub problem: String,
+        pub user: String,
+        pub cohort: Cohort,
+        pub current: RevisionId,
+        pub submitted_at: Timestamp,
+        queued: Option<Serial>,
+        token: Option<i64>,
+        /// Of the latest judging, or else the one submitted to.
+        pub revision: ContentHash,
+        pub latest: Option<JudgingRow>,
+    }
+}
+
+row! {
+    #[derive(Debug, Clone)]
+    pub struct JudgingRow {
+        pub number: u64,
+        pub revision: RevisionId,
+        pub reason: Reason,
+        pub verdict: Verdict,
+        pub score: Option<f64>,
+        pub judged_at: Timestamp,
+        pub queued_us: u64,
+        pub judging_us: u64,
+        pub worker: String,
+        pub message: Option<String>,
+    }
+}
+
+row! {
+    /// What the standings need of a judged submission.
+    #[derive(Debug, Clone)]
+    pub struct ScoreRow {
+        pub serial: Serial,
+        pub id: SubmissionId,
+        pub problem: String,
+        pub user: String,
+        pub cohort: Cohort,
+        pub submitted_at: Timestamp,
+        pub verdict: Verdict,
+        pub score: Option<f64>,
+    }
+}
+
+impl SubmissionRow {
+    pub fn state(&self) -> State {
+        match (self.queued, self.token) {
+            (None, _) => State::Done,
+            (Some(_), None) => State::Queued,
+            (Some(_), Some(_)) => State::Running,
+        }
+    }
+}
+
+const JUDGING_COLUMNS: &str =
+    "j.number, j.revision, j.reason, j.verdict, j.score, j.judged_at, j.queued_us, j.judging_us, j.worker, j.message";
+
+/// The filter as `AND …` over the submissions `s`.
+pub(super) fn conditions(filter: &Filter) -> Sql {
+    // A user has fewer submissions than a problem has, so `|| ''` keeps the problem's index out of it.
+    let problem = if filter.user.is_some() { "AND s.problem || '' = ?" } else { "AND s.problem = ?" };
+    sql!("").then_all([
+        filter.problem.as_deref().map(|name| sql!(problem, name)),
+        filter.user.as_ref().map(|user| sql!("AND s.user_name = ?", user.as_str())),
+        filter.verdict.map(|verdict| {
+            sql!("AND EXISTS (SELECT 1 FROM judgings v WHERE v.latest = 1 AND v.verdict = ? AND v.submission = s.serial)", verdict.as_str())
+        }),
+    ])
+}
+
+/// The rows of the submissions whose serials `chosen` selects, newest first.
+fn rows_of(chosen: Sql) -> Sql {
+    sql!(
+        "SELECT s.serial, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, p.revision, s.submitted_at,
+                q.submission, q.token, r.hash,"
+    )
+    .then(sql!(JUDGING_COLUMNS))
+    .then(sql!(
+        "FROM submissions s
+         JOIN problems p ON p.name = s.problem
+         LEFT JOIN queue q ON q.submission = s.serial
+         LEFT JOIN judgings j ON j.submission = s.serial AND j.latest = 1
+         JOIN revisions r ON r.id = coalesce(j.revision, s.seen)
+         WHERE s.serial IN ("
+    ))
+    .then(chosen)
+    .then(sql!(") ORDER BY s.serial DESC"))
+}
+
+impl Store {
+    pub async fn submission(&self, serial: Serial) -> Result<SubmissionRow> {
+        self.db.one(rows_of(sql!("?", serial))).await
+    }
+
+    /// Oldest first.
+    pub async fn submissions_with(&self, serials: Vec<Serial>) -> Result<Vec<SubmissionRow>> {
+        let mut rows: Vec<SubmissionRow> = Vec::new();
+        for run in in_runs(serials) {
+            rows.extend(self.db.all(rows_of(sql!("SELECT serial FROM submissions WHERE serial IN").list(run))).await?);
+        }
+        rows.sort_by_key(|row| row.serial);
+        Ok(rows)
+    }
+
+    /// Up to `limit` submissions that arrived before `before`, newest first.
+    pub async fn submissions(
+        &self,
+        filter: &Filter,
+        before: Option<Serial>,
+        limit: usize,
+    ) -> Result<Vec<SubmissionRow>> {
+        let before = before.unwrap_or(Serial(i64::MAX));
+        let chosen = match filter.verdict {
+            // A rare verdict is found through its own index, and a user's submissions through theirs.
+            Some(verdict) if filter.user.is_none() => sql!(
+                "SELECT v.submission FROM judgings v WHERE v.latest = 1 AND v.verdict = ? AND v.submission < ?",
+                verdict.as_str(),
+                before
+            )
+            .then_all([filter
+                .problem
+                .as_deref()
+                .map(|name| sql!("AND (SELECT problem FROM submissions WHERE serial = v.submission) = ?", name))])
+            .then(sql!("ORDER BY v.submission DESC LIMIT ?", limit)),
+            _ => sql!("SELECT s.serial FROM submissions s WHERE s.serial < ?", before)
+                .then(conditions(filter))
+                .then(sql!("ORDER BY s.serial DESC LIMIT ?", limit)),
+        };
+        self.db.all(rows_of(chosen)).await
+    }
+
+    /// The submission with this id, whole or in its short form. Rarely, short forms coincide.
+    pub async fn with_id(&self, id: &str) -> Result<Vec<(Serial, SubmissionId)>> {
+        self.db.all(sql!("SELECT serial, id FROM submissions WHERE id = ? OR substr(id, 25) = ?", id, id)).await
+    }
+
+    /// A few of the submissions whose ids contain `part`, which must be hexadecimal digits and dashes.
+    pub async fn with_id_part(&self, part: &str) -> Result<Vec<(Serial, SubmissionId)>> {
+        self.db.all(sql!("SELECT serial, id FROM submissions WHERE id LIKE ? LIMIT 5", format!("%{part}%"))).await
+    }
+
+    pub async fn recent_ids(&self, limit: usize) -> Result<Vec<SubmissionId>> {
+        self.db.all(sql!("SELECT id FROM submissions ORDER BY serial DESC LIMIT ?", limit)).await
+    }
+
+    /// The names of everyone who has submitted.
+    pub async fn submitters(&self) -> Result<Vec<String>> {
+        self.db.all(sql!("SELECT DISTINCT user_name FROM submissions")).await
+    }
+
+    /// Every judging of a submission, oldest first.
+    pub async fn history(&self, serial: Serial) -> Result<Vec<JudgingRow>> {
+        let from = sql!("FROM judgings j WHERE j.submission = ? ORDER BY j.number", serial);
+        self.db.all(sql!("SELECT").then(sql!(JUDGING_COLUMNS)).then(from)).await
+    }
+
+    pub async fn test_results(&self, serial: Serial, number: u64) -> Result<Vec<TestResult>> {
+        self.db.one(sql!("SELECT tests FROM judgings WHERE submission = ? AND number = ?", serial, number)).await
+    }
+
+    /// The layout, as JSON, and the contents of a submission's files.
+    pub async fn hand_in(&self, serial: Serial) -> Result<(String, Vec<u8>)> {
+        self.db.one(sql!("SELECT layout, contents FROM hand_ins WHERE submission = ?", serial)).await
+    }
+
+    /// Up to `limit` judged submissions that arrived after `after`, oldest first.
+    pub async fn score_rows(&self, filter: &Filter, after: Serial, limit: usize) -> Result<Vec<ScoreRow>> {
+        let select = sql!(
+            "SELECT s.serial, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, s.submitted_at, j.verdict, j.score
+             FROM submissions s JOIN judgings j ON j.submission = s.serial AND j.latest = 1 WHERE s.serial > ?",
+            after
+        );
+        self.db.all(select.then(conditions(filter)).then(sql!("ORDER BY s.serial LIMIT ?", limit))).await
+    }
+}

@@ -1,0 +1,105 @@
+//! Which workers are alive, the leases that they keep up, and the state of the queue as a whole.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::driver::Fetch;
+use super::queue::{Lane, milliseconds};
+use super::sql::{row, sql};
+use super::{Result, Store};
+use crate::model::{Timestamp, micros};
+
+row! {
+    #[derive(Debug, Clone, Serialize)]
+    pub struct WorkerRow {
+        pub name: String,
+        pub slots: u64,
+        pub started_at: Timestamp,
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct QueueFigures {
+    pub queued: u64,
+    pub running: u64,
+    pub oldest_wait_us: Option<u64>,
+    pub judged_last_minute: u64,
+    pub workers: Vec<WorkerRow>,
+}
+
+impl Store {
+    /// Renews a worker's registration and its claims, then frees whatever others have let lapse.
+    /// Returns how many submissions were taken from dead workers.
+    pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
+        let lease = milliseconds(lease);
+        let mut tx = self.db.write().await?;
+        tx.run(sql!(
+            "INSERT INTO workers (name, slots, started_at, alive_until) VALUES (?, ?, ?, {now} + ?)
+             ON CONFLICT (name) DO UPDATE SET alive_until = excluded.alive_until",
+            worker.name.as_str(),
+            worker.slots,
+            worker.started_at,
+            lease
+        ))
+        .await?;
+        tx.run(sql!("DELETE FROM workers WHERE alive_until < {now}")).await?;
+        if !tokens.is_empty() {
+            let renew =
+                sql!("UPDATE queue SET held_until = {now} + ? WHERE held_until IS NOT NULL AND token IN", lease);
+            tx.run(renew.list(tokens)).await?;
+        }
+        let taken_over = tx
+            .run(sql!(
+                "UPDATE queue SET token = NULL, held_until = NULL, lane = ? WHERE held_until < {now} AND token IS NOT NULL",
+                Lane::Suspect
+            ))
+            .await?;
+        tx.run(sql!("UPDATE queue SET held_until = NULL WHERE held_until < {now} AND token IS NULL")).await?;
+        tx.commit().await?;
+        Ok(taken_over)
+    }
+
+    pub async fn retire(&self, worker: &str) -> Result<()> {
+        self.db.run(sql!("DELETE FROM workers WHERE name = ?", worker)).await.map(drop)
+    }
+
+    pub async fn live_workers(&self) -> Result<Vec<WorkerRow>> {
+        self.db
+            .all(sql!("SELECT name, slots, started_at FROM workers WHERE alive_until >= {now} ORDER BY started_at"))
+            .await
+    }
+
+    pub async fn queue_figures(&self) -> Result<QueueFigures> {
+        let (queued, running, oldest): (_, _, Option<Timestamp>) = self.db.one(sql!(
+            "SELECT count(*) - count(token), count(token), min(CASE WHEN token IS NULL THEN enqueued_at END) FROM queue"
+        ))
+        .await?;
+        let now = Timestamp::now();
+        Ok(QueueFigures {
+            queued,
+            running,
+            oldest_wait_us: oldest.map(|oldest| micros(now.since(oldest))),
+            judged_last_minute: self.judged_since(now.minus(Duration::from_secs(60))).await?,
+            workers: self.live_workers().await?,
+        })
+    }
+
+    /// Judgings are numbered in the order of their times, so a binary search spares them an index.
+    async fn judged_since(&self, moment: Timestamp) -> Result<u64> {
+        self.db
+            .one(sql!(
+                "WITH RECURSIVE bounds (low, high) AS (
+                 SELECT CAST(0 AS BIGINT), (SELECT coalesce(max(id), 0) FROM judgings)
+                 UNION ALL
+                 SELECT CASE WHEN j.judged_at < ? THEN j.id ELSE low END,
+                        CASE WHEN j.judged_at < ? THEN high ELSE (low + high + 1) / 2 - 1 END
+                 FROM bounds JOIN judgings j ON j.id = (SELECT min(id) FROM judgings WHERE id >= (low + high + 1) / 2)
+                 WHERE low < high)
+             SELECT max(high) - max(low) FROM bounds",
+                moment,
+                moment
+            ))
+            .await
+    }
+}

@@ -1,0 +1,162 @@
+//! Text as people save it and as people read it: decoding, escaping and near misses.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::de::DeserializeOwned;
+
+/// Drops a byte-order mark and turns UTF-16 into UTF-8. Any other bytes pass unchanged.
+pub fn decoded(reader: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+}
+
+/// Reads to the end through [`decoded`], expecting about `size` bytes.
+pub fn read_decoded(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size as usize);
+    decoded(reader).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Why a TOML file could not be used.
+#[derive(Debug, thiserror::Error)]
+pub enum TomlError {
+    #[error("cannot read {path}: {source}")]
+    Unreadable { path: String, source: io::Error },
+    #[error("{path}, line {line}: {cause}")]
+    Invalid { path: String, line: usize, cause: String },
+}
+
+/// Reads a TOML file. An error names the line, and the near miss for an unknown word.
+pub fn read_toml<T: DeserializeOwned>(file: &Path) -> Result<T, TomlError> {
+    let path = file.display().to_string();
+    let bytes = match std::fs::File::open(file).and_then(|file| read_decoded(file, 0)) {
+        Ok(bytes) => bytes,
+        Err(source) => return Err(TomlError::Unreadable { path, source }),
+    };
+    let text = String::from_utf8_lossy(&bytes);
+    toml::from_str(&text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = line_at(text.as_bytes(), offset);
+        let mut cause = error.message().replace("unknown field", "unknown key");
+        if cause.starts_with("unknown ") {
+            // serde quotes the unknown word first, then each word that it would take.
+            let mut quoted = cause.split('`').skip(1).step_by(2);
+            let hint = did_you_mean(quoted.next().unwrap_or_default(), quoted);
+            cause += &hint;
+        }
+        TomlError::Invalid { path, line, cause }
+    })
+}
+
+/// The number, from 1, of the line that holds byte `offset`.
+pub fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count()
+}
+
+/// The end of a sentence that offers the closest of `known`, or nothing when none is close.
+pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> String {
+    let typed = typed.to_lowercase();
+    let tolerance = (typed.chars().count() / 3).clamp(1, 3);
+    known
+        .into_iter()
+        .filter_map(|word| {
+            let lower = word.as_ref().to_lowercase();
+            let distance = strsim::osa_distance(&typed, &lower);
+            let is_part = typed.len() >= 3 && lower.contains(&typed);
+            (distance <= tolerance || is_part).then_some((distance, word))
+        })
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, word)| format!("; did you mean `{}`?", word.as_ref()))
+        .unwrap_or_default()
+}
+
+/// Whether a character could move the cursor, reorder a line or hide in a terminal.
+pub fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{a0}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+}
+
+/// `text` on one line, with whatever a terminal would act on written as an escape.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_invisible) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::new();
+    for c in text.chars() {
+        if is_invisible(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// The start of any bytes as short, printable text.
+pub fn excerpt(bytes: &[u8]) -> String {
+    const LONGEST: usize = 40;
+    let mut end = bytes.len().min(LONGEST);
+    // Step back to the start of a UTF-8 character.
+    while end < bytes.len() && end > LONGEST - 3 && bytes[end] & 0xC0 == 0x80 {
+        end -= 1;
+    }
+    let mut shown = String::new();
+    for chunk in bytes[..end].utf8_chunks() {
+        shown += &printable(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(shown, "\\x{byte:02x}");
+        }
+    }
+    if end < bytes.len() {
+        shown.push('…');
+    }
+    shown
+}
+
+/// `1 test`, `2 tests`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few names, separated by commas, and how many more there are.
+pub fn listed<T: Display>(names: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 8;
+    let mut names = names.into_iter();
+    let first: Vec<_> = (names.by_ref().take(SHOWN)).map(|name| printable(&name.to_string()).into_owned()).collect();
+    match names.count() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_are_dropped_and_other_bytes_are_kept() {
+        let read = |bytes: &[u8]| read_decoded(bytes, 0).unwrap();
+        assert_eq!(read(b"\xEF\xBB\xBF66"), b"66");
+        assert_eq!(read(b"\xEF\xBB\xBF"), b"");
+        assert_eq!(read(b"\xFF\xFE6\x006\x00"), b"66");
+        assert_eq!(read(b"\xFE\xFF\x006\x006"), b"66");
+        assert_eq!(read(b"\xD6\xD0\x00"), b"\xD6\xD0\x00");
+        assert_eq!(read(b"7"), b"7");
+    }
+
+    #[test]
+    fn an_excerpt_is_short_whole_and_harmless() {
+        assert_eq!(excerpt(b"\x1b[2J\xff"), "\\u{1b}[2J\\xff");
+        assert_eq!(excerpt("路".repeat(99).as_bytes()), "路".repeat(13) + "…");
+    }
+
+    #[test]
+    fn only_close_words_are_offered() {
+        assert!(did_you_mean("HDU2621", ["sum", "hdu2612"]).contains("`hdu2612`"));
+        assert_eq!(did_you_mean("chess", ["sum", "hdu2612"]), "");
+    }
+}

@@ -1,0 +1,81 @@
+//! The life of a claim: taken, graded, and then recorded or given back.
+
+use std::sync::Arc;
+
+use tracing::{error, info, warn};
+
+use super::{OUTAGE_PAUSE, Worker};
+use crate::store::{Claim, Lane, Outcome};
+
+impl Worker {
+    pub(super) async fn work(self: Arc<Self>, lane: Lane) {
+        let store = &self.service.store;
+        while self.stop.run_until_cancelled(store.arrivals(lane).notified()).await.is_some() {
+            match store.claim(lane, self.service.config.worker.lease).await {
+                Ok(None) => {}
+                Ok(Some(claim)) => {
+                    if claim.size == lane.batch() {
+                        store.arrivals(lane).notify_one();
+                    }
+                    let token = claim.token;
+                    self.claims().insert(token);
+                    self.see_through(claim).await;
+                    self.claims().remove(&token);
+                }
+                Err(error) => {
+                    error!(%error, "cannot claim work");
+                    self.pause(OUTAGE_PAUSE).await;
+                }
+            }
+        }
+    }
+
+    /// An outage is waited out with the claim in hand, so that it costs no submission an attempt.
+    /// After any other failure the claim is left to lapse, and its members are retried singly.
+    async fn see_through(&self, mut claim: Claim) {
+        let store = &self.service.store;
+        let mut graded: Option<Outcome> = None;
+        loop {
+            let error = match &mut graded {
+                None => match self.grade_claim(&claim).await {
+                    Ok(outcome) => {
+                        graded = Some(outcome);
+                        continue;
+                    }
+                    Err(error) => error,
+                },
+                Some(outcome) => {
+                    let expected = outcome.graded.len();
+                    match store.record(claim, outcome, &self.row.name).await {
+                        Ok(()) => return log(outcome, expected),
+                        Err((unspent, error)) => {
+                            claim = unspent;
+                            error.into()
+                        }
+                    }
+                }
+            };
+            error!(%error, submissions = claim.size, "cannot finish claimed work");
+            if !error.is_outage() {
+                return;
+            } else if !self.pause(OUTAGE_PAUSE).await {
+                if let Err(error) = store.release(claim).await {
+                    error!(%error, "cannot release claimed work, so it waits for its lease to end");
+                }
+                return;
+            }
+        }
+    }
+}
+
+fn log(outcome: &Outcome, expected: usize) {
+    for graded in &outcome.graded {
+        info!(submission = %graded.id, verdict = %graded.verdict, judging_us = graded.timings.judging_us, "judged");
+    }
+    if outcome.graded.len() < expected {
+        warn!(
+            submissions = expected - outcome.graded.len(),
+            "dropped results for work that was taken over or queued again"
+        );
+    }
+}

@@ -1,0 +1,14 @@
+//! Tests of the built binary against real files, processes and databases. They are one program,
+//! because linking takes longer than running.
+
+mod adding_tests;
+mod bad_input;
+mod class;
+mod comparison;
+mod grading;
+mod hand_ins;
+mod mistakes;
+mod operating;
+mod queue;
+mod revisions;
+mod support;

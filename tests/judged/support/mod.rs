@@ -1,0 +1,196 @@
+//! A judge in a temporary folder, driven as a user would drive it.
+
+pub mod archives;
+pub mod database;
+pub mod process;
+pub mod rigged;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_judged");
+pub const ACCEPTED: &str = "problems/hdu2612/submissions/accepted/answers";
+
+/// Maps, and their answers in the names.
+pub const MAP_22: &str = "2 2\nY@\n.M\n";
+pub const MAP_33: &str = "2 3\nYM@\n...\n";
+pub const MAP_44: &str = "2 4\nY..@\n...M\n";
+pub const MAP_55: &str = "2 3\nY.@\nM..\n";
+
+pub struct Judge {
+    folder: tempfile::TempDir,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // A command may rightly stop before it has read everything.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        let output = child.wait_with_output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no {text:?} in:\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
+
+impl Judge {
+    pub fn empty() -> Self {
+        Self { folder: tempfile::Builder::new().prefix("judged 测试 ").tempdir().unwrap() }
+    }
+
+    /// As `judged init` leaves it.
+    pub fn bundled() -> Self {
+        let judge = Self::empty();
+        judge.ok("init");
+        judge
+    }
+
+    /// With a problem `small`, whose tests sample/01, secret/02-b and secret/03-c have the answers 22, 33 and 44.
+    pub fn small() -> Self {
+        let judge = Self::empty();
+        judge.write("config.toml", "[worker]\nretry_ms = 10\n");
+        judge.write("problems/small/problem.toml", "reference = \"hdu2612\"\n");
+        for (name, map) in [("sample/01", MAP_22), ("secret/02-b", MAP_33), ("secret/03-c", MAP_44)] {
+            judge.write(&format!("problems/small/data/{name}.in"), map);
+        }
+        judge
+    }
+
+    /// Adds a line to the `[worker]` settings.
+    pub fn setting(self, line: &str) -> Self {
+        self.write("config.toml", format!("{}{line}\n", self.read("config.toml")));
+        self
+    }
+
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
+    /// Any program, to be run in the judge's folder.
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path("")).env("USER", "tester");
+        for variable in ["JUDGED_CONFIG", "JUDGED_DATABASE", "CLICOLOR_FORCE"] {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    /// `judged` with the words of `line`, in which `␣` is a space within a word.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = self.program(BINARY);
+        command.args(line.split_whitespace().map(|word| word.replace('␣', " ")));
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        self.pipe("", line)
+    }
+
+    pub fn pipe(&self, input: impl AsRef<[u8]>, line: &str) -> Ran {
+        Ran::of(&mut self.command(line), input.as_ref())
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Ran {
+        self.run(line).exits(0)
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        self.run(&format!("{line} --json")).json()
+    }
+
+    /// Enqueues one file of answers to `small`, and returns the id.
+    #[track_caller]
+    pub fn submit(&self, user: &str, answers: &str) -> String {
+        self.pipe(answers, &format!("submit small - --user {user}")).exits(0).stdout.trim().into()
+    }
+
+    /// The submission once the queue has been worked.
+    #[track_caller]
+    pub fn judged(&self, id: &str) -> Value {
+        self.json(&format!("status {id} --wait --history"))
+    }
+
+    /// Asserts that a command is refused with a message, and enqueues nothing.
+    #[track_caller]
+    pub fn refuses(&self, line: &str, message: &str) -> Ran {
+        let before = self.json("list --all").as_array().unwrap().len();
+        let ran = self.run(line).exits(2).says(message);
+        assert_eq!(self.json("list --all").as_array().unwrap().len(), before);
+        ran
+    }
+}
+
+/// One field of each element of an array.
+#[track_caller]
+pub fn column<'a>(array: &'a Value, field: &str) -> Vec<&'a str> {
+    array.as_array().unwrap().iter().map(|element| element[field].as_str().unwrap_or("null")).collect()
+}
+
+/// Waits for something that another process does. The deadline only keeps a failure from hanging.
+#[track_caller]
+pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !happened() {
+        assert!(started.elapsed() < Duration::from_secs(120), "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+/// The same text as different editors and shells save it.
+pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
+    let crlf = text.replace('\n', "\r\n");
+    let texts =
+        [text.replace('\n', " \t\n"), text.replace('\n', "\n\n"), text.trim_end().into(), format!("\u{feff}{crlf}")];
+    texts.into_iter().map(Vec::from).chain([utf16(&crlf), crlf.into()]).collect()
+}
