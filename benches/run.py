@@ -1,0 +1,42 @@
+"""Runs judged beside its peers and prints the ratios. docs/performance.md has the method."""
+
+import argparse
+import random
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import comparison
+import queues
+import scale
+import solver
+from harness import ROOT
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="the benchmarks to run, if not all")
+    parser.add_argument("--write-up", type=Path, help="the HDU 2612 write-up whose C++ is the solver's baseline")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**9))
+    options = parser.parse_args()
+    parts: dict[str, Callable[[Path], None]] = {
+        "solver": lambda scratch: solver.measure(scratch, options.write_up, options.seed),
+        "comparison": lambda scratch: comparison.measure(scratch, options.seed),
+        "queue": queues.measure,
+        "scale": lambda scratch: scale.measure(scratch, options.seed),
+    }
+    chosen = options.parts or list(parts)
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"there is no benchmark {unknown.pop()}; choose from {', '.join(parts)}")
+    if "solver" in chosen and not options.write_up:
+        parser.error("the solver's benchmark needs --write-up")
+    print(f"seed {options.seed}")
+    # Not in /tmp, which may be memory, where a commit costs nothing.
+    (ROOT / "target").mkdir(exist_ok=True)
+    for name in chosen:
+        with tempfile.TemporaryDirectory(dir=ROOT / "target") as scratch:
+            parts[name](Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
