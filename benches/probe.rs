@@ -19,10 +19,12 @@ fn main() -> Result {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["maps", shape, size, count, seed] => maps(shape, size, count.parse()?, seed.parse()?),
-        ["compare", expected, found, flags] => compare(&std::fs::read(expected)?, &std::fs::read(found)?, flags.parse()?),
+        ["compare", expected, found, flags] => {
+            compare(&std::fs::read(expected)?, &std::fs::read(found)?, flags.parse()?)
+        }
         ["fill", problem, count] => tokio::runtime::Runtime::new()?.block_on(fill(problem, count.parse()?)),
         ["latency", problem, count] => tokio::runtime::Runtime::new()?.block_on(latency(problem, count.parse()?)),
-        _ => Ok(eprintln!("run `python3 benches/run.py`; see docs/performance.md")),
+        _ => Err("this is a part of `python3 benches/run.py`; see docs/performance.md".into()),
     }
 }
 

@@ -18,13 +18,11 @@ row! {
     }
 }
 
-async fn insert(tx: &mut Tx, contents: Vec<(ContentHash, Vec<u8>)>) -> Result<()> {
+fn insert(tx: &mut Tx, contents: Vec<(ContentHash, Vec<u8>)>) {
     for run in in_runs(contents) {
         let rows = run.into_iter().map(|(hash, bytes)| [hash.into(), bytes.into()]);
-        tx.run(sql!("INSERT INTO contents (hash, bytes) VALUES").rows(rows).then(sql!("ON CONFLICT DO NOTHING")))
-            .await?;
+        tx.push(sql!("INSERT INTO contents (hash, bytes) VALUES").rows(rows).then(sql!("ON CONFLICT DO NOTHING")));
     }
-    Ok(())
 }
 
 impl Store {
@@ -50,7 +48,7 @@ impl Store {
                 batch.push((hash, bytes));
             }
             let mut tx = self.db.write().await?;
-            insert(&mut tx, batch).await?;
+            insert(&mut tx, batch);
             tx.commit().await?;
         }
         Ok(())
@@ -81,15 +79,14 @@ impl Store {
     ) -> Result<()> {
         let hash = ContentHash::of(&output);
         let mut tx = self.db.write().await?;
-        insert(&mut tx, vec![(hash, output)]).await?;
-        tx.run(sql!(
+        insert(&mut tx, vec![(hash, output)]);
+        tx.push(sql!(
             "INSERT INTO reference_runs (reference, input, output, run_us) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
             reference,
             input,
             hash,
             run_us
-        ))
-        .await?;
-        tx.commit().await
+        ));
+        tx.commit().await.map(drop)
     }
 }

@@ -2,40 +2,29 @@
 
 use std::path::Path;
 
-use futures_util::TryStreamExt;
-use sqlx::sqlite::{SqliteArguments, SqliteRow};
-use sqlx::{AssertSqlSafe, Row as _, Sqlite, SqliteExecutor, ValueRef};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Row as _, ValueRef};
 
-use super::sql::{Columns, FromColumns, Sql, Value};
+use super::sql::{FromColumns, Sql};
 use super::{Result, StoreError, sqlite};
 use crate::config::Database;
 
-pub struct Db(sqlite::Pools);
+pub struct Db(sqlite::Db);
 
 /// A transaction that writes. Dropping it undoes it.
-pub struct Tx(sqlx::Transaction<'static, Sqlite>);
-
-pub struct Row(SqliteRow);
-
-fn prepared(sql: Sql) -> sqlx::query::Query<'static, Sqlite, SqliteArguments> {
-    // SQLite would quietly take a missing value for NULL.
-    debug_assert_eq!(sql.text.matches('?').count(), sql.values.len(), "{}", sql.text);
-    let query = sqlx::query(AssertSqlSafe(sql.text.replace("{now}", sqlite::NOW)));
-    sql.values.into_iter().fold(query, |query, value| match value {
-        Value::Integer(value) => query.bind(value),
-        Value::Real(value) => query.bind(value),
-        Value::Text(value) => query.bind(value),
-        Value::Bytes(value) => query.bind(value),
-    })
+///
+/// Statements are sent only when a result is needed, so that several can share a round trip.
+pub struct Tx {
+    session: sqlite::Session,
+    unsent: Vec<Sql>,
 }
 
-async fn fetch<T: FromColumns>(executor: impl SqliteExecutor<'_>, sql: Sql) -> Result<Vec<T>> {
-    let mut rows = prepared(sql).fetch(executor);
-    let mut values = Vec::new();
-    while let Some(row) = rows.try_next().await? {
-        values.push(Columns { row: &Row(row), position: 0 }.take()?);
-    }
-    Ok(values)
+pub struct Row(pub(super) SqliteRow);
+
+/// What some statements gave: their rows, and for each statement how many rows it changed.
+pub struct Reply<T> {
+    pub rows: Vec<T>,
+    pub changed: Vec<u64>,
 }
 
 /// Something that can be asked for rows.
@@ -53,34 +42,34 @@ pub trait Fetch: Sized + Send {
 
 impl Fetch for &Db {
     async fn all<T: FromColumns + Send>(self, sql: Sql) -> Result<Vec<T>> {
-        fetch(&self.0.readers, sql).await
+        self.0.read(sql).await
     }
 }
 
 impl Fetch for &mut Tx {
     async fn all<T: FromColumns + Send>(self, sql: Sql) -> Result<Vec<T>> {
-        fetch(&mut *self.0, sql).await
+        self.push(sql);
+        Ok(self.session.send(std::mem::take(&mut self.unsent)).await?.rows)
     }
 }
 
 impl Db {
     pub async fn open(database: &Database) -> Result<Self> {
         let Database::Sqlite(path) = database;
-        let opened = sqlite::Pools::open(path).await;
+        let opened = sqlite::Db::open(path).await;
         opened.map(Self).map_err(|error| StoreError::Open { place: database.to_string(), source: Box::new(error) })
     }
 
-    /// Begins a transaction once no other is writing.
+    /// Begins a transaction. No other writes between its first statement and its end.
     pub async fn write(&self) -> Result<Tx> {
-        self.0.begin().await.map(Tx)
+        Ok(Tx { session: self.0.session().await?, unsent: Vec::new() })
     }
 
     /// Runs one statement as a transaction of its own, and says how many rows it changed.
     pub async fn run(&self, sql: Sql) -> Result<u64> {
         let mut tx = self.write().await?;
-        let changed = tx.run(sql).await?;
-        tx.commit().await?;
-        Ok(changed)
+        tx.push(sql);
+        tx.commit().await
     }
 
     pub async fn backup(&self, file: &Path) -> Result<()> {
@@ -93,13 +82,21 @@ impl Db {
 }
 
 impl Tx {
-    /// Says how many rows the statement changed.
-    pub async fn run(&mut self, sql: Sql) -> Result<u64> {
-        Ok(prepared(sql).execute(&mut *self.0).await?.rows_affected())
+    /// Adds a statement that returns no rows. If it fails, the next call that waits says so.
+    pub fn push(&mut self, sql: Sql) {
+        self.unsent.push(sql);
     }
 
-    pub async fn commit(self) -> Result<()> {
-        Ok(self.0.commit().await?)
+    /// Says how many rows the statement changed.
+    pub async fn run(&mut self, sql: Sql) -> Result<u64> {
+        self.push(sql);
+        let reply: Reply<i64> = self.session.send(std::mem::take(&mut self.unsent)).await?;
+        Ok(reply.changed.last().copied().unwrap_or(0))
+    }
+
+    /// Says how many rows the last statement that was pushed changed.
+    pub async fn commit(self) -> Result<u64> {
+        self.session.commit(self.unsent).await
     }
 }
 

@@ -40,17 +40,10 @@ pub(super) enum Priority {
 ///
 /// A user's submissions get consecutive turns, and nobody's turn is earlier than the one now being
 /// served. So a newcomer goes to the front, however long another user's backlog is.
-async fn take_turns(tx: &mut Tx, lane: Lane, users: &[&str]) -> Result<Vec<i64>> {
-    let serving: Option<i64> = tx
-        .one(sql!(
-            "SELECT min(turn) FROM queue WHERE held_until IS NULL AND lane = ? AND priority = ?",
-            lane,
-            Priority::Fresh as i64
-        ))
-        .await?;
+async fn take_turns(tx: &mut Tx, lane: Lane, serving: Option<i64>, users: &[&str]) -> Result<Vec<i64>> {
     let mut last: HashMap<String, i64> = users.iter().map(|&user| (user.into(), -1)).collect();
     if serving.is_none() {
-        tx.run(sql!("DELETE FROM turns WHERE lane = ?", lane)).await?;
+        tx.push(sql!("DELETE FROM turns WHERE lane = ?", lane));
     } else {
         for names in in_runs(last.keys().cloned().collect()) {
             let query = sql!("SELECT user_name, turn FROM turns WHERE lane = ? AND user_name IN", lane);
@@ -66,16 +59,13 @@ async fn take_turns(tx: &mut Tx, lane: Lane, users: &[&str]) -> Result<Vec<i64>>
     for run in in_runs(last.into_iter().collect()) {
         let rows = run.into_iter().map(|(user, turn)| [lane.into(), user.into(), turn.into()]);
         let insert = sql!("INSERT INTO turns (lane, user_name, turn) VALUES").rows(rows);
-        tx.run(insert.then(sql!("ON CONFLICT (lane, user_name) DO UPDATE SET turn = excluded.turn"))).await?;
+        tx.push(insert.then(sql!("ON CONFLICT (lane, user_name) DO UPDATE SET turn = excluded.turn")));
     }
     Ok(turns)
 }
 
-async fn insert<const N: usize>(tx: &mut Tx, statement: &'static str, rows: Vec<[Value; N]>) -> Result<()> {
-    for run in in_runs(rows) {
-        tx.run(sql!(statement).rows(run)).await?;
-    }
-    Ok(())
+fn insert<const N: usize>(tx: &mut Tx, statement: &'static str, rows: Vec<[Value; N]>) {
+    in_runs(rows).for_each(|run| tx.push(sql!(statement).rows(run)));
 }
 
 /// Queues the submissions `s` that meet `condition`, and says how many they were.
@@ -110,14 +100,22 @@ impl Store {
         let now = Timestamp::now();
         let lanes: Vec<_> = submissions.iter().map(|new| Lane::for_answers(new.contents.len())).collect();
         let mut tx = self.db.write().await?;
-        let newest: i64 = tx.one(sql!("SELECT coalesce(max(serial), 0) FROM submissions")).await?;
-        let serials: Vec<_> = (newest + 1..).map(Serial).take(submissions.len()).collect();
+        let used: Vec<_> = Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)).collect();
+        // The newest serial, then the turn that each of those lanes is serving.
+        let serving = |&lane: &Lane| {
+            let select =
+                "UNION ALL SELECT ?, min(turn) FROM queue WHERE held_until IS NULL AND lane = ? AND priority = ?";
+            Some(sql!(select, lane, lane, Priority::Fresh as i64))
+        };
+        let query = sql!("SELECT CAST(-1 AS BIGINT), max(serial) FROM submissions").then_all(used.iter().map(serving));
+        let facts: HashMap<i64, Option<i64>> = tx.all(query).await?.into_iter().collect();
+        let serials: Vec<_> = (facts[&-1].unwrap_or(0) + 1..).map(Serial).take(submissions.len()).collect();
 
         let mut places = Vec::new();
-        for lane in Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)) {
+        for &lane in &used {
             let members = (0..lanes.len()).filter(|&index| lanes[index] == lane);
             let users: Vec<_> = members.clone().map(|index| submissions[index].user.as_str()).collect();
-            for (index, turn) in members.zip(take_turns(&mut tx, lane, &users).await?) {
+            for (index, turn) in members.zip(take_turns(&mut tx, lane, facts[&(lane as i64)], &users).await?) {
                 let (reason, priority) = (Reason::Submitted.as_str(), Priority::Fresh as i64);
                 places.push([
                     serials[index].into(),
@@ -150,19 +148,14 @@ impl Store {
             &mut tx,
             "INSERT INTO submissions (serial, id, problem, user_name, kind, seen, held_to, submitted_at) VALUES",
             rows,
-        )
-        .await?;
-        insert(&mut tx, "INSERT INTO hand_ins (submission, layout, contents, names) VALUES", hand_ins).await?;
+        );
+        insert(&mut tx, "INSERT INTO hand_ins (submission, layout, contents, names) VALUES", hand_ins);
         insert(
             &mut tx,
             "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at) VALUES",
             places,
-        )
-        .await?;
-        tx.commit().await?;
-        for lane in Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)) {
-            self.arrivals(lane).notify_one();
-        }
+        );
+        self.commit_new_work(tx, &used).await?;
         Ok(serials)
     }
 
@@ -185,10 +178,9 @@ impl Store {
         let mut count = 0;
         for choice in choices {
             let update = sql!("UPDATE submissions AS s SET held_to =").then(held_to.clone());
-            tx.run(
+            tx.push(
                 update.then(sql!("WHERE s.held_to <>")).then(held_to.clone()).then(sql!("AND")).then(choice.clone()),
-            )
-            .await?;
+            );
             count += requeue(&mut tx, choice, reason, priority).await?;
         }
         tx.commit().await?;

@@ -3,6 +3,7 @@
 //! Whatever a method here reports as written has been committed durably. Statements are portable,
 //! and what is particular to one database is in [`driver`].
 
+mod claim;
 mod contents;
 mod driver;
 mod enqueue;
@@ -25,11 +26,12 @@ use crate::config::Database;
 use crate::model::RevisionId;
 use crate::problem::Revision;
 
+pub use claim::{Claim, Request};
 pub use contents::ReferenceRun;
 pub use enqueue::{NewSubmission, Selection};
 pub use error::StoreError;
 pub use problems::{Change, Cohort, ProblemRow};
-pub use queue::{Claim, Job, Lane, Waiting};
+pub use queue::{Job, Lane, Waiting};
 pub use record::{Graded, Outcome};
 pub use submissions::{JudgingRow, ScoreRow, SubmissionRow};
 pub use workers::{QueueFigures, WorkerRow};
@@ -41,6 +43,7 @@ pub struct Store {
     revisions: Mutex<HashMap<RevisionId, Arc<Revision>>>,
     /// For each lane, rung when this process makes work available in it.
     arrivals: [Notify; Lane::ALL.len()],
+    idle: [Mutex<Vec<claim::Idle>>; Lane::ALL.len()],
     recorded: watch::Sender<()>,
 }
 
@@ -51,6 +54,7 @@ impl Store {
             db: driver::Db::open(database).await?,
             revisions: Mutex::default(),
             arrivals: Default::default(),
+            idle: Default::default(),
             recorded: watch::Sender::new(()),
         })
     }
@@ -65,9 +69,9 @@ impl Store {
         self.db.backup(file).await
     }
 
-    /// Rings when there may be work in `lane`. A ring with nobody waiting is kept for the next.
-    pub fn arrivals(&self, lane: Lane) -> &Notify {
-        &self.arrivals[lane as usize]
+    /// Says that there may be work in `lane`. A ring with nobody waiting is kept for the next.
+    pub fn ring(&self, lane: Lane) {
+        self.arrivals[lane as usize].notify_one();
     }
 
     fn ring_every_lane(&self) {

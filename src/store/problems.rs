@@ -94,20 +94,18 @@ impl Store {
         let mut tx = self.db.write().await?;
         let before: Option<RevisionId> =
             tx.optional(sql!("SELECT revision FROM problems WHERE name = ?", name)).await?;
-        tx.run(sql!(
+        tx.push(sql!(
             "INSERT INTO revisions (problem, hash, published_at, definition) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
             name, hash, Timestamp::now(), definition
-        ))
-        .await?;
+        ));
         let id: RevisionId =
             tx.one(sql!("SELECT id FROM revisions WHERE problem = ? AND hash = ?", name, hash)).await?;
-        tx.run(sql!(
+        tx.push(sql!(
             "INSERT INTO problems (name, revision, folder_stamp, file_stamps) VALUES (?, ?, ?, ?)
              ON CONFLICT (name) DO UPDATE
              SET revision = excluded.revision, folder_stamp = excluded.folder_stamp, file_stamps = excluded.file_stamps",
             name, id, reading.stamp.0.to_string(), reading.known.to_bytes()
-        ))
-        .await?;
+        ));
 
         let mut requeued = 0;
         if let Some(before) = before.filter(|&before| before != id) {

@@ -1,10 +1,8 @@
-//! Takes work out of the queue.
-//!
-//! A claim marks its rows with a fresh token and a lease. Everything that it later does to them
-//! checks the token, so a worker that has lost a row can do nothing to it.
+//! The lanes of the queue, and reading what is in them.
 
 use std::time::Duration;
 
+use super::claim::Claim;
 use super::driver::Fetch;
 use super::problems::Cohort;
 use super::sql::{Value, in_runs, row, sql};
@@ -41,13 +39,6 @@ impl From<Lane> for Value {
     fn from(lane: Lane) -> Self {
         (lane as i64).into()
     }
-}
-
-/// The right to record judgings for some submissions.
-#[derive(Debug)]
-pub struct Claim {
-    pub token: i64,
-    pub size: u64,
 }
 
 row! {
@@ -87,22 +78,6 @@ impl Store {
     /// How many jobs [`Self::load`] returns at most.
     pub const PAGE: usize = 256;
 
-    /// Claims the first submissions of a lane, and counts an attempt for each.
-    pub async fn claim(&self, lane: Lane, lease: Duration) -> Result<Option<Claim>> {
-        let token = fastrand::i64(..);
-        let claim = sql!(
-            "UPDATE queue SET token = ?, held_until = {now} + ?, attempts = attempts + 1
-             WHERE submission IN (SELECT submission FROM queue WHERE held_until IS NULL AND lane = ?
-                                  ORDER BY priority, turn, submission LIMIT ?)",
-            token,
-            milliseconds(lease),
-            lane,
-            lane.batch()
-        );
-        let size = self.db.run(claim).await?;
-        Ok((size > 0).then_some(Claim { token, size }))
-    }
-
     /// The next page of a claim's jobs, after the one with the given serial.
     pub async fn load(&self, claim: &Claim, after: Serial, max_attempts: u64) -> Result<Vec<Job>> {
         self.db
@@ -121,19 +96,6 @@ impl Store {
                 Self::PAGE
             ))
             .await
-    }
-
-    /// Gives a claim's work back, at no cost in attempts.
-    pub async fn release(&self, claim: Claim) -> Result<()> {
-        self.db
-            .run(sql!(
-                "UPDATE queue SET token = NULL, held_until = NULL, attempts = attempts - 1
-             WHERE held_until IS NOT NULL AND token = ?",
-                claim.token
-            ))
-            .await?;
-        self.ring_every_lane();
-        Ok(())
     }
 
     /// Looks at the queue without writing. This is all that an idle worker does between heartbeats.

@@ -4,9 +4,10 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use super::claim::Claim;
 use super::driver::{Fetch, Tx};
 use super::packed::pack;
-use super::queue::{Claim, Job, milliseconds};
+use super::queue::{Job, milliseconds};
 use super::sql::{in_runs, sql};
 use super::{Result, Store, StoreError};
 use crate::model::{Judging, Reason, RevisionId, Serial, SubmissionId, Timestamp, Timings, Verdict};
@@ -79,7 +80,7 @@ impl Store {
         }
         let rejudged = outcome.graded.iter().filter(|graded| graded.number > 1);
         for run in in_runs(rejudged.map(|graded| graded.serial).collect()) {
-            tx.run(sql!("UPDATE judgings SET latest = 0 WHERE latest = 1 AND submission IN").list(run)).await?;
+            tx.push(sql!("UPDATE judgings SET latest = 0 WHERE latest = 1 AND submission IN").list(run));
         }
         let now = Timestamp::now();
         for run in in_runs(outcome.graded.iter().collect()) {
@@ -103,21 +104,20 @@ impl Store {
                 "INSERT INTO judgings (submission, number, revision, reason, verdict, score, judged_at, queued_us,
                                        judging_us, worker, message, tests) VALUES"
             );
-            tx.run(insert.rows(rows)).await?;
+            tx.push(insert.rows(rows));
         }
-        tx.commit().await
+        tx.commit().await.map(drop)
     }
 
     async fn begin_recording(&self, token: i64, outcome: &Outcome) -> Result<Tx> {
         let mut tx = self.db.write().await?;
         for &(serial, rest) in &outcome.postponed {
-            tx.run(sql!(
+            tx.push(sql!(
                 "UPDATE queue SET token = NULL, held_until = {now} + ? WHERE submission = ? AND token = ?",
                 milliseconds(rest),
                 serial,
                 token
-            ))
-            .await?;
+            ));
         }
         Ok(tx)
     }

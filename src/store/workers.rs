@@ -34,20 +34,19 @@ impl Store {
     pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
         let lease = milliseconds(lease);
         let mut tx = self.db.write().await?;
-        tx.run(sql!(
+        tx.push(sql!(
             "INSERT INTO workers (name, slots, started_at, alive_until) VALUES (?, ?, ?, {now} + ?)
              ON CONFLICT (name) DO UPDATE SET alive_until = excluded.alive_until",
             worker.name.as_str(),
             worker.slots,
             worker.started_at,
             lease
-        ))
-        .await?;
-        tx.run(sql!("DELETE FROM workers WHERE alive_until < {now}")).await?;
+        ));
+        tx.push(sql!("DELETE FROM workers WHERE alive_until < {now}"));
         if !tokens.is_empty() {
             let renew =
                 sql!("UPDATE queue SET held_until = {now} + ? WHERE held_until IS NOT NULL AND token IN", lease);
-            tx.run(renew.list(tokens)).await?;
+            tx.push(renew.list(tokens));
         }
         let taken_over = tx
             .run(sql!(
@@ -55,7 +54,7 @@ impl Store {
                 Lane::Suspect
             ))
             .await?;
-        tx.run(sql!("UPDATE queue SET held_until = NULL WHERE held_until < {now} AND token IS NULL")).await?;
+        tx.push(sql!("UPDATE queue SET held_until = NULL WHERE held_until < {now} AND token IS NULL"));
         tx.commit().await?;
         Ok(taken_over)
     }

@@ -5,18 +5,16 @@ use std::sync::Arc;
 use tracing::{error, info, warn};
 
 use super::{OUTAGE_PAUSE, Worker};
-use crate::store::{Claim, Lane, Outcome};
+use crate::store::{Claim, Lane, Outcome, Request};
 
 impl Worker {
     pub(super) async fn work(self: Arc<Self>, lane: Lane) {
         let store = &self.service.store;
-        while self.stop.run_until_cancelled(store.arrivals(lane).notified()).await.is_some() {
-            match store.claim(lane, self.service.config.worker.lease).await {
-                Ok(None) => {}
+        let request = Request { lane, lease: self.service.config.worker.lease };
+        loop {
+            match store.next_claim(&request, &self.stop).await {
+                Ok(None) => return,
                 Ok(Some(claim)) => {
-                    if claim.size == lane.batch() {
-                        store.arrivals(lane).notify_one();
-                    }
                     let token = claim.token;
                     self.claims().insert(token);
                     self.see_through(claim).await;

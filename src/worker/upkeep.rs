@@ -21,7 +21,7 @@ impl Worker {
             let mut pause = self.service.config.worker.poll;
             match store.waiting().await {
                 Ok(waiting) if drain && waiting.is_drained => self.stop.cancel(),
-                Ok(waiting) => waiting.lanes.into_iter().for_each(|lane| store.arrivals(lane).notify_one()),
+                Ok(waiting) => waiting.lanes.into_iter().for_each(|lane| store.ring(lane)),
                 Err(error) => {
                     error!(%error, "cannot read the queue");
                     pause = OUTAGE_PAUSE;
