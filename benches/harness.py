@@ -66,7 +66,7 @@ def new_judge(scratch: Path) -> Path:
     folder = Path(tempfile.mkdtemp(dir=scratch))
     run(judged(), "init", folder)
     (folder / "problems/one").mkdir()
-    (folder / "problems/one/problem.toml").write_text('reference = "hdu2612"\n')
+    (folder / "problems/one/problem.toml").write_text('reference = "hdu2612"\naccepts = ["answers"]\n')
     run(judged(), "test", "add", "one", "problems/hdu2612/data/sample/01.in", cwd=folder)
     return folder
 

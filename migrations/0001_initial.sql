@@ -7,19 +7,21 @@ CREATE TABLE contents (
     bytes BLOB NOT NULL
 ) STRICT;
 
--- A problem as it was at one time. Rows never change.
+-- A problem as it was at one time. Its definition never changes.
 CREATE TABLE revisions (
     id           INTEGER PRIMARY KEY,
     problem      TEXT NOT NULL,
     hash         TEXT NOT NULL, -- of the definition
     published_at INTEGER NOT NULL,
     definition   TEXT NOT NULL, -- JSON: the manifest's settings and the tests in order
+    derived_time_ms INTEGER, -- set once, where the problem states no time limit
     UNIQUE (problem, hash)
 ) STRICT;
 
 CREATE TABLE problems (
     name         TEXT PRIMARY KEY,
     revision     INTEGER NOT NULL REFERENCES revisions, -- the one in force
+    answers_need_programs INTEGER NOT NULL, -- whether that one grades answer files in the sandbox
     folder_stamp TEXT NOT NULL, -- tells whether the folder has changed since
     file_stamps  BLOB NOT NULL  -- tells which files need no second reading
 ) STRICT;
@@ -38,6 +40,7 @@ CREATE TABLE submissions (
     problem      TEXT NOT NULL REFERENCES problems,
     user_name    TEXT NOT NULL,
     kind         TEXT NOT NULL,
+    language     TEXT, -- of a program
     seen         INTEGER NOT NULL REFERENCES revisions, -- the revision submitted to
     held_to      INTEGER NOT NULL REFERENCES revisions, -- whose tests count; `rejudge --all-tests` moves it
     submitted_at INTEGER NOT NULL
@@ -70,6 +73,7 @@ CREATE TABLE judgings (
     worker     TEXT NOT NULL,
     message    TEXT,
     tests      TEXT NOT NULL, -- JSON; the view `test_results` has a row for each test
+    parts      TEXT, -- JSON: the groups of a scored problem
     UNIQUE (submission, number)
 ) STRICT;
 CREATE INDEX judgings_by_verdict ON judgings (verdict, submission) WHERE latest = 1;
@@ -79,7 +83,8 @@ CREATE TABLE queue (
     submission  INTEGER PRIMARY KEY REFERENCES submissions,
     number      INTEGER NOT NULL, -- of the judging to be made
     reason      TEXT NOT NULL,
-    lane        INTEGER NOT NULL, -- 0 small answers, 1 large answers, 2 retried after a crash
+    lane        INTEGER NOT NULL, -- 0 small answers, 1 large answers, 2 programs, 3 retried after a crash
+    needs       TEXT NOT NULL DEFAULT '', -- a language that its worker must have
     priority    INTEGER NOT NULL, -- the lowest goes first
     turn        INTEGER NOT NULL, -- then this, which takes users in rotation
     enqueued_at INTEGER NOT NULL,
@@ -102,13 +107,14 @@ CREATE TABLE workers (
     name        TEXT PRIMARY KEY,
     slots       INTEGER NOT NULL,
     started_at  INTEGER NOT NULL,
+    lacks       TEXT NOT NULL, -- JSON: the languages that it cannot run, and why
     alive_until INTEGER NOT NULL -- in milliseconds
 ) STRICT, WITHOUT ROWID;
 
 -- The views are for people with `sqlite3`. judged does not read them.
 
 CREATE VIEW verdicts AS
-SELECT s.id, s.problem, s.user_name, s.kind, j.verdict, j.score, j.queued_us, j.judging_us,
+SELECT s.id, s.problem, s.user_name, s.kind, s.language, j.verdict, j.score, j.queued_us, j.judging_us,
        datetime(s.submitted_at / 1000000, 'unixepoch') AS submitted,
        datetime(j.judged_at / 1000000, 'unixepoch') AS judged
 FROM submissions s
@@ -121,7 +127,8 @@ SELECT r.id AS revision, r.problem, t.key AS position, t.value ->> 'name' AS nam
 FROM revisions r
 JOIN json_each(r.definition, '$.tests') t
 LEFT JOIN reference_runs x ON x.input = t.value ->> 'input'
-    AND x.reference = (r.definition ->> '$.reference.built_in.name') || '@' || (r.definition ->> '$.reference.built_in.version');
+    AND x.reference = coalesce(r.definition ->> '$.reference.program.digest',
+        (r.definition ->> '$.reference.built_in.name') || '@' || (r.definition ->> '$.reference.built_in.version'));
 
 CREATE VIEW test_results AS
 SELECT s.id, j.number, j.latest, t.name AS test,
@@ -138,6 +145,9 @@ SELECT s.id, j.number, j.latest, t.name AS test,
        END AS verdict,
        t.reference_us,
        nullif(j.tests ->> ('$.compare_us[' || t.position || ']'), 0) AS compare_us,
+       j.tests ->> ('$.usage."' || t.position || '"[0]') AS cpu_us,
+       j.tests ->> ('$.usage."' || t.position || '"[1]') AS wall_us,
+       j.tests ->> ('$.usage."' || t.position || '"[2]') AS memory_bytes,
        j.tests ->> ('$.messages."' || t.position || '"') AS message
 FROM submissions s
 JOIN judgings j ON j.submission = s.serial

@@ -8,7 +8,9 @@ pub mod model;
 pub mod compare;
 pub mod files;
 pub mod reference;
+pub mod sandbox;
 
+pub mod language;
 pub mod problem;
 
 pub mod grade;

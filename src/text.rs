@@ -98,10 +98,24 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The start of any bytes as short, printable text.
 pub fn excerpt(bytes: &[u8]) -> String {
-    const LONGEST: usize = 40;
-    let mut end = bytes.len().min(LONGEST);
+    start_of(bytes, 40)
+}
+
+/// What a program said, as one printable line of bounded length.
+pub fn sentence(bytes: &[u8]) -> String {
+    let flat: Vec<_> = bytes
+        .trim_ascii()
+        .iter()
+        .take(1000)
+        .map(|&byte| if byte.is_ascii_whitespace() { b' ' } else { byte })
+        .collect();
+    start_of(&flat, 400)
+}
+
+fn start_of(bytes: &[u8], longest: usize) -> String {
+    let mut end = bytes.len().min(longest);
     // Step back to the start of a UTF-8 character.
-    while end < bytes.len() && end > LONGEST - 3 && bytes[end] & 0xC0 == 0x80 {
+    while end < bytes.len() && end > longest - 3 && bytes[end] & 0xC0 == 0x80 {
         end -= 1;
     }
     let mut shown = String::new();

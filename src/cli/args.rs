@@ -48,9 +48,6 @@ pub enum LocalCommand {
         #[arg(default_value = ".")]
         dir: PathBuf,
     },
-    /// Run a problem's reference solver
-    #[command(after_help = "Example:\n  judged solve hdu2612 problems/hdu2612/data/sample/01.in --explain")]
-    Solve(Solve),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(judged completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -61,6 +58,7 @@ pub enum StoreCommand {
     /// Enqueue a submission and print its id
     #[command(after_help = "\
 Examples:
+  judged submit hdu2612 main.cpp --wait
   judged submit hdu2612 answers.zip --user ada --wait
   judged problem inputs hdu2612 | ./mine | judged submit hdu2612 - --wait
   judged submit hdu2612 --each hand-ins --wait")]
@@ -89,6 +87,15 @@ Examples:
     /// Show the queue's depth, oldest wait, workers and throughput
     #[command(after_help = "Example:\n  judged queue --json")]
     Queue,
+    /// Run a problem's reference solver
+    #[command(after_help = "Example:\n  judged solve hdu2612 problems/hdu2612/data/sample/01.in --explain")]
+    Solve(Solve),
+    /// Find a small input on which a program is wrong
+    #[command(after_help = "Example:\n  judged counterexample 5d1c9a07b3e2 --add")]
+    Counterexample(Counterexample),
+    /// Try the sandbox and each language, and give the cure for what fails
+    #[command(after_help = "Example:\n  judged doctor")]
+    Doctor,
     /// Copy the database consistently, even while workers run
     #[command(after_help = "Example:\n  judged backup monday.db")]
     Backup {
@@ -100,7 +107,7 @@ Examples:
 #[derive(Args)]
 pub struct Submit {
     pub problem: String,
-    /// Files, a folder, a .zip or a .tar.gz. `-` is standard input
+    /// A source file, or answers: files, a folder, a .zip or a .tar.gz. `-` is standard input
     #[arg(required_unless_present = "each", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Submit each entry of this folder for the user that it is named after
@@ -112,6 +119,9 @@ pub struct Submit {
     /// The test that the one file answers, whatever the file is called
     #[arg(long, value_name = "NAME")]
     pub test: Option<String>,
+    /// It is a program in this language, whatever the file is called
+    #[arg(long, value_name = "NAME", conflicts_with = "test")]
+    pub language: Option<String>,
     /// Wait for the verdict, and grade here if no worker is alive
     #[arg(long)]
     pub wait: bool,
@@ -203,6 +213,18 @@ pub struct Daemon {
 }
 
 #[derive(Args)]
+pub struct Counterexample {
+    /// The id of a submitted program
+    pub id: String,
+    /// Add the input as a test, which rejudges everyone
+    #[arg(long)]
+    pub add: bool,
+    /// How long to search, and then how long to shrink
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    pub seconds: u32,
+}
+
+#[derive(Args)]
 pub struct Solve {
     pub problem: String,
     /// The input [default: standard input]
@@ -285,6 +307,9 @@ pub struct Placing {
     /// Add as samples, which submitters may see in full
     #[arg(long)]
     pub sample: bool,
+    /// The group of secret tests to add to, where the problem has groups
+    #[arg(long, value_name = "NAME", conflicts_with = "sample")]
+    pub group: Option<String>,
     /// Change nothing, and show whose verdicts would change
     #[arg(long)]
     pub dry_run: bool,
@@ -298,6 +323,20 @@ pub enum ProblemCommand {
     /// Show a problem's settings and statement
     #[command(after_help = "Example:\n  judged problem show hdu2612")]
     Show { problem: String },
+    /// Make a small working problem to edit
+    #[command(after_help = "Example:\n  judged problem new sum")]
+    New { name: String },
+    /// Copy in an ICPC package, or tests such as 1.in and 1.out, from a folder or an archive
+    #[command(after_help = "Example:\n  judged problem import different.zip")]
+    Import {
+        path: PathBuf,
+        /// The problem's name [default: that of the folder or archive]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Validate the tests, and confirm that each example submission gets its folder's verdict
+    #[command(after_help = "Example:\n  judged problem check hdu2612")]
+    Check { problem: String },
     /// Print all inputs, one after another, in test order
     #[command(after_help = "Example:\n  judged problem inputs hdu2612 --out inputs")]
     Inputs {

@@ -28,7 +28,7 @@ pub fn bytes(count: u64) -> String {
 }
 
 pub fn score(score: Option<f64>) -> String {
-    score.map(|score| score.to_string()).unwrap_or_default()
+    score.map(|score| ((score * 1e4).round() / 1e4).to_string()).unwrap_or_default()
 }
 
 pub fn verdict_style(verdict: Verdict) -> Style {

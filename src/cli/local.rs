@@ -1,4 +1,4 @@
-//! The commands that need no database: `init`, `solve` and `completions`.
+//! The commands that as a rule need no database: `init`, `solve` and `completions`.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
@@ -14,8 +14,8 @@ use crate::config::Config;
 use crate::files::FilesError;
 use crate::problem::{FolderFault, Manifest, bundled, problem_names};
 use crate::reference::{self, InputError, Reference};
-use crate::service::{Error, Result};
-use crate::text::{decoded, did_you_mean, printable};
+use crate::service::{Error, Service};
+use crate::text::{decoded, printable};
 
 pub fn init(folder: &Path, out: &mut Output) -> Outcome {
     out.report(&bundled::install(folder)?, |out, installed| {
@@ -35,22 +35,43 @@ pub fn init(folder: &Path, out: &mut Output) -> Outcome {
     Ok(Exit::Done)
 }
 
-/// The solver that a problem's manifest names. A built-in one also works with no folder at all.
-fn solver(config: &Config, typed: &str) -> Result<&'static dyn Reference> {
-    let mut names = problem_names(&config.problems)?;
-    if let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(typed)) {
-        let manifest = Manifest::read(&config.problems.join(name)).map_err(FolderFault::from)?;
-        let solver = manifest.reference.and_then(|reference| reference.0.built_in());
-        return solver.ok_or_else(|| Error::Lacks { problem: name.clone(), lacks: "reference solver" });
+/// The built-in solver that a problem's manifest names, which also works with no folder at all.
+fn built_in(config: &Config, typed: &str) -> Option<&'static dyn Reference> {
+    let names = problem_names(&config.problems).unwrap_or_default();
+    match names.iter().find(|name| name.eq_ignore_ascii_case(typed)) {
+        Some(name) => Manifest::read(&config.problems.join(name)).ok()?.built_in(),
+        None => reference::built_in(&typed.to_lowercase()),
     }
-    reference::built_in(&typed.to_lowercase()).ok_or_else(|| {
-        names.extend(reference::BUILT_IN.iter().map(|solver| solver.name().into()));
-        Error::Unknown { what: "problem", name: typed.into(), hint: did_you_mean(typed, names) }
-    })
 }
 
-pub fn solve(config: &Config, args: &Solve, out: &mut Output) -> Outcome {
-    let solver = solver(config, &args.problem)?;
+/// Any other problem's reference is a program, and takes the database and the sandbox.
+pub async fn solve_by_program(service: &Service, args: Solve, out: &mut Output) -> Outcome {
+    let revision = super::problem::in_force(service, &args.problem).await?.revision;
+    if args.explain {
+        return Err(Error::Lacks {
+            problem: revision.name.clone(),
+            lacks: "built-in solver, so there is nothing to draw",
+        }
+        .into());
+    }
+    let mut intake = service.test_intake();
+    super::submit::gather(&mut intake, &[args.file.unwrap_or("-".into())])?;
+    let input =
+        intake.files.pop().filter(|_| intake.files.is_empty()).ok_or_else(|| super::usage("solve takes one input"))?;
+    show_output(&service.solve(&revision, input).await?, out)
+}
+
+fn show_output(output: &[u8], out: &mut Output) -> Outcome {
+    out.report(&json!({ "output": String::from_utf8_lossy(output) }), |out, _| out.contents(output))?;
+    Ok(Exit::Done)
+}
+
+/// Nothing, if the problem has no built-in solver.
+pub fn solve(config: &Config, args: &Solve, out: &mut Output) -> Option<Outcome> {
+    built_in(config, &args.problem).map(|solver| solve_with(solver, args, out))
+}
+
+fn solve_with(solver: &dyn Reference, args: &Solve, out: &mut Output) -> Outcome {
     let file = args.file.as_deref().filter(|file| *file != Path::new("-"));
     let name = file.map_or("standard input".into(), |file| file.display().to_string());
     let failed = |error| match error {
@@ -66,11 +87,9 @@ pub fn solve(config: &Config, args: &Solve, out: &mut Output) -> Outcome {
         let picture = solver.explain(&mut input).map_err(failed)?;
         let plain = anstream::adapter::strip_str(&picture).to_string();
         out.report(&json!({ "explanation": plain }), |out, _| out.line(picture.trim_end()))?;
-    } else {
-        let output = solver.solve(&mut input).map_err(failed)?;
-        out.report(&json!({ "output": String::from_utf8_lossy(&output) }), |out, _| out.contents(&output))?;
+        return Ok(Exit::Done);
     }
-    Ok(Exit::Done)
+    show_output(&solver.solve(&mut input).map_err(failed)?, out)
 }
 
 pub fn completions(shell: clap_complete::Shell, out: &mut Output) -> Outcome {

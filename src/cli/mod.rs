@@ -7,6 +7,7 @@ mod local;
 mod output;
 mod problem;
 mod reports;
+mod setter;
 mod status;
 mod submit;
 mod table;
@@ -54,6 +55,7 @@ fn usage(message: impl Into<String>) -> Failure {
 }
 
 pub fn main() -> ExitCode {
+    crate::sandbox::become_helper_if_asked();
     let cli = Cli::parse();
     let mut out = Output::new(cli.json);
     let outcome = run(cli, &mut out);
@@ -75,10 +77,14 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
     let config = || Config::load(cli.config.as_deref());
     match cli.command {
         Command::Local(LocalCommand::Init { dir }) => local::init(&dir, out),
-        Command::Local(LocalCommand::Solve(args)) => local::solve(&config()?, &args, out),
         Command::Local(LocalCommand::Completions { shell }) => local::completions(shell, out),
         Command::Store(command) => {
             let mut config = config()?;
+            if let StoreCommand::Solve(args) = &command
+                && let Some(outcome) = local::solve(&config, args, out)
+            {
+                return outcome;
+            }
             let mut runtime = tokio::runtime::Builder::new_current_thread();
             let mut _log = None;
             if let StoreCommand::Worker(args) = &command {
@@ -111,6 +117,9 @@ async fn dispatch(command: StoreCommand, service: &Arc<Service>, out: &mut Outpu
         StoreCommand::Test(command) => test::run(service, command, out).await,
         StoreCommand::Problem(command) => problem::run(service, command, out).await,
         StoreCommand::Worker(args) => daemon::worker(service, &args).await,
+        StoreCommand::Counterexample(args) => setter::counterexample(service, args, out).await,
+        StoreCommand::Solve(args) => local::solve_by_program(service, args, out).await,
+        StoreCommand::Doctor => setter::doctor(service, out).await,
         StoreCommand::Backup { file } => daemon::backup(service, &file, out).await,
     }
 }

@@ -1,4 +1,4 @@
-//! `problem list`, `show` and `inputs`.
+//! `problem list`, `show`, `inputs`, `new` and `import`.
 
 use std::fs;
 use std::path::Path;
@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::args::ProblemCommand;
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
-use super::{Exit, Outcome};
+use super::{Exit, Outcome, setter};
 use crate::model::Kind;
 use crate::problem::{Revision, io_fault};
-use crate::service::{ProblemSummary, Published, Result, Service};
+use crate::service::{ProblemDetail, ProblemSummary, Published, Result, Service};
 use crate::text::{counted, listed};
 
 pub fn warn_of_fault(problem: &str, fault: Option<&str>) {
@@ -32,10 +32,40 @@ pub async fn in_force(service: &Service, typed: &str) -> Result<Published> {
 pub async fn run(service: &Service, command: ProblemCommand, out: &mut Output) -> Outcome {
     match command {
         ProblemCommand::List => list(service, out).await,
+        ProblemCommand::Check { problem } => setter::check(service, &problem, out).await,
+        ProblemCommand::New { name } => created(service, &service.new_problem(&name).await?, out),
+        ProblemCommand::Import { path, name } => {
+            let (published, warnings) = service.import_problem(&path, name).await?;
+            warnings.iter().for_each(output::warning);
+            created(service, &published, out)
+        }
         ProblemCommand::Show { problem } => show(service, &in_force(service, &problem).await?, out).await,
         ProblemCommand::Inputs { problem, out: folder } => {
             inputs(service, &in_force(service, &problem).await?.revision, folder.as_deref(), out).await
         }
+    }
+}
+
+fn created(service: &Service, published: &Published, out: &mut Output) -> Outcome {
+    out.report(&ProblemSummary::from(published), |out, problem| {
+        let folder = listed([service.config.problems.join(&problem.name).display()]);
+        out.line(format_args!(
+            "wrote {folder}, with {}\nNext: judged problem check {}",
+            counted(problem.tests, "test"),
+            problem.name
+        ))
+    })?;
+    Ok(Exit::Done)
+}
+
+fn limits(problem: &ProblemDetail) -> String {
+    let time = problem.time_ms.map_or("time to be derived from the examples".into(), |ms| format!("{ms} ms"));
+    let by_language: String =
+        problem.time_ms_for.iter().map(|(language, ms)| format!(" ({language}: {ms} ms)")).collect();
+    if problem.summary.accepts.contains(&Kind::Program) {
+        format!("{time}{by_language}, {} MiB", problem.memory_mib)
+    } else {
+        String::new()
     }
 }
 
@@ -79,6 +109,7 @@ async fn list(service: &Service, out: &mut Output) -> Outcome {
 
 async fn show(service: &Service, published: &Published, out: &mut Output) -> Outcome {
     let problem = service.describe(published).await?;
+    problem.warnings.iter().for_each(output::warning);
     out.report(&problem, |out, problem| {
         let summary = &problem.summary;
         facts(
@@ -89,6 +120,18 @@ async fn show(service: &Service, published: &Published, out: &mut Output) -> Out
                 ("Source", problem.source.as_deref().unwrap_or_default().into()),
                 ("Takes", kinds(&summary.accepts).into()),
                 ("Tests", format!("{}, with {}", summary.tests, counted(problem.samples, "sample")).into()),
+                ("Limits", limits(problem).into()),
+                ("Languages", listed(problem.languages.iter().flatten()).into()),
+                (
+                    "Type",
+                    listed(
+                        [(problem.interactive, "interactive"), (problem.scored, "scored")]
+                            .iter()
+                            .filter(|(is, _)| *is)
+                            .map(|(_, word)| word),
+                    )
+                    .into(),
+                ),
                 ("Comparison", (&problem.comparison).into()),
                 ("Reference", problem.reference.as_deref().unwrap_or("none").into()),
                 ("Revision", published.revision.hash.short().into()),

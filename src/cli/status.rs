@@ -7,9 +7,10 @@ use super::args::Status;
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
 use super::{Exit, Failure, Outcome, daemon, format};
-use crate::model::{PastJudging, Reason, Serial, State, Submission, TestReport, Verdict};
+use crate::model::{Kind, Part, PastJudging, Reason, Serial, State, Submission, TestReport, Verdict};
 use crate::service::{Detail, Service};
-use crate::worker::wait::until_judged;
+use crate::text::printable;
+use crate::worker::wait::{Waited, until_judged};
 
 pub async fn run(service: &Arc<Service>, args: Status, out: &mut Output) -> Outcome {
     let serial = service.find_submission(&args.id).await?;
@@ -34,25 +35,34 @@ pub async fn note_if_no_worker(service: &Service) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Says whether the verdicts came before a signal did.
-pub async fn wait(service: &Arc<Service>, serials: Vec<Serial>) -> Result<bool, Failure> {
+/// Returns how the command ends, if the verdicts did not come.
+pub async fn wait(service: &Arc<Service>, serials: Vec<Serial>) -> Result<Option<Exit>, Failure> {
     let total = serials.len();
     let bar = if total > 1 { output::progress("grading", total) } else { indicatif::ProgressBar::hidden() };
-    let judged =
+    let waited =
         until_judged(service, serials, &daemon::stop_on_signal()?, |left| bar.set_position((total - left) as u64))
             .await?;
     drop(bar);
-    if !judged {
-        output::note("interrupted: what was submitted stays in the queue");
-    }
-    Ok(judged)
+    Ok(match waited {
+        Waited::Judged => None,
+        Waited::Interrupted => {
+            output::note("interrupted: what was submitted stays in the queue");
+            Some(Exit::Interrupted)
+        }
+        Waited::Blocked { language, cause } => {
+            output::error(format_args!(
+                "no worker can run {language}, so it stays in the queue: {cause}\n`judged doctor` gives the cure"
+            ));
+            Some(Exit::JudgeFailed)
+        }
+    })
 }
 
 pub async fn wait_and_show(service: &Arc<Service>, serial: Serial, detail: Detail, out: &mut Output) -> Outcome {
-    let judged = wait(service, vec![serial]).await?;
+    let cut_short = wait(service, vec![serial]).await?;
     let submission = service.submission(serial, detail).await?;
     out.report(&submission, show)?;
-    Ok(if judged { exit_for(&submission) } else { Exit::Interrupted })
+    Ok(cut_short.unwrap_or(exit_for(&submission)))
 }
 
 pub fn exit_for(submission: &Submission) -> Exit {
@@ -67,11 +77,34 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
     let tests = submission.tests.as_deref().unwrap_or_default();
     if !tests.is_empty() {
         out.line("")?;
-        table(out, ["TEST", "VERDICT", "REFERENCE", "COMPARE", "MESSAGE"], tests.iter().map(test_row))?;
+        table(
+            out,
+            ["TEST", "VERDICT", "SCORE", "CPU", "WALL", "MEMORY", "REFERENCE", "COMPARE", "MESSAGE"],
+            tests.iter().map(test_row),
+        )?;
         out.line("")?;
     }
+    if !submission.groups.is_empty() {
+        let row = |part: &Part| {
+            [
+                (&part.name).into(),
+                format::verdict(part.verdict),
+                Cell::number(part.score),
+                Cell::number(format::score(part.max_score)),
+            ]
+        };
+        table(out, ["GROUP", "VERDICT", "SCORE", "OF"], submission.groups.iter().map(row))?;
+        out.line("")?;
+    }
+    let message = submission.message.as_deref().unwrap_or_default();
+    if message.contains('\n') {
+        message.lines().chain([""]).try_for_each(|line| out.line(printable(&line.replace('\t', "    "))))?;
+    }
     let count = |wanted| tests.iter().filter(|test| test.verdict == wanted).count();
-    let (passed, counted) = (count(Verdict::Accepted), tests.len() - count(Verdict::Skipped));
+    let (passed, counted) = (
+        count(Verdict::Accepted),
+        tests.len() - if submission.kind == Kind::Answers { count(Verdict::Skipped) } else { 0 },
+    );
     let score = submission.score.map(|score| format!("{score} ({passed} of {counted} tests passed)"));
     let timings = submission.timings.map(|took| {
         format!("queued {}, judging {}", format::duration(took.queued_us), format::duration(took.judging_us))
@@ -83,9 +116,11 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
             ("Submission", submission.id.to_string().into()),
             ("Problem", format!("{} (revision {})", submission.problem, submission.revision.short()).into()),
             ("Submitted", format!("{} by {}", submission.submitted_at.local(), submission.user).into()),
+            ("Language", submission.language.as_deref().unwrap_or_default().into()),
             ("Timings", timings.unwrap_or_default().into()),
             ("Outdated", if submission.outdated { outdated } else { "" }.into()),
-            ("Message", submission.message.as_deref().unwrap_or_default().into()),
+            ("Waiting for", submission.waiting_for.as_deref().unwrap_or_default().into()),
+            ("Message", if message.contains('\n') { "" } else { message }.into()),
             ("Score", score.unwrap_or_default().into()),
             ("Verdict", format::standing(submission)),
         ],
@@ -97,13 +132,17 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
     Ok(())
 }
 
-fn test_row(test: &TestReport) -> [Cell; 5] {
+fn test_row(test: &TestReport) -> [Cell; 9] {
     [
         (&test.name).into(),
         format::verdict(test.verdict),
+        Cell::number(format::score(test.score)),
+        format::duration_cell(test.usage.map(|usage| usage.cpu_us)),
+        format::duration_cell(test.usage.map(|usage| usage.wall_us)),
+        Cell::number(test.usage.map(|usage| format::bytes(usage.memory_bytes)).unwrap_or_default()),
         format::duration_cell(test.reference_us),
         format::duration_cell(test.compare_us),
-        test.message.as_deref().unwrap_or_default().into(),
+        test.message.iter().chain(&test.judge_message).cloned().collect::<Vec<_>>().join("; ").into(),
     ]
 }
 

@@ -36,7 +36,7 @@ pub async fn run(service: &Arc<Service>, args: Submit, out: &mut Output) -> Outc
         return each(service, &revision, folder, &args, out).await;
     }
     let user = args.user.unwrap_or_else(login_name);
-    let mut hand_in = HandIn { test: args.test, ..HandIn::new(&service.config, user) };
+    let mut hand_in = HandIn { test: args.test, language: args.language, ..HandIn::new(&service.config, user) };
     gather(&mut hand_in.intake, &args.paths)?;
     let prepared = hand_in.prepare(&revision)?;
     prepared.warnings.iter().for_each(output::warning);
@@ -64,7 +64,7 @@ async fn each(service: &Arc<Service>, revision: &Revision, folder: &Path, args: 
     let bar = output::progress("reading", entries.len());
     let (mut serials, mut pending, mut pending_bytes) = (Vec::new(), Vec::new(), 0);
     for (index, entry) in entries.iter().enumerate() {
-        match entry.prepare(&service.config, revision, args.test.clone()) {
+        match entry.prepare(&service.config, revision, args.test.clone(), args.language.clone()) {
             Ok(prepared) => {
                 for warning in prepared.warnings {
                     bar.suspend(|| output::warning(format_args!("{}: {warning}", entry.name)));
@@ -90,8 +90,8 @@ async fn each(service: &Arc<Service>, revision: &Revision, folder: &Path, args: 
     let mut exit = if refused > 0 { Exit::BadInput } else { Exit::Done };
     if !args.wait {
         status::note_if_no_worker(service).await?;
-    } else if !status::wait(service, serials.clone()).await? {
-        exit = Exit::Interrupted;
+    } else if let Some(cut_short) = status::wait(service, serials.clone()).await? {
+        exit = cut_short;
     }
     let submissions = service.submissions_with(serials, out.json.then_some(Detail::Tests)).await?;
     if args.wait {

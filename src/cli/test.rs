@@ -14,8 +14,8 @@ use crate::service::{AddOptions, Effect, Service, TestChange, TestSummary};
 use crate::text::{counted, listed, printable};
 
 impl From<Placing> for AddOptions {
-    fn from(Placing { name, sample, dry_run }: Placing) -> Self {
-        Self { name, sample, dry_run }
+    fn from(Placing { name, sample, group, dry_run }: Placing) -> Self {
+        Self { name, sample, group, dry_run }
     }
 }
 
@@ -37,6 +37,7 @@ pub async fn run(service: &Service, command: TestCommand, out: &mut Output) -> O
     };
     out.report(&change, show_change)?;
     out.finish()?;
+    change.warnings.iter().for_each(output::warning);
     warn_of_fault(&change.problem, change.fault.as_deref());
     if change.rejudged > 0 {
         status::note_if_no_worker(service).await?;
@@ -67,7 +68,7 @@ fn read_pairs(service: &Service, args: &TestAdd) -> Result<Vec<Pair>, Failure> {
     Ok(pairs)
 }
 
-fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
+pub fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
     let (add, remove) = if change.dry_run { ("would add", "would remove") } else { ("added", "removed") };
     let added = change.added.iter().map(|test| format!("{add} {} (from {})", test.name, test.file));
     let duplicates =

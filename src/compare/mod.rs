@@ -30,6 +30,11 @@ pub struct Comparison {
 const SHORT: usize = 64;
 
 impl Comparison {
+    /// The same, but indifferent to spacing.
+    pub fn by_tokens(self) -> Self {
+        Self { space_change_sensitive: false, ..self }
+    }
+
     /// Accepts `found`, or says where it first departs from `expected`.
     pub fn check<'a>(&self, expected: &'a [u8], found: &'a [u8]) -> Result<(), Mismatch<'a>> {
         if expected == found {

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read, Seek};
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
+use super::links::{Link, resolve};
 use super::metered::Metered;
 use super::names::{self, is_litter, strip_suffix};
 use super::{FilesError, Intake, unreadable};
@@ -31,16 +32,20 @@ impl Format {
 }
 
 /// An archive is gone through twice: to add up its sizes, and only then to read it.
-#[derive(Clone, Copy, PartialEq)]
 enum Pass {
     Measure,
-    Read,
+    /// With the links that have been met.
+    Read(Vec<Link>),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 enum Entry {
     File,
     Folder,
+    /// Its contents are its target, as in a zip archive, unless that is given here.
+    Link(Option<String>),
+    /// To a path from the top of the archive.
+    HardLink(String),
     Other,
 }
 
@@ -52,7 +57,8 @@ impl Intake {
         name: &str,
     ) -> Result<(), FilesError> {
         let first = self.files.len();
-        for pass in [Pass::Measure, Pass::Read] {
+        let mut passes = [Pass::Measure, Pass::Read(Vec::new())];
+        for pass in &mut passes {
             file.rewind().map_err(unreadable(name))?;
             let file = BufReader::new(&mut file);
             match format {
@@ -61,11 +67,11 @@ impl Intake {
                 Format::Tar => self.add_tar(pass, file, name)?,
             }
         }
-        self.files[first..].sort_by(|a, b| natord::compare(&a.name, &b.name));
-        Ok(())
+        let [_, Pass::Read(links)] = passes else { unreachable!("the second pass reads") };
+        self.follow(links, first)
     }
 
-    fn add_zip(&mut self, pass: Pass, reader: impl Read + Seek, name: &str) -> Result<(), FilesError> {
+    fn add_zip(&mut self, pass: &mut Pass, reader: impl Read + Seek, name: &str) -> Result<(), FilesError> {
         let allowance = Cell::new((1 << 20) + ZIP_ENTRY_BYTES * self.budget.most_entries());
         let mut zip = match ZipArchive::new(Metered { reader, allowance: &allowance }) {
             Err(_) if allowance.get() == 0 => return Err(self.budget.too_many(name)),
@@ -77,7 +83,7 @@ impl Intake {
             let path = member.name_raw().to_vec();
             let entry = match path.last() {
                 Some(b'/' | b'\\') => Entry::Folder,
-                _ if member.is_symlink() => Entry::Other,
+                _ if member.is_symlink() => Entry::Link(None),
                 _ => Entry::File,
             };
             self.add_member(pass, name, &path, entry, member.size(), member)?;
@@ -85,15 +91,18 @@ impl Intake {
         Ok(())
     }
 
-    fn add_tar(&mut self, pass: Pass, reader: impl Read, name: &str) -> Result<(), FilesError> {
+    fn add_tar(&mut self, pass: &mut Pass, reader: impl Read, name: &str) -> Result<(), FilesError> {
         let allowance = Cell::new(TAR_HEADER_BYTES);
         let mut tar = tar::Archive::new(Metered { reader, allowance: &allowance });
         for member in tar.entries().map_err(unreadable(name))? {
             let mut member = member.map_err(unreadable(name))?;
             let (path, size) = (member.path_bytes().into_owned(), member.size());
+            let target = || String::from_utf8_lossy(&member.link_name_bytes().unwrap_or_default()).into();
             let entry = match member.header().entry_type() {
                 tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => Entry::File,
                 tar::EntryType::Directory | tar::EntryType::XGlobalHeader => Entry::Folder,
+                tar::EntryType::Symlink => Entry::Link(Some(target())),
+                tar::EntryType::Link => Entry::HardLink(target()),
                 _ => Entry::Other,
             };
             allowance.set(u64::MAX);
@@ -109,7 +118,7 @@ impl Intake {
 
     fn add_member(
         &mut self,
-        pass: Pass,
+        pass: &mut Pass,
         archive: &str,
         path: &[u8],
         entry: Entry,
@@ -129,9 +138,20 @@ impl Intake {
                     self.budget.charge_bytes(archive, size)?;
                 }
             }
-            Pass::Read if !matters => {}
-            Pass::Read if entry == Entry::Other => self.not_followed.push(name),
-            Pass::Read => self.keep(contents, size, name, false)?,
+            Pass::Read(_) if !matters => {}
+            Pass::Read(links) => {
+                let folder = &parts[..parts.len().saturating_sub(1)];
+                let target = match entry {
+                    Entry::File => return self.keep(contents, size, name, false),
+                    Entry::Link(Some(target)) => resolve(archive, folder, &target),
+                    Entry::Link(None) => io::read_to_string(contents.take(TAR_HEADER_BYTES))
+                        .ok()
+                        .and_then(|target| resolve(archive, folder, &target)),
+                    Entry::HardLink(target) => resolve(archive, &[], &target),
+                    Entry::Folder | Entry::Other => None,
+                };
+                links.push(Link { name, target });
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::links::Link;
 use super::names::{archive_stem, is_litter};
 use super::{FilesError, Intake, unreadable};
 
@@ -12,6 +13,7 @@ impl Intake {
     pub(super) fn add_folder(&mut self, folder: &Path, name: &str) -> Result<(), FilesError> {
         let root = folder.canonicalize().map_err(unreadable(name))?;
         let mut found: Vec<(String, PathBuf, u64)> = Vec::new();
+        let (first, mut links) = (self.files.len(), Vec::new());
         let mut forecast = self.budget.clone();
         let walk = WalkDir::new(&root).min_depth(1).into_iter();
         for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy())) {
@@ -31,18 +33,21 @@ impl Intake {
             let metadata = path.as_ref().map(fs::metadata).transpose().map_err(unreadable(&file_name))?;
             match path.zip(metadata) {
                 Some((path, metadata)) if metadata.is_file() => {
-                    let is_archive = archive_stem(&file_name).is_some();
+                    let is_archive = !self.verbatim && archive_stem(&file_name).is_some();
                     forecast.charge(name, if is_archive { 0 } else { metadata.len() })?;
                     found.push((file_name, path, metadata.len()));
                 }
-                _ => self.not_followed.push(file_name),
+                other => {
+                    let inside =
+                        other.and_then(|(path, _)| Some(path.strip_prefix(&root).ok()?.to_string_lossy().into_owned()));
+                    links.push(Link { name: file_name, target: inside.map(|inside| format!("{name}/{inside}")) });
+                }
             }
         }
-        found.sort_by(|a, b| natord::compare(&a.0, &b.0));
         for (name, path, size) in found {
             let file = fs::File::open(path).map_err(unreadable(&name))?;
             self.add_file(file, size, &name, false)?;
         }
-        Ok(())
+        self.follow(links, first)
     }
 }

@@ -5,6 +5,7 @@
 
 mod archive;
 mod folder;
+mod links;
 mod metered;
 pub mod names;
 
@@ -48,9 +49,11 @@ fn unreadable<E: Into<io::Error>>(name: &str) -> impl FnOnce(E) -> FilesError {
 
 /// Collects the files of one hand-in.
 pub struct Intake {
-    budget: Budget,
+    pub(crate) budget: Budget,
     /// Files that it rejects by name count towards the limits but are not read.
-    wanted: fn(&str) -> bool,
+    pub(crate) wanted: fn(&str) -> bool,
+    /// For a problem package: nothing is decoded, and archives within are just files.
+    pub verbatim: bool,
     pub files: Vec<File>,
     /// Files that `wanted` rejected.
     pub unwanted: usize,
@@ -63,6 +66,7 @@ impl Intake {
         Self {
             budget: Budget { limits, bytes: 0, files: 0, entries: 0 },
             wanted,
+            verbatim: false,
             files: Vec::new(),
             unwanted: 0,
             not_followed: Vec::new(),
@@ -99,7 +103,7 @@ impl Intake {
     }
 
     fn add_file(&mut self, file: impl Read + io::Seek, size: u64, name: &str, direct: bool) -> Result<(), FilesError> {
-        match archive::Format::of(name) {
+        match archive::Format::of(name).filter(|_| direct || !self.verbatim) {
             Some(format) => self.add_archive(format, file, name),
             None => {
                 self.budget.charge(name, size)?;
@@ -115,7 +119,10 @@ impl Intake {
             return Ok(());
         }
         let mut limited = file.take(size + 1);
-        let bytes = crate::text::read_decoded(&mut limited, size).map_err(unreadable(&name))?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        let read =
+            if self.verbatim { limited.read_to_end(&mut bytes) } else { decoded(&mut limited).read_to_end(&mut bytes) };
+        read.map_err(unreadable(&name))?;
         if limited.limit() != 1 {
             let cause = io::Error::other("its size is not the one stated, so it is damaged or still being written");
             return Err(unreadable(&name)(cause));
@@ -127,7 +134,7 @@ impl Intake {
 
 /// How much of the limits has been used.
 #[derive(Clone)]
-struct Budget {
+pub(crate) struct Budget {
     limits: Limits,
     bytes: u64,
     files: u64,

@@ -3,7 +3,8 @@
 /// Whether one part of a path is something that an operating system or an editor left behind.
 pub fn is_litter(part: &str) -> bool {
     const KNOWN: [&str; 4] = ["__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"];
-    part.starts_with('.')
+    // DOMjudge keeps a package's time limit in a hidden file.
+    part.starts_with('.') && part != ".timelimit"
         || part.starts_with("~$")
         || part.ends_with('~')
         || KNOWN.iter().any(|known| known.eq_ignore_ascii_case(part))

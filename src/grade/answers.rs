@@ -4,8 +4,10 @@
 //! submission is held to, and the current one. They differ only after tests have changed.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Instant;
 
+use super::Grader;
 use crate::compare::{Comparison, Tokens};
 use crate::model::{Judging, Layout, TestResult, Verdict, micros};
 use crate::problem::Problem;
@@ -44,22 +46,26 @@ impl Versions<'_> {
             let versions = Versions { current, ..*self };
             let tests = current.tests.iter().zip(versions.bearings());
             let counted = tests.filter(|(_, bearing)| *bearing != Bearing::NotHeld);
-            counted.map(|(test, bearing)| (&test.name, bearing, current.expectation(test))).collect::<Vec<_>>()
+            counted.map(|(test, bearing)| (&test.name, bearing, current.test_facts(test))).collect::<Vec<_>>()
         };
-        self.current.compare != earlier.compare || counted(self.current) != counted(earlier)
+        let rules = |problem: &Problem| {
+            (problem.checking.clone(), problem.scoring, problem.groups.clone(), problem.grader.clone())
+        };
+        rules(self.current) != rules(earlier) || counted(self.current) != counted(earlier)
     }
 }
 
 /// A test of the current problem, ready to grade against.
 pub enum Slot {
-    Compare { seen: usize, expected: Vec<u8> },
+    Compare { seen: usize, expected: Arc<Vec<u8>>, compare: Comparison },
     Demanded,
     NotHeld,
 }
 
 /// All that it takes to grade the submissions that share their [`Versions`].
 pub struct AnswerKey {
-    pub compare: Comparison,
+    /// Otherwise it takes a [`Grader`].
+    pub is_plain: bool,
     pub slots: Vec<Slot>,
     /// How many tokens answer each test that the author saw.
     pub token_counts: Vec<usize>,
@@ -77,6 +83,10 @@ impl AnswerKey {
         if let [(None, _)] = layout[..] {
             return Ok(self.grade_one_file(contents));
         }
+        Ok(sum_up(self.compare_all(&self.places(layout, contents)?, contents, false)))
+    }
+
+    fn places(&self, layout: &Layout, contents: &[u8]) -> Result<Places, DamagedLayout> {
         let mut places = vec![None; self.token_counts.len()];
         let mut end = 0_usize;
         for &(test, length) in layout {
@@ -84,14 +94,11 @@ impl AnswerKey {
             end = start.saturating_add(length);
             *test.and_then(|test| places.get_mut(test)).ok_or(DamagedLayout)? = Some(start..end);
         }
-        if end != contents.len() {
-            return Err(DamagedLayout);
-        }
-        Ok(sum_up(self.compare_all(self.compare, &places, contents, false)))
+        if end == contents.len() { Ok(places) } else { Err(DamagedLayout) }
     }
 
-    /// Deals the tokens of one file out to the tests in order.
-    fn grade_one_file(&self, contents: &[u8]) -> Judging {
+    /// Deals the tokens of one file out to the tests in order, and counts them.
+    fn deal(&self, contents: &[u8]) -> (Places, usize) {
         let mut tokens = Tokens::new(contents);
         let mut found = 0;
         let mut deal = |&count: &usize| {
@@ -101,9 +108,13 @@ impl AnswerKey {
             (dealt > 0 || count == 0).then_some(start..tokens.offset())
         };
         let places: Places = self.token_counts.iter().map(&mut deal).collect();
-        let (expected, found) = (self.token_counts.iter().sum::<usize>(), found + tokens.count());
-        let compare = Comparison { space_change_sensitive: false, ..self.compare };
-        let mut tests = self.compare_all(compare, &places, contents, true);
+        (places, found + tokens.count())
+    }
+
+    fn grade_one_file(&self, contents: &[u8]) -> Judging {
+        let (places, found) = self.deal(contents);
+        let expected: usize = self.token_counts.iter().sum();
+        let mut tests = self.compare_all(&places, contents, true);
         if found == expected {
             return sum_up(tests);
         }
@@ -123,14 +134,15 @@ impl AnswerKey {
         Judging { message: Some(miscount), ..sum_up(tests) }
     }
 
-    fn compare_all(&self, compare: Comparison, places: &Places, contents: &[u8], one_file: bool) -> Vec<TestResult> {
+    fn compare_all(&self, places: &Places, contents: &[u8], one_file: bool) -> Vec<TestResult> {
         // One reading of the clock ends one comparison and starts the next.
         let mut clock = Instant::now();
         let mut lines = LineCounter::default();
         let judge = |slot: &Slot| match slot {
             Slot::NotHeld => TestResult::bare(Verdict::Skipped),
             Slot::Demanded => TestResult::bare(Verdict::Missing),
-            Slot::Compare { seen, expected } => {
+            Slot::Compare { seen, expected, compare } => {
+                let compare = if one_file { compare.by_tokens() } else { *compare };
                 let Some(place) = places[*seen].clone() else {
                     return TestResult::bare(Verdict::Missing);
                 };
@@ -140,14 +152,35 @@ impl AnswerKey {
                     mismatch.describe_after(earlier_lines, answer)
                 });
                 let started = std::mem::replace(&mut clock, Instant::now());
-                TestResult {
-                    verdict: if message.is_none() { Verdict::Accepted } else { Verdict::WrongAnswer },
-                    compare_us: micros(clock - started).max(1),
-                    message,
-                }
+                let verdict = if message.is_none() { Verdict::Accepted } else { Verdict::WrongAnswer };
+                TestResult { compare_us: micros(clock - started).max(1), message, ..TestResult::bare(verdict) }
             }
         };
         self.slots.iter().map(judge).collect()
+    }
+}
+
+impl Grader<'_> {
+    /// Grades answer files with the problem's checkers and groups.
+    pub fn judge_answers(&self, key: &AnswerKey, layout: &Layout, contents: &[u8]) -> super::Result<Judging> {
+        if key.is_plain {
+            return Ok(key.grade(layout, contents)?);
+        }
+        let mut places = match layout[..] {
+            [(None, _)] => key.deal(contents).0,
+            _ => key.places(layout, contents)?,
+        };
+        if let ([(None, _)], Some(Some(last))) = (&layout[..], places.last_mut()) {
+            last.end = contents.len();
+        }
+        let judging = self.walk(true, &mut |index| match &key.slots[index] {
+            Slot::NotHeld => Ok(TestResult::bare(Verdict::Skipped)),
+            Slot::Compare { seen, .. } if let Some(place) = places[*seen].clone() => {
+                self.check_stored(&self.problem.tests[index], &contents[place])
+            }
+            _ => Ok(TestResult::bare(Verdict::Missing)),
+        })?;
+        Ok(if self.problem.groups.is_empty() { sum_up(judging.tests) } else { judging })
     }
 }
 
@@ -184,6 +217,8 @@ fn sum_up(tests: Vec<TestResult>) -> Judging {
         score: Some(percentage(accepted, counted)),
         message: (counted == 0).then(|| "none of the tests that it was made for is left".into()),
         tests,
+        parts: Vec::new(),
+        time_ms: None,
     }
 }
 

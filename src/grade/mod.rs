@@ -1,3 +1,70 @@
 //! Turns a submission and a problem into a judging. Nothing here touches the database.
+//!
+//! [`answers`] is pure and quick. Whatever needs a program is done by a [`Grader`], which blocks.
 
 pub mod answers;
+mod checker;
+mod groups;
+mod interactive;
+pub mod program;
+mod tools;
+
+use std::sync::Arc;
+
+use crate::language::{Built, LanguageError, MustStop, Once, Toolbox};
+use crate::model::ContentHash;
+use crate::problem::{Problem, Test};
+use crate::sandbox::SandboxError;
+
+pub use tools::in_parallel;
+
+/// Why there is no verdict. None of these is the submitter's doing.
+#[derive(Debug, thiserror::Error)]
+pub enum GradeError {
+    #[error(transparent)]
+    Language(#[from] LanguageError),
+    /// One of the problem's own programs is at fault, and would be again.
+    #[error("{program} {cause}")]
+    Problem { program: String, cause: String },
+    #[error(transparent)]
+    Layout(#[from] answers::DamagedLayout),
+    #[error(transparent)]
+    Materials(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl From<SandboxError> for GradeError {
+    fn from(error: SandboxError) -> Self {
+        Self::Language(error.into())
+    }
+}
+
+pub type Result<T> = std::result::Result<T, GradeError>;
+
+/// Where a problem's contents come from.
+pub trait Materials: Sync {
+    fn content(&self, hash: ContentHash) -> Result<Arc<Vec<u8>>>;
+    fn expected(&self, test: &Test) -> Result<Arc<Vec<u8>>>;
+}
+
+pub struct Grader<'a> {
+    pub toolbox: &'a Toolbox,
+    pub problem: &'a Problem,
+    pub materials: &'a dyn Materials,
+    pub must_stop: MustStop<'a>,
+    tools: Once<String, Arc<Built>>,
+}
+
+impl<'a> Grader<'a> {
+    pub fn new(
+        toolbox: &'a Toolbox,
+        problem: &'a Problem,
+        materials: &'a dyn Materials,
+        must_stop: MustStop<'a>,
+    ) -> Self {
+        Self { toolbox, problem, materials, must_stop, tools: Once::default() }
+    }
+}
+
+fn fault(program: &str, cause: impl Into<String>) -> GradeError {
+    GradeError::Problem { program: program.into(), cause: cause.into() }
+}

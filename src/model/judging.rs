@@ -1,33 +1,60 @@
 //! The outcome of grading one submission once.
 
+use serde::{Deserialize, Serialize};
+
 use super::Verdict;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Judging {
     pub verdict: Verdict,
     pub score: Option<f64>,
-    /// What concerns the submission as a whole.
+    /// What concerns the submission as a whole, such as the compiler's output.
     pub message: Option<String>,
     /// One for each test of the revision, in its order. Empty if no test was tried.
     pub tests: Vec<TestResult>,
+    /// For a scored problem, what the score is made of.
+    pub parts: Vec<Part>,
+    /// The time limit that a program was held to.
+    pub time_ms: Option<u64>,
 }
 
 impl Judging {
-    pub fn judge_error(message: String) -> Self {
-        Self { verdict: Verdict::JudgeError, score: None, message: Some(message), tests: Vec::new() }
+    pub fn without_tests(verdict: Verdict, message: String) -> Self {
+        Self { verdict, score: None, message: Some(message), tests: Vec::new(), parts: Vec::new(), time_ms: None }
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+/// The result of a group, or of a test that is in none.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub name: String,
+    pub verdict: Verdict,
+    pub score: f64,
+    pub max_score: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub cpu_us: u64,
+    pub wall_us: u64,
+    pub memory_bytes: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TestResult {
     pub verdict: Verdict,
     /// Zero if nothing was compared.
     pub compare_us: u64,
     pub message: Option<String>,
+    /// What a checker had to say to the judges alone.
+    pub judge_message: Option<String>,
+    /// Only where a checker gave one.
+    pub score: Option<f64>,
+    pub usage: Option<Usage>,
 }
 
 impl TestResult {
     pub fn bare(verdict: Verdict) -> Self {
-        Self { verdict, compare_us: 0, message: None }
+        Self { verdict, compare_us: 0, message: None, judge_message: None, score: None, usage: None }
     }
 }

@@ -9,7 +9,7 @@ mod words;
 
 pub use hash::ContentHash;
 pub use id::{BadUserName, RevisionId, Serial, SubmissionId, UserName};
-pub use judging::{Judging, TestResult};
+pub use judging::{Judging, Part, TestResult, Usage};
 pub use submission::{Filter, Layout, PastJudging, Submission, TestReport, Timings};
 pub use time::{Timestamp, micros};
 pub use words::{Kind, Reason, State, UnknownWord, Verdict};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ContentHash, Kind, Reason, State, SubmissionId, Timestamp, UserName, Verdict};
+use super::{ContentHash, Kind, Part, Reason, State, SubmissionId, Timestamp, Usage, UserName, Verdict};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Submission {
@@ -10,7 +10,12 @@ pub struct Submission {
     pub problem: String,
     pub user: String,
     pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
     pub state: State,
+    /// Why it is still queued, if that is not just its turn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<String>,
     pub verdict: Option<Verdict>,
     pub score: Option<f64>,
     /// The problem has tests that this submission was not held to.
@@ -22,6 +27,9 @@ pub struct Submission {
     pub timings: Option<Timings>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// For a scored problem. Left out of lists.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Part>,
     /// Left out of lists.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tests: Option<Vec<TestReport>>,
@@ -42,7 +50,13 @@ pub struct TestReport {
     pub verdict: Verdict,
     pub reference_us: Option<u64>,
     pub compare_us: Option<u64>,
+    #[serde(flatten)]
+    pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
     pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge_message: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -69,5 +83,5 @@ pub struct Filter {
 }
 
 /// How a submission's contents divide into files: for each, the test that it answers and its
-/// length. A test is an index into the revision submitted to, and `None` is every test.
+/// length. A test is an index into the revision submitted to, and `None` is every test, or a source file.
 pub type Layout = Vec<(Option<usize>, usize)>;

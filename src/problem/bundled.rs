@@ -10,7 +10,21 @@ use super::error::{FolderFault, io_fault};
 use crate::config;
 
 static PROBLEMS: Dir = include_dir!("$CARGO_MANIFEST_DIR/problems");
+static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/problem/template");
 const CONFIG: &str = include_str!("../../config.toml");
+
+/// For tests that came with no settings.
+pub const PLAIN_MANIFEST: &str = "accepts = [\"programs\"]\n\n[limits]\ntime_ms = 2000\nmemory_mib = 256\n";
+
+/// The files of a small working problem to edit.
+pub fn template() -> Vec<(String, Vec<u8>)> {
+    let (mut files, mut folders) = (Vec::new(), vec![&TEMPLATE]);
+    while let Some(folder) = folders.pop() {
+        files.extend(folder.files().map(|file| (file.path().to_string_lossy().into(), file.contents().into())));
+        folders.extend(folder.dirs());
+    }
+    files
+}
 
 /// What [`install`] did.
 #[derive(Debug, Default, serde::Serialize)]

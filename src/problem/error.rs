@@ -13,6 +13,8 @@ pub enum FolderFault {
     Io { path: String, source: io::Error },
     #[error(transparent)]
     Manifest(#[from] TomlError),
+    #[error("{path}: {cause}")]
+    Invalid { path: String, cause: String },
     #[error("{path}, {source}")]
     Input { path: String, source: InputError },
     #[error("{path} disagrees with the reference: {mismatch}")]

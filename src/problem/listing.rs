@@ -33,9 +33,9 @@ impl Stamp {
     }
 
     /// A stamp for something that is derived from all of `parts`.
-    pub(super) fn derived(purpose: &str, parts: impl IntoIterator<Item = Self>) -> Self {
-        let mut bytes = purpose.as_bytes().to_vec();
-        bytes.extend(parts.into_iter().chain([Self::release()]).flat_map(|part| part.0.to_le_bytes()));
+    pub(super) fn derived(purpose: &[u8], parts: &[Self]) -> Self {
+        let mut bytes = [purpose, env!("CARGO_PKG_VERSION").as_bytes()].concat();
+        bytes.extend(parts.iter().flat_map(|part| part.0.to_le_bytes()));
         Self::of(&bytes)
     }
 }
@@ -45,9 +45,11 @@ pub struct Entry {
     /// Relative to the problem's folder.
     pub path: String,
     pub stamp: Stamp,
+    /// It is a link to nothing.
+    pub is_dangling: bool,
 }
 
-/// The files of a problem's folder that can bear on judging, in no order.
+/// The files of a problem's folder, in no order.
 #[derive(Debug, Clone)]
 pub struct Listing {
     pub folder: PathBuf,
@@ -99,7 +101,7 @@ impl Listing {
             let name = entry.file_name();
             let name = name.to_string_lossy();
             let path = [prefix, &name].concat();
-            if is_litter(&name) || path == "submissions" {
+            if is_litter(&name) {
                 continue;
             }
             // A dangling link stays listed, and is a fault only if something reads it.
@@ -107,7 +109,9 @@ impl Listing {
                 Ok(link) if link.is_symlink() => fs::metadata(entry.path()).unwrap_or(link),
                 other => other.map_err(|error| io_fault(&entry.path())(error))?,
             };
-            if metadata.is_dir() {
+            if !(metadata.is_dir() || metadata.is_file() || metadata.is_symlink()) {
+                continue;
+            } else if metadata.is_dir() {
                 self.descend(&(path + "/"), depth + 1)?;
                 continue;
             }
@@ -120,7 +124,7 @@ impl Listing {
             identity.extend(path.as_bytes());
             let stamp = Stamp::of(&identity);
             self.stamp.0 = self.stamp.0.wrapping_add(stamp.0);
-            self.entries.push(Entry { path, stamp });
+            self.entries.push(Entry { path, stamp, is_dangling: metadata.is_symlink() });
         }
         Ok(())
     }

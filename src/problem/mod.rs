@@ -6,51 +6,67 @@ mod error;
 mod listing;
 mod manifest;
 pub mod matching;
+mod package;
 pub mod pairing;
+mod parts;
 mod read;
+mod validate;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Comparison;
 use crate::model::{ContentHash, Kind, RevisionId};
-use crate::reference::{self, Reference};
 use crate::text::listed;
 
 pub use edit::LockedFolder;
 pub use error::{Faults, FolderFault, io_fault};
 pub use listing::{Listing, Stamp, problem_names};
 pub use manifest::Manifest;
-pub use read::{Known, Reading, Validator};
+pub use package::{Demand, Example, Expectation, foreign};
+pub use parts::{
+    Checking, Derivation, Files, Group, Limits, Program, Protocol, ScoreRule, Scoring, Setup, Solver, Test, VerdictRule,
+};
+pub use read::{Contents, Known, Reading};
+pub use validate::Validator;
 
 /// Everything that judging and showing a problem depend on. Contents are named by their hashes.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Problem {
     pub title: String,
     pub source: Option<String>,
     pub statement: Option<ContentHash>,
+    /// Otherwise it is Markdown.
+    pub statement_is_tex: bool,
     pub accepts: Vec<Kind>,
+    /// Absent if any will do.
+    pub languages: Option<Vec<String>>,
+    pub limits: Limits,
+    pub derivation: Option<Derivation>,
     pub compare: Comparison,
+    pub checking: Checking,
     pub reference: Option<Solver>,
+    /// Where there is no reference, one of these makes the answers of new tests.
+    pub model_solutions: Vec<Program>,
+    pub validators: Vec<Program>,
+    pub generator: Option<Program>,
+    /// By language, the files that are added to a submission.
+    pub includes: BTreeMap<String, Files>,
+    pub scoring: Scoring,
+    /// Each comes after the one that holds it. With none, the tests are one flat list.
+    pub groups: Vec<Group>,
+    pub grader: Option<Program>,
+    /// Submitters may see for every test what they otherwise see for samples.
+    pub full_feedback: bool,
+    /// What a test added to each folder would inherit.
+    pub new_test_setups: BTreeMap<String, Setup>,
+    /// What was odd about the folder, short of a fault.
+    pub warnings: Vec<String>,
     /// In judging order.
     pub tests: Vec<Test>,
-}
-
-/// What makes the expected outputs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Solver {
-    BuiltIn { name: String, version: u32 },
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Test {
-    /// The path under `data/`, without the extension.
-    pub name: String,
-    pub input: ContentHash,
-    /// The `.ans` file. Where there is a reference, it is only a cross-check.
-    pub answer: Option<ContentHash>,
 }
 
 /// A problem as it was at one time. It never changes.
@@ -60,36 +76,74 @@ pub struct Revision {
     pub hash: ContentHash,
     /// The problem's name.
     pub name: String,
-    pub problem: Problem,
-}
-
-impl Solver {
-    /// The name under which its outputs are stored.
-    pub fn key(&self) -> String {
-        let Self::BuiltIn { name, version } = self;
-        format!("{name}@{version}")
-    }
-
-    /// The code, if this release has it.
-    pub fn built_in(&self) -> Option<&'static dyn Reference> {
-        let Self::BuiltIn { name, version } = self;
-        reference::built_in(name).filter(|solver| solver.version() == *version)
-    }
-}
-
-impl AsRef<str> for Test {
-    fn as_ref(&self) -> &str {
-        &self.name
-    }
-}
-
-impl Test {
-    pub fn is_sample(&self) -> bool {
-        self.name.starts_with("sample/")
-    }
+    pub problem: Arc<Problem>,
 }
 
 impl Problem {
+    pub fn named(name: &str) -> Self {
+        Self { title: name.into(), accepts: vec![Kind::Program], ..Self::default() }
+    }
+
+    pub fn comparison(&self, test: &Test) -> Comparison {
+        test.setup.compare.unwrap_or(self.compare)
+    }
+
+    /// The innermost group that holds a test.
+    pub fn group_of(&self, test: &str) -> Option<&Group> {
+        self.groups.iter().rfind(|group| group.holds(test))
+    }
+
+    pub fn time_ms_for(&self, language: &str, time_ms: u64) -> u64 {
+        self.limits.time_ms_for.get(language).copied().unwrap_or(time_ms)
+    }
+
+    pub fn gives_full_feedback(&self, test: &Test) -> bool {
+        test.setup.full_feedback.unwrap_or(self.full_feedback || test.is_sample())
+    }
+
+    /// Whether answer files are graded by comparing tokens and counting tests, and nothing more.
+    pub fn is_plainly_compared(&self) -> bool {
+        self.checking.programs.is_empty() && self.groups.is_empty()
+    }
+
+    /// Whether grading answer files may run a program.
+    pub fn answers_need_programs(&self) -> bool {
+        !self.is_plainly_compared() || matches!(self.reference, Some(Solver::Program { .. }))
+    }
+
+    /// Whether the score is the sum of the parts of `secret`, so that the best of each can be combined.
+    pub fn sums_parts(&self) -> bool {
+        let sums = |group: &Group| group.score == ScoreRule::Sum && group.grader_arguments.is_none();
+        self.scoring != Scoring::PassFail
+            && self.groups.iter().filter(|group| matches!(&*group.name, "" | "secret")).all(sums)
+    }
+
+    /// All that any test's result depends on, apart from the test and the time limit.
+    pub fn rule_facts(&self) -> impl Serialize + PartialEq + '_ {
+        let limits = &self.limits;
+        (&self.checking, self.scoring, &self.includes, limits.memory_mib, limits.output_mib)
+    }
+
+    /// All that one test's result depends on besides.
+    pub fn test_facts<'a>(&'a self, test: &'a Test) -> impl Serialize + PartialEq + 'a {
+        let scores =
+            self.group_of(&test.name).filter(|_| self.scoring == Scoring::Modern && !self.checking.programs.is_empty());
+        let Setup { checker_arguments, arguments, files, .. } = &test.setup;
+        let scores = scores.map(|group| (group.accept_score, group.score));
+        (test.input, self.expectation(test), self.comparison(test), checker_arguments, arguments, files, scores)
+    }
+
+    /// Whether a program's judging against `earlier` could differ from one against this.
+    pub fn differs_for_programs(&self, earlier: &Self) -> bool {
+        let same_test =
+            |(test, old): (&Test, &Test)| test.name == old.name && self.test_facts(test) == earlier.test_facts(old);
+        self.rule_facts() != earlier.rule_facts()
+            || (&self.limits, &self.derivation, &self.groups, &self.grader)
+                != (&earlier.limits, &earlier.derivation, &earlier.groups, &earlier.grader)
+            || self.tests.len() != earlier.tests.len()
+            || !self.tests.iter().zip(&earlier.tests).all(same_test)
+    }
+
     /// For each test, the index of the test of `earlier` that has the same input. An answer to
     /// that one answers this one, whatever the test is called now.
     pub fn counterparts(&self, earlier: &Self) -> Vec<Option<usize>> {
@@ -110,8 +164,12 @@ impl Problem {
     }
 
     /// What decides the expected output of `test`, apart from its input.
-    pub fn expectation(&self, test: &Test) -> (Option<&Solver>, Option<ContentHash>) {
-        (self.reference.as_ref(), test.answer.filter(|_| self.reference.is_none()))
+    pub fn expectation(&self, test: &Test) -> (Option<String>, Option<ContentHash>) {
+        // A checker's answer file is in its own format, which need not be the reference's output.
+        match self.reference.as_ref().filter(|_| test.answer.is_none() || self.checking.programs.is_empty()) {
+            Some(solver) => (Some(solver.key()), None),
+            None => (None, test.answer),
+        }
     }
 
     /// How this differs from `earlier`, for a person. `None` if judging is the same.
@@ -131,8 +189,15 @@ impl Problem {
         let mut changes: Vec<_> = (parts.iter().filter(|(_, names)| !names.is_empty()))
             .map(|(verb, names)| format!("{verb} {names}"))
             .collect();
-        changes.extend((self.compare != earlier.compare).then(|| "changed the comparison".into()));
-        changes.extend((self.reference != earlier.reference).then(|| "changed the reference".into()));
+        let settings = [
+            (self.compare != earlier.compare, "the comparison"),
+            (self.checking != earlier.checking, "the checker"),
+            (self.reference != earlier.reference, "the reference"),
+            (self.limits != earlier.limits || self.derivation != earlier.derivation, "the limits"),
+            (self.groups != earlier.groups || self.grader != earlier.grader, "the scoring"),
+            (self.includes != earlier.includes, "the included files"),
+        ];
+        changes.extend(settings.into_iter().filter(|(changed, _)| *changed).map(|(_, what)| format!("changed {what}")));
         (!changes.is_empty()).then(|| changes.join("; "))
     }
 }

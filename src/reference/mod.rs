@@ -31,6 +31,12 @@ pub trait Reference: Sync {
 
     /// A valid input. The same recipe and seed give the same bytes.
     fn generate(&self, recipe: &Recipe, seed: u64) -> Result<Generated, RecipeError>;
+
+    /// An input to try a program on, which need not be valid. They grow with `attempt`.
+    fn trial_input(&self, attempt: u64) -> Vec<u8>;
+
+    /// Smaller or simpler variants of a valid input, which need not be valid.
+    fn smaller_inputs(&self, input: Vec<u8>) -> Box<dyn Iterator<Item = Vec<u8>>>;
 }
 
 pub struct Validated {

@@ -1,26 +1,29 @@
 //! Adds and removes a problem's tests.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::candidates::Candidate;
 use super::preview::Effect;
 use super::problems::{Published, find_test};
-use super::{Error, Result, Service, off_thread};
+use super::{Bench, Error, Result, Service, off_thread};
 use crate::files::names::split_last;
-use crate::files::{self, File, Intake};
+use crate::files::{self, Intake};
 use crate::model::ContentHash;
 use crate::problem::matching::number_of;
 use crate::problem::pairing::Pair;
-use crate::problem::{Faults, FolderFault, Listing, LockedFolder, Manifest, Problem, Test, Validator};
-use crate::reference::Recipe;
-use crate::text::printable;
+use crate::problem::{Faults, FolderFault, Listing, LockedFolder, Test};
+use crate::text::{listed, printable};
 
 #[derive(Debug, Clone, Default)]
 pub struct AddOptions {
     /// The name of the one test, where judged is not to choose it.
     pub name: Option<String>,
     pub sample: bool,
+    /// The group within `secret`, for a problem that has such.
+    pub group: Option<String>,
     pub dry_run: bool,
 }
 
@@ -36,6 +39,7 @@ pub struct TestChange {
     /// The revision in force afterwards.
     pub revision: Option<ContentHash>,
     pub fault: Option<String>,
+    pub warnings: Vec<String>,
     pub rejudged: u64,
     /// In a dry run, the submissions that would not stay as they are.
     pub effects: Vec<Effect>,
@@ -47,23 +51,8 @@ pub struct Origin {
     pub file: String,
 }
 
-/// A valid test that has no name yet.
-struct Candidate {
-    file: String,
-    stem: String,
-    /// The input and the expected output.
-    texts: [Vec<u8>; 2],
-    hashes: [ContentHash; 2],
-}
-
-fn validate(validator: Validator, pair: Pair) -> std::result::Result<Candidate, FolderFault> {
-    let file = pair.input.name.clone();
-    let texts = validator.check(pair.input, pair.answer)?;
-    Ok(Candidate { file, stem: pair.stem, hashes: texts.each_ref().map(|text| ContentHash::of(text)), texts })
-}
-
 /// A number that no other test has, then the words of the input's own name.
-fn numbered_name(group: &str, number: u64, stem: &str) -> String {
+pub(super) fn numbered_name(group: &str, number: u64, stem: &str) -> String {
     let words = stem.trim_start_matches(|c: char| c.is_ascii_digit()).split(|c: char| !c.is_alphanumeric());
     let slug: String = words.filter(|word| !word.is_empty()).flat_map(|word| ["-", word]).collect();
     let slug: String = slug.to_lowercase().chars().take(48).collect();
@@ -104,27 +93,39 @@ impl Service {
         }
         let name = self.problem_name(typed).await?;
         let folder = self.lock_folder(&name).await?;
-        let (before, mut problem) = match self.publish(&name, &folder).await {
-            Ok(Published { revision, .. }) => (Some(revision.clone()), revision.problem.clone()),
+        let (before, bench) = match self.publish(&name, &folder).await {
+            Ok(Published { revision, .. }) => (Some(revision.clone()), Bench::new(revision.problem.clone())),
             Err(Error::Problem(Faults(faults))) if matches!(faults[..], [FolderFault::NoTests(_)]) => {
-                (None, Manifest::read(folder.path()).map_err(FolderFault::from)?.into_problem(&name))
+                (None, self.draft(&name).await?.0)
             }
             Err(Error::Problem(faults)) => {
                 return Err(Error::Usage(format!("mend the folder of {name} before adding to it:\n{faults}")));
             }
             Err(error) => return Err(error),
         };
-        let validator = Validator::of(&problem);
-        let candidates =
-            off_thread(move || Faults::collect(pairs.into_iter().map(|pair| validate(validator, pair)))).await?;
+        let mut problem = (*bench.problem).clone();
+        let subgroup = options.group.as_ref().map(|group| format!("secret/{}", group.trim_start_matches("secret/")));
+        let group = if options.sample { "sample" } else { subgroup.as_deref().unwrap_or("secret") };
+        let subgroups: Vec<_> = problem.groups.iter().filter_map(|group| group.name.strip_prefix("secret/")).collect();
+        let sibling = problem.tests.iter().find(|test| split_last(&test.name).0 == group);
+        if !options.sample && subgroup.as_ref().map_or(!subgroups.is_empty(), |_| sibling.is_none()) {
+            return Err(Error::Usage(format!(
+                "say which group of {name} gets the test, with --group; it has: {}",
+                listed(subgroups)
+            )));
+        }
+        let setup = problem.new_test_setups.get(group).cloned().unwrap_or_default();
+        let (candidates, warnings) = self.examine(&bench, setup, pairs).await?;
 
-        let mut change = TestChange { problem: name, dry_run: options.dry_run, ..TestChange::default() };
-        let group = if options.sample { "sample" } else { "secret" };
+        let mut change = TestChange { problem: name, dry_run: options.dry_run, warnings, ..TestChange::default() };
         let mut number = problem.tests.iter().filter_map(|test| number_of(&test.name)).max().unwrap_or(0);
-        let mut owners: HashMap<_, _> = problem.tests.iter().map(|test| (test.input, test.name.clone())).collect();
+        // Groups often share tests.
+        let rivals = |test: &&Test| subgroup.is_none() || split_last(&test.name).0 == group;
+        let mut owners: HashMap<_, _> =
+            problem.tests.iter().filter(rivals).map(|test| (test.input, test.name.clone())).collect();
         let mut new_files = Vec::new();
-        for Candidate { file, stem, texts: [input, answer], hashes } in candidates {
-            if let Some(owner) = owners.get(&hashes[0]) {
+        for Candidate { file, stem, texts: [input, answer], test } in candidates {
+            if let Some(owner) = owners.get(&test.input) {
                 change.duplicates.push(Origin { name: owner.clone(), file });
                 continue;
             }
@@ -139,8 +140,8 @@ impl Service {
                 return Err(Error::Usage(format!("there already is a test {name}, and a test is never overwritten")));
             }
             new_files.extend([(format!("data/{name}.in"), input), (format!("data/{name}.ans"), answer)]);
-            problem.tests.push(Test { name: name.clone(), input: hashes[0], answer: Some(hashes[1]) });
-            owners.insert(hashes[0], name.clone());
+            owners.insert(test.input, name.clone());
+            problem.tests.push(Test { name: name.clone(), ..test });
             change.added.push(Origin { name, file });
         }
         if !options.dry_run && !new_files.is_empty() {
@@ -151,7 +152,9 @@ impl Service {
             problem.tests.sort_by(|a, b| natord::compare(&a.name, &b.name));
             change.revision = Some(before.hash);
             if options.dry_run {
-                change.effects = self.preview(&before, &problem).await?;
+                let unstored =
+                    Arc::new(new_files.into_iter().map(|(_, bytes)| (ContentHash::of(&bytes), bytes)).collect());
+                change.effects = self.preview(&before, &Bench { unstored, ..Bench::new(problem.into()) }).await?;
             }
         }
         Ok(change)
@@ -161,26 +164,6 @@ impl Service {
         let published = self.publish(&change.problem, folder).await;
         let Published { revision, fault, requeued } = self.or_last_good(&change.problem, published).await?;
         Ok(TestChange { revision: Some(revision.hash), fault, rejudged: requeued, ..change })
-    }
-
-    /// Makes `count` inputs, from `seed` and the seeds after it.
-    pub async fn generate_inputs(&self, typed: &str, recipe: Recipe, count: u32, seed: u64) -> Result<Vec<Pair>> {
-        let name = self.problem_name(typed).await?;
-        let manifest = Manifest::read(&self.config.problems.join(&name)).map_err(FolderFault::from)?;
-        let generator = manifest.reference.and_then(|reference| reference.0.built_in());
-        let generator = generator.ok_or(Error::Lacks { problem: name, lacks: "generator" })?;
-        let mut intake = self.test_intake();
-        off_thread(move || {
-            let mut stems = Vec::new();
-            for seed in (0..count).map(|offset| seed.wrapping_add(offset.into())) {
-                let generated = generator.generate(&recipe, seed)?;
-                intake.add_bytes(&generated.input, &format!("seed {seed}"))?;
-                stems.push(generated.label);
-            }
-            let pair = |(input, stem): (File, String)| Pair { stem, input, answer: None };
-            Ok(intake.files.into_iter().zip(stems).map(pair).collect())
-        })
-        .await
     }
 
     /// Deletes a test's files. This also works on a broken test that was never in force.
@@ -196,9 +179,9 @@ impl Service {
         }
         let mut change = TestChange { problem: name, dry_run, removed: vec![test.clone()], ..TestChange::default() };
         if dry_run {
-            let mut after: Problem = revision.problem.clone();
+            let mut after = (*revision.problem).clone();
             after.tests.retain(|kept| kept.name != test);
-            change.effects = self.preview(&revision, &after).await?;
+            change.effects = self.preview(&revision, &Bench::new(after.into())).await?;
             return Ok(TestChange { revision: Some(revision.hash), fault, ..change });
         }
         let folder = off_thread(move || folder.remove_test(&test).map(|()| folder)).await.map_err(Error::Write)?;

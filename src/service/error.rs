@@ -3,6 +3,7 @@
 use super::hand_in::Refusal;
 use crate::config::ConfigError;
 use crate::files::FilesError;
+use crate::grade::GradeError;
 use crate::grade::answers::DamagedLayout;
 use crate::model::BadUserName;
 use crate::problem::{Faults, FolderFault};
@@ -38,7 +39,7 @@ pub enum Error {
     #[error("the reference failed on {test}: {cause}")]
     Reference { test: String, cause: String },
     #[error(transparent)]
-    Layout(#[from] DamagedLayout),
+    Grade(GradeError),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -53,9 +54,14 @@ pub enum Blame {
 impl Error {
     pub fn blame(&self) -> Blame {
         match self {
-            Self::Write(_) | Self::Reference { .. } | Self::Layout(_) | Self::Store(_) => Blame::Judge,
+            Self::Write(_) | Self::Reference { .. } | Self::Grade(_) | Self::Store(_) => Blame::Judge,
             _ => Blame::Input,
         }
+    }
+
+    /// The problem's own files are at fault, so trying again would not help.
+    pub fn is_the_problems(&self) -> bool {
+        matches!(self, Self::Reference { .. } | Self::Grade(GradeError::Problem { .. }))
     }
 
     pub fn is_outage(&self) -> bool {
@@ -66,5 +72,23 @@ impl Error {
 impl From<FolderFault> for Error {
     fn from(fault: FolderFault) -> Self {
         Self::Problem(fault.into())
+    }
+}
+
+impl From<GradeError> for Error {
+    fn from(error: GradeError) -> Self {
+        match error {
+            // It is this service's own error, which has been through a grader.
+            GradeError::Materials(cause) => {
+                cause.downcast().map_or_else(|other| Self::Grade(GradeError::Materials(other)), |own| *own)
+            }
+            other => Self::Grade(other),
+        }
+    }
+}
+
+impl From<DamagedLayout> for Error {
+    fn from(error: DamagedLayout) -> Self {
+        Self::Grade(error.into())
     }
 }

@@ -1,10 +1,10 @@
 //! Works out which of a hand-in's files answers which test.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Result;
 use super::problems::find_test;
-use crate::config::Config;
+use crate::config::{Config, Languages};
 use crate::files::names::{is_packed, strip_suffix};
 use crate::files::{self, File, Intake};
 use crate::model::{Kind, SubmissionId, UserName};
@@ -13,12 +13,16 @@ use crate::problem::{Revision, pairing};
 use crate::store::NewSubmission;
 use crate::text::{listed, printable};
 
-pub(super) const SOURCE_SUFFIXES: &[&str] = &[".c", ".cc", ".cpp", ".cxx", ".c++", ".rs", ".py", ".java", ".go", ".js"];
+/// Sources in these are told apart from answers even where no language is set up for them.
+const OTHER_SOURCES: &[&str] = &[".kt", ".cs", ".hs", ".rb", ".php", ".pas", ".scala", ".swift", ".ts", ".py2"];
 
 /// Files on their way to being one submission.
-pub struct HandIn {
+pub struct HandIn<'a> {
+    pub(crate) languages: &'a Languages,
     pub intake: Intake,
     pub user: UserName,
+    /// It is a program in this language, whatever its files are called.
+    pub language: Option<String>,
     /// The test that its one file answers, whatever the file is called.
     pub test: Option<String>,
     /// Every file's name starts with this, which names the user and so never a test.
@@ -49,7 +53,7 @@ pub enum Refusal {
     TwoTests { file: String, tests: String },
     #[error("{} cannot be opened: hand in its files, or one .zip or .tar.gz of them", printable(.0))]
     Packed(String),
-    #[error("{} is named for no test, and this problem's spacing matters, so one file cannot answer them all", printable(.0))]
+    #[error("{} is named for no test, and only where tokens are compared can one file answer them all", printable(.0))]
     NeedsTokens(String),
     #[error("a test can be named for one file only, not for {0}")]
     OneTestManyFiles(String),
@@ -58,19 +62,43 @@ pub enum Refusal {
         printable(file)
     )]
     TakesNoPrograms { problem: String, file: String },
-    #[error("{0} takes only programs: hand in one source file")]
+    #[error(
+        "{0} takes only programs: hand in one source file, or name its language. To take answer files too, it needs `accepts` in its problem.toml"
+    )]
     TakesNoAnswers(String),
+    #[error("{} is in no language that is set up here: there are {known}", printable(what))]
+    UnknownLanguage { what: String, known: String },
+    #[error("{problem} takes programs only in {allowed}")]
+    ForbiddenLanguage { problem: String, allowed: String },
+    #[error("the program has {size} bytes, and the limit is {kib} KiB")]
+    TooMuchCode { size: usize, kib: u64 },
 }
 
-impl HandIn {
-    pub fn new(config: &Config, user: UserName) -> Self {
+/// Names a program's files by their paths from the folder that holds them all. A box takes no other kind of path.
+fn as_sources(files: Vec<File>) -> Vec<(Option<usize>, File)> {
+    let parts = |file: &File| -> Vec<String> {
+        let plain = file.name.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
+        plain
+            .map(|part| part.replace(|c: char| c.is_control(), "_"))
+            .map(|part| part[part.ceil_char_boundary(part.len().saturating_sub(200))..].into())
+            .collect()
+    };
+    let paths: Vec<_> = files.iter().map(parts).collect();
+    let shared = (0..)
+        .take_while(|&depth| paths.iter().all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth]))
+        .count();
+    files.into_iter().zip(paths).map(|(file, path)| (None, File { name: path[shared..].join("/"), ..file })).collect()
+}
+
+impl<'a> HandIn<'a> {
+    pub fn new(config: &'a Config, user: UserName) -> Self {
         let limits = files::Limits {
             mib: config.limits.submission_mib,
             files: config.limits.submission_files,
             setting: "submission",
         };
         let intake = Intake::new(limits, |name| strip_suffix(name, &[".in", ".in.txt"]).is_none());
-        Self { intake, user, test: None, own_name: String::new() }
+        Self { languages: &config.languages, language: None, intake, user, test: None, own_name: String::new() }
     }
 
     pub fn prepare(mut self, revision: &Revision) -> Result<Prepared> {
@@ -79,13 +107,21 @@ impl HandIn {
             warnings.push(format!("links and devices are not followed: {}", listed(&self.intake.not_followed)));
         }
         let files = std::mem::take(&mut self.intake.files);
-        let answers = self.match_files(files, revision, &mut warnings)?;
+        let language = self.language_of(&files, revision)?;
+        let is_program = language.is_some();
+        let answers = if is_program {
+            as_sources(files)
+        } else {
+            self.match_files(files, revision, &mut warnings)?.into_iter().collect()
+        };
         let mut submission = NewSubmission {
             id: SubmissionId::fresh(),
             problem: revision.name.clone(),
             revision: revision.id,
             user: self.user,
-            kind: Kind::Answers,
+            kind: if is_program { Kind::Program } else { Kind::Answers },
+            language,
+            needs_sandbox: is_program || revision.problem.answers_need_programs(),
             names: Vec::new(),
             layout: Vec::new(),
             contents: Vec::new(),
@@ -102,6 +138,42 @@ impl HandIn {
         Ok(Prepared { submission, warnings })
     }
 
+    /// The language, if the files are a program. It is also here that what is neither is refused.
+    fn language_of(&self, files: &[File], revision: &Revision) -> Result<Option<String>> {
+        let (problem, name) = (&revision.problem, revision.name.clone());
+        let unknown =
+            |what: &str| Refusal::UnknownLanguage { what: what.into(), known: listed(self.languages.all().keys()) };
+        let takes_answers = problem.accepts.contains(&Kind::Answers);
+        let language = match (files, &self.language) {
+            ([], _) if self.intake.unwanted > 0 => Err(Refusal::OnlyInputs),
+            ([], _) if self.intake.not_followed.is_empty() => Err(Refusal::Empty),
+            ([], _) => Err(Refusal::OnlyLinks(listed(&self.intake.not_followed))),
+            ([file], _) if is_packed(&file.name) => Err(Refusal::Packed(file.name.clone())),
+            (_, Some(typed)) => self.languages.named(typed).map(Some).ok_or_else(|| unknown(&format!("`{typed}`"))),
+            ([file], _) => match self.languages.of_file(&file.name) {
+                None if strip_suffix(&file.name, OTHER_SOURCES).is_some() => Err(unknown(&file.name)),
+                language => Ok(language),
+            },
+            _ if takes_answers => Ok(None),
+            _ => Ok(files.iter().filter_map(|file| self.languages.of_file(&file.name)).collect::<BTreeSet<_>>())
+                .map(|mut found| found.pop_first().filter(|_| found.is_empty())),
+        }?;
+        let (size, kib) = (files.iter().map(|file| file.bytes.len()).sum(), problem.limits.code_kib);
+        match (language, &problem.languages) {
+            (None, _) if takes_answers => Ok(None),
+            (None, _) => Err(Refusal::TakesNoAnswers(name)),
+            _ if !problem.accepts.contains(&Kind::Program) => {
+                Err(Refusal::TakesNoPrograms { problem: name, file: files[0].name.clone() })
+            }
+            (Some(language), Some(allowed)) if !allowed.iter().any(|name| name == language) => {
+                Err(Refusal::ForbiddenLanguage { problem: name, allowed: listed(allowed) })
+            }
+            _ if size as u64 > kib << 10 => Err(Refusal::TooMuchCode { size, kib }),
+            (language, _) => Ok(language.map(String::from)),
+        }
+        .map_err(Into::into)
+    }
+
     fn match_files(
         &self,
         mut files: Vec<File>,
@@ -109,19 +181,6 @@ impl HandIn {
         warnings: &mut Vec<String>,
     ) -> Result<BTreeMap<Option<usize>, File>> {
         let problem = &revision.problem;
-        match &files[..] {
-            [] if self.intake.unwanted > 0 => return Err(Refusal::OnlyInputs.into()),
-            [] if self.intake.not_followed.is_empty() => return Err(Refusal::Empty.into()),
-            [] => return Err(Refusal::OnlyLinks(listed(&self.intake.not_followed)).into()),
-            [file] if is_packed(&file.name) => return Err(Refusal::Packed(file.name.clone()).into()),
-            [file] if strip_suffix(&file.name, SOURCE_SUFFIXES).is_some() => {
-                return Err(Refusal::TakesNoPrograms { problem: revision.name.clone(), file: file.name.clone() }.into());
-            }
-            _ if !problem.accepts.contains(&Kind::Answers) => {
-                return Err(Refusal::TakesNoAnswers(revision.name.clone()).into());
-            }
-            _ => {}
-        }
         if let Some(typed) = &self.test {
             let test = find_test(&problem.tests, typed)?;
             if files.len() > 1 {
@@ -150,10 +209,13 @@ impl HandIn {
                 }
             }
         }
+        let by_tokens = problem.checking.programs.is_empty()
+            && problem.tests.iter().all(|test| !problem.comparison(test).space_change_sensitive);
         let stray_names = listed(strays.iter().map(|file| &file.name));
         match (answers.len(), &strays[..]) {
             (0, []) => return Err(Refusal::OnlyInputs.into()),
-            (0, [file]) if problem.compare.space_change_sensitive => {
+            (0, [_]) if problem.tests.len() == 1 && !by_tokens => drop(answers.insert(Some(0), strays.remove(0))),
+            (0, [file]) if !by_tokens => {
                 return Err(Refusal::NeedsTokens(file.name.clone()).into());
             }
             (0, [_]) => drop(answers.insert(None, strays.remove(0))),

@@ -1,27 +1,38 @@
 //! The use cases, shared by every interface.
 
+mod candidates;
+mod check;
+mod counterexample;
+mod doctor;
 mod edit_tests;
 mod error;
 pub mod export;
 mod hand_in;
-mod keys;
+mod import;
+mod judging;
+mod materials;
 mod preview;
 mod problems;
 mod reports;
 mod scores;
 mod submit;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::config::Config;
+use crate::language::Toolbox;
 use crate::store::Store;
 
+pub use check::{Check, Checked, CheckedTest};
+pub use counterexample::Search;
+pub use doctor::{Finding, Health};
 pub use edit_tests::{AddOptions, TestChange};
 pub use error::{Blame, Error};
 pub use hand_in::{HandIn, Prepared};
+pub use materials::Bench;
 pub use preview::Effect;
 pub use problems::{ProblemDetail, ProblemSummary, Published, TestData, TestSummary, Watch};
-pub use reports::Detail;
+pub use reports::{Detail, nobody_can};
 pub use scores::Standing;
 pub use submit::{Entry, class_entries};
 
@@ -30,13 +41,22 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Service {
     pub config: Config,
     pub store: Store,
-    keys: keys::Cache,
+    pub toolbox: Toolbox,
+    keys: judging::Keys,
+    contents: materials::Cache,
+    this: Weak<Self>,
 }
 
 impl Service {
     pub async fn open(config: Config) -> Result<Arc<Self>> {
-        let store = Store::open(&config.database).await?;
-        Ok(Arc::new(Self { config, store, keys: keys::Cache::default() }))
+        let (store, toolbox) = (Store::open(&config.database).await?, Toolbox::new(&config));
+        let (keys, contents) = Default::default();
+        Ok(Arc::new_cyclic(|this| Self { config, store, toolbox, keys, contents, this: this.clone() }))
+    }
+
+    /// A handle for another thread.
+    fn shared(&self) -> Arc<Self> {
+        self.this.upgrade().expect("a service is only used through its Arc")
     }
 }
 

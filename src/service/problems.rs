@@ -1,16 +1,16 @@
 //! Finds problems, and publishes a problem's folder whenever it has changed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Blame, Error, Result, Service, off_thread};
+use super::{Bench, Blame, Error, Result, Service, off_thread};
 use crate::files::names::{split_last, strip_suffix};
 use crate::grade::answers::Versions;
 use crate::model::{ContentHash, Kind};
 use crate::problem::matching::TestIndex;
-use crate::problem::{Listing, LockedFolder, Revision, Stamp, Test, problem_names};
+use crate::problem::{Listing, LockedFolder, Revision, Scoring, Stamp, Test, problem_names};
 use crate::store::Change;
 use crate::text::{did_you_mean, listed};
 
@@ -42,7 +42,15 @@ pub struct ProblemDetail {
     pub samples: usize,
     pub comparison: String,
     pub reference: Option<String>,
-    /// In Markdown.
+    /// Absent until it has been derived.
+    pub time_ms: Option<u64>,
+    pub time_ms_for: BTreeMap<String, u64>,
+    pub memory_mib: u64,
+    pub languages: Option<Vec<String>>,
+    pub interactive: bool,
+    pub scored: bool,
+    pub warnings: Vec<String>,
+    /// In Markdown, or for some packages in LaTeX.
     pub statement: Option<String>,
 }
 
@@ -83,7 +91,12 @@ impl From<&Published> for ProblemSummary {
 }
 
 pub(super) fn affects(change: &Change) -> bool {
-    Versions { seen: change.seen, held_to: change.held_to, current: change.after }.differ_from(change.before)
+    match change.kind {
+        Kind::Answers => {
+            Versions { seen: change.seen, held_to: change.held_to, current: change.after }.differ_from(change.before)
+        }
+        Kind::Program => change.after.differs_for_programs(change.before),
+    }
 }
 
 /// The test that a person means by its name, its last part or its number.
@@ -233,8 +246,18 @@ impl Service {
             summary: published.into(),
             source: problem.source.clone(),
             samples: problem.tests.iter().filter(|test| test.is_sample()).count(),
-            comparison: format!("tokens {}", problem.compare).trim_end().into(),
-            reference: problem.reference.as_ref().map(|solver| solver.key()),
+            comparison: match &problem.checking.programs[..] {
+                [] => format!("tokens {}", problem.compare).trim_end().into(),
+                checkers => listed(checkers.iter().map(|checker| &checker.name)),
+            },
+            reference: problem.reference.as_ref().map(|solver| solver.name().into()),
+            time_ms: problem.limits.time_ms.or(self.store.derived_time_ms(published.revision.id).await?),
+            time_ms_for: problem.limits.time_ms_for.clone(),
+            memory_mib: problem.limits.memory_mib,
+            languages: problem.languages.clone(),
+            interactive: problem.checking.interactive,
+            scored: problem.scoring != Scoring::PassFail,
+            warnings: problem.warnings.clone(),
             statement,
         })
     }
@@ -242,7 +265,7 @@ impl Service {
     pub async fn test_summaries(&self, revision: &Revision) -> Result<Vec<TestSummary>> {
         let tests = &revision.problem.tests;
         let sizes = self.store.content_sizes(tests.iter().map(|test| test.input).collect()).await?;
-        let runs = self.reference_runs(&revision.problem).await?;
+        let runs = self.reference_runs(&revision.problem, tests.iter().collect()).await?;
         let summary = |test: &Test| TestSummary {
             name: test.name.clone(),
             sample: test.is_sample(),
@@ -256,6 +279,9 @@ impl Service {
     pub async fn test_data<'a>(&self, revision: &'a Revision, typed: &str) -> Result<(&'a Test, TestData)> {
         let test = &revision.problem.tests[find_test(&revision.problem.tests, typed)?];
         let input = self.store.content(test.input).await?;
-        Ok((test, TestData { input, expected: self.expected(&revision.problem, test).await? }))
+        Ok((
+            test,
+            TestData { input, expected: self.expected(&Bench::new(revision.problem.clone()), test).await?.to_vec() },
+        ))
     }
 }

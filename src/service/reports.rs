@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 
 use super::{Blame, Error, Result, Service};
-use crate::model::{Filter, PastJudging, RevisionId, Serial, Submission, SubmissionId, TestReport, Timings};
+use crate::model::{
+    Filter, Kind, Part, PastJudging, RevisionId, Serial, State, Submission, SubmissionId, TestReport, TestResult,
+    Timings, Verdict,
+};
 use crate::problem::Test;
-use crate::store::{JudgingRow, SubmissionRow};
+use crate::store::{Cohort, JudgingRow, SubmissionRow, WorkerRow};
 use crate::text::{did_you_mean, listed};
 
 /// How much is told of one submission.
@@ -20,8 +23,10 @@ pub enum Detail {
 pub(super) struct Outdated(HashMap<(RevisionId, RevisionId), bool>);
 
 impl Outdated {
-    pub async fn check(&mut self, service: &Service, held_to: RevisionId, current: RevisionId) -> Result<bool> {
-        if held_to == current {
+    pub async fn check(&mut self, service: &Service, cohort: Cohort, current: RevisionId) -> Result<bool> {
+        let held_to = cohort.held_to;
+        // A program is run on whatever tests there are.
+        if held_to == current || cohort.kind == Kind::Program {
             return Ok(false);
         } else if let Some(&known) = self.0.get(&(held_to, current)) {
             return Ok(known);
@@ -29,6 +34,12 @@ impl Outdated {
         let (earlier, now) = (service.store.revision(held_to).await?, service.store.revision(current).await?);
         Ok(*self.0.entry((held_to, current)).or_insert(now.problem.has_tests_beyond(&earlier.problem)))
     }
+}
+
+/// Why no live worker can run a language, if that is so.
+pub fn nobody_can(workers: &[WorkerRow], language: &str) -> Option<String> {
+    let causes: Option<Vec<_>> = workers.iter().map(|worker| worker.lacks.0.get(language)).collect();
+    Some(causes?.first().map_or("no worker is alive", |cause| cause).into())
 }
 
 fn timings(judging: &JudgingRow) -> Timings {
@@ -51,6 +62,9 @@ fn summary(row: SubmissionRow, outdated: bool) -> Submission {
         message: row.latest.and_then(|judging| judging.message),
         problem: row.problem,
         user: row.user,
+        language: row.language,
+        waiting_for: None,
+        groups: Vec::new(),
         tests: None,
         history: None,
     }
@@ -137,31 +151,47 @@ impl Service {
     }
 
     async fn report(&self, row: SubmissionRow, detail: Option<Detail>, outdated: &mut Outdated) -> Result<Submission> {
-        let outdated = outdated.check(self, row.cohort.held_to, row.current).await?;
-        let tests = match (detail, &row.latest) {
-            (None, _) => None,
-            (_, None) => Some(Vec::new()),
-            (_, Some(judging)) => Some(self.test_reports(row.serial, judging).await?),
+        let outdated = outdated.check(self, row.cohort, row.current).await?;
+        let (tests, groups) = match (detail, &row.latest) {
+            (Some(_), Some(judging)) => {
+                self.test_reports(row.serial, judging).await.map(|(tests, groups)| (Some(tests), groups))?
+            }
+            _ => (detail.map(|_| Vec::new()), Vec::new()),
         };
+        let mut waiting_for = None;
+        if let Some(needs) =
+            row.needs.as_ref().filter(|needs| detail.is_some() && !needs.is_empty() && row.state() == State::Queued)
+        {
+            let cause = nobody_can(&self.store.live_workers().await?, needs);
+            waiting_for = cause.map(|cause| format!("a worker that can run {needs} ({cause})"));
+        }
         let history = match detail {
             Some(Detail::History) => Some(self.history(row.serial).await?),
             _ => None,
         };
-        Ok(Submission { tests, history, ..summary(row, outdated) })
+        Ok(Submission { tests, groups, waiting_for, history, ..summary(row, outdated) })
     }
 
-    async fn test_reports(&self, serial: Serial, judging: &JudgingRow) -> Result<Vec<TestReport>> {
-        let revision = self.store.revision(judging.revision).await?;
-        let runs = self.reference_runs(&revision.problem).await?;
-        let results = self.store.test_results(serial, judging.number).await?;
-        let report = |(test, result): (&Test, crate::model::TestResult)| TestReport {
+    async fn test_reports(&self, serial: Serial, judging: &JudgingRow) -> Result<(Vec<TestReport>, Vec<Part>)> {
+        let (problem, (results, parts)) =
+            (&self.store.revision(judging.revision).await?.problem, self.store.results(serial, judging.number).await?);
+        let tried = problem
+            .tests
+            .iter()
+            .zip(&results.tests)
+            .filter(|(_, result)| !matches!(result.verdict, Verdict::Missing | Verdict::Skipped));
+        let runs = self.reference_runs(problem, tried.map(|(test, _)| test).collect()).await?;
+        let report = |(test, result): (&Test, TestResult)| TestReport {
             name: test.name.clone(),
             verdict: result.verdict,
             reference_us: runs.get(&test.input).map(|run| run.run_us),
             compare_us: Some(result.compare_us).filter(|&us| us > 0),
+            usage: result.usage,
+            score: result.score,
             message: result.message,
+            judge_message: result.judge_message,
         };
-        Ok(revision.problem.tests.iter().zip(results).map(report).collect())
+        Ok((problem.tests.iter().zip(results.tests).map(report).collect(), parts))
     }
 
     async fn history(&self, serial: Serial) -> Result<Vec<PastJudging>> {

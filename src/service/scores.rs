@@ -6,15 +6,14 @@ use serde::Serialize;
 
 use super::reports::Outdated;
 use super::{Result, Service};
-use crate::model::{Filter, Serial, SubmissionId, Timestamp, Verdict};
-
-const PAGE: usize = 4096;
+use crate::model::{Filter, Kind, SubmissionId, Timestamp, Verdict};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Standing {
     pub user: String,
     pub problem: String,
     pub verdict: Verdict,
+    /// For scored answer files, the sum of the user's best on each group, across submissions.
     pub score: Option<f64>,
     pub outdated: bool,
     /// How many of the user's submissions to the problem have been judged.
@@ -34,36 +33,44 @@ impl Standing {
 impl Service {
     /// In order of problem, then user.
     pub async fn scores(&self, filter: &Filter) -> Result<Vec<Standing>> {
-        let current: HashMap<_, _> =
-            (self.store.problems().await?.into_iter()).map(|row| (row.name, row.revision)).collect();
         let mut outdated = Outdated::default();
-        let mut best: HashMap<(String, String), Standing> = HashMap::new();
-        let mut after = Some(Serial(0));
-        while let Some(serial) = after {
-            let rows = self.store.score_rows(filter, serial, PAGE).await?;
-            after = rows.last().filter(|_| rows.len() == PAGE).map(|row| row.serial);
-            for row in rows {
-                let held_to = row.cohort.held_to;
-                let standing = Standing {
-                    outdated: outdated
-                        .check(self, held_to, current.get(&row.problem).copied().unwrap_or(held_to))
-                        .await?,
-                    user: row.user.clone(),
-                    problem: row.problem.clone(),
-                    verdict: row.verdict,
-                    score: row.score,
-                    submissions: 0,
-                    id: row.id,
-                    submitted_at: row.submitted_at,
-                };
-                let best = best.entry((row.problem, row.user)).or_insert_with(|| standing.clone());
-                best.submissions += 1;
-                if standing.merit() > best.merit() {
-                    *best = Standing { submissions: best.submissions, ..standing };
+        let mut best: HashMap<(String, String), (Standing, HashMap<String, f64>)> = HashMap::new();
+        for row in self.store.score_rows(filter).await? {
+            let standing = Standing {
+                outdated: outdated.check(self, row.cohort, row.current).await?,
+                user: row.user.clone(),
+                problem: row.problem.clone(),
+                verdict: row.verdict,
+                score: row.score,
+                submissions: 0,
+                id: row.id,
+                submitted_at: row.submitted_at,
+            };
+            let (best, best_parts) =
+                best.entry((row.problem, row.user)).or_insert_with(|| (standing.clone(), HashMap::new()));
+            best.submissions += row.count;
+            if standing.merit() > best.merit() {
+                *best = Standing { submissions: best.submissions, ..standing };
+            }
+            if let Some(parts) = row.parts.filter(|_| row.cohort.kind == Kind::Answers)
+                && self.store.revision(row.current).await?.problem.sums_parts()
+            {
+                for part in parts.0 {
+                    best_parts
+                        .entry(part.name)
+                        .and_modify(|score| *score = score.max(part.score))
+                        .or_insert(part.score);
                 }
             }
         }
-        let mut standings: Vec<_> = best.into_values().collect();
+        let combine = |(standing, parts): (Standing, HashMap<String, f64>)| {
+            let combined = (parts.values().sum::<f64>() * 1e4).round() / 1e4;
+            Standing {
+                score: standing.score.map(|score| if combined > score + 1e-3 { combined } else { score }),
+                ..standing
+            }
+        };
+        let mut standings: Vec<_> = best.into_values().map(combine).collect();
         standings.sort_by(|a, b| {
             a.problem
                 .cmp(&b.problem)

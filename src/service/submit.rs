@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::hand_in::{HandIn, Prepared, Refusal, SOURCE_SUFFIXES};
+use super::hand_in::{HandIn, Prepared, Refusal};
 use super::{Result, Service};
 use crate::config::Config;
 use crate::files::FilesError;
@@ -36,18 +36,25 @@ pub fn class_entries(folder: &Path) -> Result<Vec<Entry>> {
 
 impl Entry {
     /// Its name without an extension that judged knows, so that `j.doe` stays whole.
-    fn user(&self) -> &str {
+    fn user(&self, config: &Config) -> &str {
         let stem = archive_stem(&self.name)
             .or_else(|| strip_suffix(&self.name, ANSWER_SUFFIXES))
-            .or_else(|| strip_suffix(&self.name, SOURCE_SUFFIXES));
+            .or_else(|| config.languages.of_file(&self.name).and(Some(self.name.rsplit_once('.')?.0)));
         stem.filter(|_| self.kind.is_file()).unwrap_or(&self.name)
     }
 
-    pub fn prepare(&self, config: &Config, revision: &Revision, test: Option<String>) -> Result<Prepared> {
+    pub fn prepare(
+        &self,
+        config: &Config,
+        revision: &Revision,
+        test: Option<String>,
+        language: Option<String>,
+    ) -> Result<Prepared> {
         if !self.kind.is_file() && !self.kind.is_dir() {
             return Err(Refusal::OnlyLinks(crate::text::listed([&self.name])).into());
         }
-        let mut hand_in = HandIn { test, own_name: self.name.clone(), ..HandIn::new(config, self.user().parse()?) };
+        let mut hand_in =
+            HandIn { test, language, own_name: self.name.clone(), ..HandIn::new(config, self.user(config).parse()?) };
         hand_in.intake.add_path(&self.path, &self.name)?;
         hand_in.prepare(revision)
     }

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::driver::Tx;
-use super::queue::{Lane, milliseconds};
+use super::queue::{Lane, milliseconds, needing_none_of};
 use super::sql::{Sql, sql};
 use super::{Result, Store};
 
@@ -26,6 +26,8 @@ pub struct Claim {
 pub struct Request {
     pub lane: Lane,
     pub lease: Duration,
+    /// The languages that it cannot run.
+    pub lacks: Vec<String>,
 }
 
 /// A worker that waits for a claim.
@@ -40,24 +42,26 @@ impl Request {
         let token = fastrand::i64(..);
         let statement = sql!(
             "UPDATE queue SET token = ?, held_until = {now} + ?, attempts = attempts + 1
-             WHERE submission IN (SELECT submission FROM queue WHERE held_until IS NULL AND lane = ?
-                                  ORDER BY priority, turn, submission LIMIT ?)",
+             WHERE submission IN (SELECT submission FROM queue WHERE held_until IS NULL AND lane = ?",
             token,
             milliseconds(self.lease),
-            self.lane,
-            self.lane.batch()
+            self.lane
         );
+        let runnable = needing_none_of(&self.lacks).filter(|_| self.lane != Lane::Small);
+        let statement = statement
+            .then_all([runnable])
+            .then(sql!("ORDER BY priority, turn, submission LIMIT ?)", self.lane.batch()));
         (token, statement)
     }
 }
 
 impl Store {
     /// Waits for work and claims it. Returns nothing once `stop` is cancelled.
-    pub async fn next_claim(&self, request: &Request, stop: &CancellationToken) -> Result<Option<Claim>> {
-        let lane = request.lane;
+    pub async fn next_claim(&self, request: impl Fn() -> Request, stop: &CancellationToken) -> Result<Option<Claim>> {
+        let lane = request().lane;
         while !stop.is_cancelled() {
             let (sender, mut handed) = oneshot::channel();
-            self.idle(lane).push(Idle { request: request.clone(), sender });
+            self.idle(lane).push(Idle { request: request(), sender });
             let claim = tokio::select! {
                 biased;
                 claim = &mut handed => claim.ok(),
@@ -71,7 +75,7 @@ impl Store {
                 Some(claim) => claim,
                 None if stop.is_cancelled() => break,
                 None => {
-                    let (token, statement) = request.statement();
+                    let (token, statement) = request().statement();
                     Claim { token, size: self.db.run(statement).await? }
                 }
             };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::driver::{Fetch, Tx};
 use super::sql::{in_runs, row, sql};
-use super::{Result, Store};
+use super::{Result, Store, StoreError};
 use crate::model::ContentHash;
 
 /// Writers take turns, so large problems are stored in transactions of about this size.
@@ -27,7 +27,12 @@ fn insert(tx: &mut Tx, contents: Vec<(ContentHash, Vec<u8>)>) {
 
 impl Store {
     pub async fn content(&self, hash: ContentHash) -> Result<Vec<u8>> {
-        self.db.one(sql!("SELECT bytes FROM contents WHERE hash = ?", hash)).await
+        let bytes: Vec<u8> = self.db.one(sql!("SELECT bytes FROM contents WHERE hash = ?", hash)).await?;
+        if ContentHash::of(&bytes) == hash {
+            Ok(bytes)
+        } else {
+            Err(StoreError::damaged(format!("the contents stored as {hash} have another hash")))
+        }
     }
 
     pub async fn content_sizes(&self, hashes: Vec<ContentHash>) -> Result<HashMap<ContentHash, u64>> {
@@ -69,17 +74,17 @@ impl Store {
         Ok(runs)
     }
 
-    /// Stores a run, unless another worker was first.
+    /// Stores a run, unless another worker was first. Returns the output that stands.
     pub async fn put_reference_run(
         &self,
         reference: &str,
         input: ContentHash,
         output: Vec<u8>,
         run_us: u64,
-    ) -> Result<()> {
+    ) -> Result<Vec<u8>> {
         let hash = ContentHash::of(&output);
         let mut tx = self.db.write().await?;
-        insert(&mut tx, vec![(hash, output)]);
+        insert(&mut tx, vec![(hash, output.clone())]);
         tx.push(sql!(
             "INSERT INTO reference_runs (reference, input, output, run_us) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
             reference,
@@ -87,6 +92,14 @@ impl Store {
             hash,
             run_us
         ));
-        tx.commit().await.map(drop)
+        if tx.commit().await? == 1 {
+            return Ok(output);
+        }
+        self.content(
+            self.db
+                .one(sql!("SELECT output FROM reference_runs WHERE reference = ? AND input = ?", reference, input))
+                .await?,
+        )
+        .await
     }
 }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::driver::{Fetch, Tx};
 use super::queue::Lane;
-use super::sql::{Sql, Value, in_runs, sql};
+use super::sql::{Sql, Value, in_runs, json, sql};
 use super::submissions::conditions;
-use super::{Result, Store, StoreError};
+use super::{Result, Store};
 use crate::model::{Filter, Kind, Layout, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserName};
 
 #[derive(Debug, Clone)]
@@ -16,6 +16,9 @@ pub struct NewSubmission {
     pub revision: RevisionId,
     pub user: UserName,
     pub kind: Kind,
+    pub language: Option<String>,
+    /// Grading it runs a program, whether its own or the problem's.
+    pub needs_sandbox: bool,
     pub names: Vec<String>,
     pub layout: Layout,
     pub contents: Vec<u8>,
@@ -74,11 +77,14 @@ fn insert<const N: usize>(tx: &mut Tx, statement: &'static str, rows: Vec<[Value
 /// because the result might rest on what has just changed.
 pub(super) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reason, priority: Priority) -> Result<u64> {
     let select = sql!(
-        "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at)
+        "INSERT INTO queue (submission, number, reason, lane, needs, priority, turn, enqueued_at)
          SELECT s.serial, (SELECT coalesce(max(number), 0) + 1 FROM judgings WHERE submission = s.serial), ?,
-                CASE WHEN length(h.contents) <= ? THEN ? ELSE ? END, ?, 0, ?
-         FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE",
+                CASE WHEN s.kind = 'program' OR p.answers_need_programs = 1 THEN ?
+                     WHEN length(h.contents) <= ? THEN ? ELSE ? END,
+                coalesce(s.language, ''), ?, 0, ?
+         FROM submissions s JOIN hand_ins h ON h.submission = s.serial JOIN problems p ON p.name = s.problem WHERE",
         reason.as_str(),
+        Lane::Program,
         Lane::SMALL_BYTES,
         Lane::Small,
         Lane::Large,
@@ -89,7 +95,7 @@ pub(super) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reason, priorit
         "ON CONFLICT (submission) DO UPDATE SET
              reason = CASE WHEN queue.number = 1 OR excluded.reason = 'problem_changed' THEN queue.reason ELSE excluded.reason END,
              priority = CASE WHEN queue.priority < excluded.priority THEN queue.priority ELSE excluded.priority END,
-             attempts = 0, token = NULL, held_until = NULL"
+             lane = excluded.lane, needs = excluded.needs, attempts = 0, token = NULL, held_until = NULL"
     );
     tx.run(select.then(condition).then(conflict)).await
 }
@@ -98,7 +104,7 @@ impl Store {
     /// Stores submissions with their files and their places in the queue, all or none.
     pub async fn enqueue(&self, submissions: Vec<NewSubmission>) -> Result<Vec<Serial>> {
         let now = Timestamp::now();
-        let lanes: Vec<_> = submissions.iter().map(|new| Lane::for_answers(new.contents.len())).collect();
+        let lanes: Vec<_> = submissions.iter().map(Lane::of).collect();
         let mut tx = self.db.write().await?;
         let used: Vec<_> = Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)).collect();
         // The newest serial, then the turn that each of those lanes is serving.
@@ -125,6 +131,7 @@ impl Store {
                     priority.into(),
                     turn.into(),
                     now.into(),
+                    submissions[index].language.as_deref().unwrap_or_default().into(),
                 ]);
             }
         }
@@ -136,23 +143,22 @@ impl Store {
                 new.problem.into(),
                 new.user.as_str().into(),
                 new.kind.as_str().into(),
+                new.language.into(),
                 new.revision.into(),
                 new.revision.into(),
                 now.into(),
             ]);
-            let layout = serde_json::to_string(&new.layout).map_err(StoreError::damaged)?;
-            let names = serde_json::to_string(&new.names).map_err(StoreError::damaged)?;
-            hand_ins.push([serial.into(), layout.into(), new.contents.into(), names.into()]);
+            hand_ins.push([serial.into(), json(&new.layout).into(), new.contents.into(), json(&new.names).into()]);
         }
         insert(
             &mut tx,
-            "INSERT INTO submissions (serial, id, problem, user_name, kind, seen, held_to, submitted_at) VALUES",
+            "INSERT INTO submissions (serial, id, problem, user_name, kind, language, seen, held_to, submitted_at) VALUES",
             rows,
         );
         insert(&mut tx, "INSERT INTO hand_ins (submission, layout, contents, names) VALUES", hand_ins);
         insert(
             &mut tx,
-            "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at) VALUES",
+            "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at, needs) VALUES",
             places,
         );
         self.commit_new_work(tx, &used).await?;

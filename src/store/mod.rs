@@ -32,8 +32,9 @@ pub use enqueue::{NewSubmission, Selection};
 pub use error::StoreError;
 pub use problems::{Change, Cohort, ProblemRow};
 pub use queue::{Job, Lane, Waiting};
-pub use record::{Graded, Outcome};
-pub use submissions::{JudgingRow, ScoreRow, SubmissionRow};
+pub use record::{Graded, Outcome, Postponement};
+pub use sql::Json;
+pub use submissions::{HandInRow, JudgingRow, ScoreRow, SubmissionRow};
 pub use workers::{QueueFigures, WorkerRow};
 
 pub type Result<T> = std::result::Result<T, StoreError>;

@@ -5,41 +5,72 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::sql::{Columns, FromColumns};
+use super::sql::{Columns, FromColumns, Json};
 use super::{Result, StoreError};
-use crate::model::{TestResult, Verdict};
+use crate::model::{Judging, TestResult, Usage, Verdict};
 
-#[derive(Serialize, Deserialize)]
+/// The maps are by the test's index.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Packed<'a> {
     /// A letter for each test.
     verdicts: String,
     compare_us: Vec<u64>,
-    /// By the test's index.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     messages: BTreeMap<usize, Cow<'a, str>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    judge_messages: BTreeMap<usize, Cow<'a, str>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    scores: BTreeMap<usize, f64>,
+    /// CPU and wall microseconds, and bytes of memory.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    usage: BTreeMap<usize, [u64; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_ms: Option<u64>,
 }
 
-pub fn pack(tests: &[TestResult]) -> String {
-    let messages = tests.iter().enumerate().filter_map(|(index, test)| Some((index, test.message.as_deref()?.into())));
-    let packed = Packed {
-        verdicts: tests.iter().map(|test| test.verdict.letter()).collect(),
-        compare_us: tests.iter().map(|test| test.compare_us).collect(),
-        messages: messages.collect(),
+/// The stored results of one judging.
+#[derive(Debug, Default)]
+pub struct Results {
+    pub tests: Vec<TestResult>,
+    pub time_ms: Option<u64>,
+}
+
+pub fn pack(judging: &Judging) -> String {
+    let mut packed = Packed {
+        time_ms: judging.time_ms,
+        compare_us: judging.tests.iter().map(|test| test.compare_us).collect(),
+        ..Packed::default()
     };
+    for (index, test) in judging.tests.iter().enumerate() {
+        packed.verdicts.push(test.verdict.letter());
+        packed.messages.extend(test.message.as_deref().map(|text| (index, text.into())));
+        packed.judge_messages.extend(test.judge_message.as_deref().map(|text| (index, text.into())));
+        packed.scores.extend(test.score.map(|score| (index, score)));
+        packed.usage.extend(test.usage.map(|usage| (index, [usage.cpu_us, usage.wall_us, usage.memory_bytes])));
+    }
     serde_json::to_string(&packed).expect("strings and numbers are always JSON")
 }
 
-impl FromColumns for Vec<TestResult> {
+impl FromColumns for Results {
     fn take_from(columns: &mut Columns) -> Result<Self> {
-        let mut packed: Packed = serde_json::from_str(&columns.take::<String>()?).map_err(StoreError::damaged)?;
+        let Json::<Packed>(mut packed) = columns.take()?;
         let unpack = |(index, (letter, compare_us))| {
             Ok(TestResult {
                 verdict: Verdict::from_letter(letter)
                     .ok_or_else(|| StoreError::damaged(format!("`{letter}` is no verdict")))?,
                 compare_us,
                 message: packed.messages.remove(&index).map(Cow::into_owned),
+                judge_message: packed.judge_messages.remove(&index).map(Cow::into_owned),
+                score: packed.scores.remove(&index),
+                usage: packed.usage.remove(&index).map(|[cpu_us, wall_us, memory_bytes]| Usage {
+                    cpu_us,
+                    wall_us,
+                    memory_bytes,
+                }),
             })
         };
-        packed.verdicts.chars().zip(packed.compare_us).enumerate().map(unpack).collect()
+        let tests = packed.verdicts.chars().zip(packed.compare_us).enumerate().map(unpack).collect::<Result<_>>()?;
+        Ok(Self { tests, time_ms: packed.time_ms })
     }
 }

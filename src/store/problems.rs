@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::driver::Fetch;
 use super::enqueue::{Priority, requeue};
-use super::sql::{row, sql};
-use super::{Result, Store, StoreError};
+use super::sql::{Json, json, row, sql};
+use super::{Result, Store};
 use crate::model::{ContentHash, Kind, Reason, RevisionId, Timestamp};
 use crate::problem::{Known, Problem, Reading, Revision, Stamp};
 
@@ -67,9 +67,8 @@ impl Store {
         if let Some(revision) = cache().get(&id) {
             return Ok(revision.clone());
         }
-        let (name, hash, definition): (_, _, String) =
+        let (name, hash, Json(problem)) =
             self.db.one(sql!("SELECT problem, hash, definition FROM revisions WHERE id = ?", id)).await?;
-        let problem = serde_json::from_str(&definition).map_err(StoreError::damaged)?;
         let revision = Arc::new(Revision { id, hash, name, problem });
         let mut cache = cache();
         if cache.len() >= CACHED_REVISIONS {
@@ -77,6 +76,22 @@ impl Store {
         }
         cache.insert(id, revision.clone());
         Ok(revision)
+    }
+
+    pub async fn derived_time_ms(&self, revision: RevisionId) -> Result<Option<u64>> {
+        self.db.one(sql!("SELECT derived_time_ms FROM revisions WHERE id = ?", revision)).await
+    }
+
+    /// Stores a derived time limit, unless another worker was first. Returns the one that stands.
+    pub async fn settle_time_ms(&self, revision: RevisionId, time_ms: u64) -> Result<u64> {
+        self.db
+            .run(sql!(
+                "UPDATE revisions SET derived_time_ms = ? WHERE id = ? AND derived_time_ms IS NULL",
+                time_ms,
+                revision
+            ))
+            .await?;
+        Ok(self.derived_time_ms(revision).await?.unwrap_or(time_ms))
     }
 
     /// Puts a reading of the folder in force. In the same transaction, every submission that
@@ -88,7 +103,7 @@ impl Store {
         affects: fn(&Change) -> bool,
     ) -> Result<(RevisionId, u64)> {
         self.put_contents(reading.contents).await?;
-        let definition = serde_json::to_string(&reading.problem).map_err(StoreError::damaged)?;
+        let definition = json(&reading.problem);
         let hash = ContentHash::of(definition.as_bytes());
 
         let mut tx = self.db.write().await?;
@@ -101,10 +116,11 @@ impl Store {
         let id: RevisionId =
             tx.one(sql!("SELECT id FROM revisions WHERE problem = ? AND hash = ?", name, hash)).await?;
         tx.push(sql!(
-            "INSERT INTO problems (name, revision, folder_stamp, file_stamps) VALUES (?, ?, ?, ?)
+            "INSERT INTO problems (name, revision, answers_need_programs, folder_stamp, file_stamps) VALUES (?, ?, ?, ?, ?)
              ON CONFLICT (name) DO UPDATE
-             SET revision = excluded.revision, folder_stamp = excluded.folder_stamp, file_stamps = excluded.file_stamps",
-            name, id, reading.stamp.0.to_string(), reading.known.to_bytes()
+             SET revision = excluded.revision, answers_need_programs = excluded.answers_need_programs,
+                 folder_stamp = excluded.folder_stamp, file_stamps = excluded.file_stamps",
+            name, id, i64::from(reading.problem.answers_need_programs()), reading.stamp.0.to_string(), reading.known.to_bytes()
         ));
 
         let mut requeued = 0;

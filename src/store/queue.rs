@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::claim::Claim;
 use super::driver::Fetch;
+use super::enqueue::NewSubmission;
 use super::problems::Cohort;
-use super::sql::{Value, in_runs, row, sql};
+use super::sql::{Sql, Value, in_runs, row, sql};
 use super::{Result, Store};
 use crate::model::{Reason, RevisionId, Serial, SubmissionId, Timestamp};
 
@@ -16,17 +17,23 @@ pub enum Lane {
     Small,
     /// Large answer files, claimed one at a time.
     Large,
+    /// Whatever runs in the sandbox, one to a slot.
+    Program,
     /// Whatever a worker held when it died. One at a time, so that a submission which kills
     /// workers uses up only its own attempts.
     Suspect,
 }
 
 impl Lane {
-    pub const ALL: [Self; 3] = [Self::Small, Self::Large, Self::Suspect];
+    pub const ALL: [Self; 4] = [Self::Small, Self::Large, Self::Program, Self::Suspect];
     pub(super) const SMALL_BYTES: usize = 32 << 10;
 
-    pub(super) fn for_answers(bytes: usize) -> Self {
-        if bytes <= Self::SMALL_BYTES { Self::Small } else { Self::Large }
+    pub(super) fn of(new: &NewSubmission) -> Self {
+        match new.contents.len() {
+            _ if new.needs_sandbox => Self::Program,
+            0..=Self::SMALL_BYTES => Self::Small,
+            _ => Self::Large,
+        }
     }
 
     /// How many submissions one claim takes.
@@ -66,12 +73,17 @@ row! {
 pub struct Waiting {
     /// The lanes with something to claim.
     pub lanes: Vec<Lane>,
-    /// Nothing is waiting, running or paused.
+    /// Nothing is running or resting, and nothing is waiting that this worker could do.
     pub is_drained: bool,
 }
 
 pub(super) fn milliseconds(duration: Duration) -> u64 {
     duration.as_millis() as u64
+}
+
+/// `AND …` for the rows of the queue that need none of these languages.
+pub(super) fn needing_none_of(lacks: &[String]) -> Option<Sql> {
+    (!lacks.is_empty()).then(|| sql!("AND needs NOT IN").list(lacks.iter().map(String::as_str)))
 }
 
 impl Store {
@@ -99,27 +111,31 @@ impl Store {
     }
 
     /// Looks at the queue without writing. This is all that an idle worker does between heartbeats.
-    pub async fn waiting(&self) -> Result<Waiting> {
-        // Hops from lane to lane through the index. -1 stands for any row at all.
-        let query = sql!(
-            "WITH RECURSIVE lanes (lane) AS (
-                 SELECT CAST(-1 AS BIGINT) WHERE EXISTS (SELECT 1 FROM queue)
-                 UNION ALL
-                 SELECT (SELECT min(q.lane) FROM queue q WHERE q.held_until IS NULL AND q.lane > lanes.lane)
-                 FROM lanes WHERE lanes.lane IS NOT NULL)
-             SELECT lane FROM lanes WHERE lane IS NOT NULL"
-        );
+    pub async fn waiting(&self, lacks: &[String]) -> Result<Waiting> {
+        // -1 stands for whatever is running or resting.
+        let mut query =
+            sql!("SELECT CAST(-1 AS BIGINT) WHERE EXISTS (SELECT 1 FROM queue WHERE held_until IS NOT NULL)");
+        for lane in Lane::ALL {
+            let select = sql!(
+                "UNION ALL SELECT ? WHERE EXISTS (SELECT 1 FROM queue WHERE held_until IS NULL AND lane = ?",
+                lane,
+                lane
+            );
+            query = query.then(select).then_all([needing_none_of(lacks)]).then(sql!(")"));
+        }
         let found: Vec<i64> = self.db.all(query).await?;
         let lanes = Lane::ALL.into_iter().filter(|&lane| found.contains(&(lane as i64))).collect();
         Ok(Waiting { lanes, is_drained: found.is_empty() })
     }
 
-    /// Those of `serials` for which a judging is still owed.
-    pub async fn still_queued(&self, serials: Vec<Serial>) -> Result<Vec<Serial>> {
+    /// Those of `serials` for which a judging is still owed, each with the language that it needs.
+    pub async fn still_queued(&self, serials: Vec<Serial>) -> Result<Vec<(Serial, String)>> {
         let mut queued = Vec::new();
         for run in in_runs(serials) {
             queued.extend(
-                self.db.all::<Serial>(sql!("SELECT submission FROM queue WHERE submission IN").list(run)).await?,
+                self.db
+                    .all::<(Serial, String)>(sql!("SELECT submission, needs FROM queue WHERE submission IN").list(run))
+                    .await?,
             );
         }
         Ok(queued)

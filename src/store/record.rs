@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::claim::Claim;
 use super::driver::{Fetch, Tx};
 use super::packed::pack;
-use super::queue::{Job, milliseconds};
-use super::sql::{in_runs, sql};
+use super::queue::{Job, Lane, milliseconds};
+use super::sql::{in_runs, json, sql};
 use super::{Result, Store, StoreError};
 use crate::model::{Judging, Reason, RevisionId, Serial, SubmissionId, Timestamp, Timings, Verdict};
 
@@ -25,6 +25,7 @@ pub struct Graded {
     score: Option<f64>,
     message: Option<String>,
     tests: String,
+    parts: Option<String>,
 }
 
 impl Graded {
@@ -38,8 +39,9 @@ impl Graded {
             revision: job.current,
             reason: job.reason,
             score: judging.score,
+            tests: pack(&judging),
+            parts: (!judging.parts.is_empty()).then(|| json(&judging.parts)),
             message: judging.message,
-            tests: pack(&judging.tests),
         }
     }
 }
@@ -48,8 +50,18 @@ impl Graded {
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub graded: Vec<Graded>,
-    /// Jobs that met a fault of the judge, and how long each rests before its next attempt.
-    pub postponed: Vec<(Serial, Duration)>,
+    pub postponed: Vec<(Serial, Postponement)>,
+}
+
+/// Why a job goes back into the queue.
+#[derive(Debug)]
+pub enum Postponement {
+    /// It met a fault of the judge, and rests this long before its next attempt.
+    Fault(Duration),
+    /// It needs a language that this worker lacks. The rest keeps two such workers from tossing it to and fro.
+    Needs(String, Duration),
+    /// The worker is stopping.
+    Released,
 }
 
 impl Store {
@@ -98,11 +110,12 @@ impl Store {
                     worker.into(),
                     graded.message.as_deref().into(),
                     graded.tests.as_str().into(),
+                    graded.parts.as_deref().into(),
                 ]
             });
             let insert = sql!(
                 "INSERT INTO judgings (submission, number, revision, reason, verdict, score, judged_at, queued_us,
-                                       judging_us, worker, message, tests) VALUES"
+                                       judging_us, worker, message, tests, parts) VALUES"
             );
             tx.push(insert.rows(rows));
         }
@@ -111,13 +124,22 @@ impl Store {
 
     async fn begin_recording(&self, token: i64, outcome: &Outcome) -> Result<Tx> {
         let mut tx = self.db.write().await?;
-        for &(serial, rest) in &outcome.postponed {
-            tx.push(sql!(
-                "UPDATE queue SET token = NULL, held_until = {now} + ? WHERE submission = ? AND token = ?",
-                milliseconds(rest),
-                serial,
+        for (serial, why) in &outcome.postponed {
+            let change = match why {
+                Postponement::Fault(rest) => sql!("held_until = {now} + ?", milliseconds(*rest)),
+                Postponement::Needs(language, rest) => sql!(
+                    "held_until = {now} + ?, attempts = attempts - 1, needs = ?, lane = ?",
+                    milliseconds(*rest),
+                    &**language,
+                    Lane::Program
+                ),
+                Postponement::Released => sql!("held_until = NULL, attempts = attempts - 1"),
+            };
+            tx.push(sql!("UPDATE queue SET token = NULL,").then(change).then(sql!(
+                "WHERE submission = ? AND token = ?",
+                *serial,
                 token
-            ));
+            )));
         }
         Ok(tx)
     }

@@ -178,6 +178,21 @@ from_columns! {
     Reason = text => parsed,
 }
 
+/// A column of JSON.
+#[derive(Debug, Clone, Default, serde::Serialize)]
+pub struct Json<T>(pub T);
+
+impl<T: serde::de::DeserializeOwned> FromColumns for Json<T> {
+    fn take_from(columns: &mut Columns) -> Result<Self> {
+        let index = columns.advance();
+        serde_json::from_str(columns.row.text(index)?).map(Self).map_err(StoreError::damaged)
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("what is stored is plain data")
+}
+
 macro_rules! from_tuples {
     ($(($($part:ident),*))*) => {$(
         impl<$($part: FromColumns),*> FromColumns for ($($part,)*) {

@@ -1,11 +1,12 @@
 //! Reads submissions and their judgings.
 
 use super::driver::Fetch;
+use super::packed::Results;
 use super::problems::Cohort;
-use super::sql::{Sql, in_runs, row, sql};
+use super::sql::{Json, Sql, in_runs, row, sql};
 use super::{Result, Store};
 use crate::model::{
-    ContentHash, Filter, Reason, RevisionId, Serial, State, SubmissionId, TestResult, Timestamp, Verdict,
+    ContentHash, Filter, Layout, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, Verdict,
 };
 
 row! {
@@ -18,7 +19,9 @@ row! {
         pub cohort: Cohort,
         pub current: RevisionId,
         pub submitted_at: Timestamp,
-        queued: Option<Serial>,
+        pub language: Option<String>,
+        /// Present while it is in the queue.
+        pub needs: Option<String>,
         token: Option<i64>,
         /// Of the latest judging, or else the one submitted to.
         pub revision: ContentHash,
@@ -43,10 +46,11 @@ row! {
 }
 
 row! {
-    /// What the standings need of a judged submission.
+    /// The first of a user's submissions that have the same result.
     #[derive(Debug, Clone)]
     pub struct ScoreRow {
-        pub serial: Serial,
+        pub count: u64,
+        pub current: RevisionId,
         pub id: SubmissionId,
         pub problem: String,
         pub user: String,
@@ -54,12 +58,36 @@ row! {
         pub submitted_at: Timestamp,
         pub verdict: Verdict,
         pub score: Option<f64>,
+        pub parts: Option<Json<Vec<Part>>>,
+    }
+}
+
+row! {
+    /// A submission's files.
+    #[derive(Debug)]
+    pub struct HandInRow {
+        pub language: Option<String>,
+        pub names: Json<Vec<String>>,
+        pub layout: Json<Layout>,
+        pub contents: Vec<u8>,
+    }
+}
+
+impl HandInRow {
+    /// Each file's name and contents.
+    pub fn files(&self) -> impl Iterator<Item = (&String, &[u8])> {
+        let mut rest = &self.contents[..];
+        self.names
+            .0
+            .iter()
+            .zip(&self.layout.0)
+            .map(move |(name, &(_, length))| (name, rest.split_off(..length).unwrap_or_default()))
     }
 }
 
 impl SubmissionRow {
     pub fn state(&self) -> State {
-        match (self.queued, self.token) {
+        match (&self.needs, self.token) {
             (None, _) => State::Done,
             (Some(_), None) => State::Queued,
             (Some(_), Some(_)) => State::Running,
@@ -87,7 +115,7 @@ pub(super) fn conditions(filter: &Filter) -> Sql {
 fn rows_of(chosen: Sql) -> Sql {
     sql!(
         "SELECT s.serial, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, p.revision, s.submitted_at,
-                q.submission, q.token, r.hash,"
+                s.language, q.needs, q.token, r.hash,"
     )
     .then(sql!(JUDGING_COLUMNS))
     .then(sql!(
@@ -169,22 +197,34 @@ impl Store {
         self.db.all(sql!("SELECT").then(sql!(JUDGING_COLUMNS)).then(from)).await
     }
 
-    pub async fn test_results(&self, serial: Serial, number: u64) -> Result<Vec<TestResult>> {
-        self.db.one(sql!("SELECT tests FROM judgings WHERE submission = ? AND number = ?", serial, number)).await
+    pub async fn results(&self, serial: Serial, number: u64) -> Result<(Results, Vec<Part>)> {
+        let query = sql!("SELECT tests, parts FROM judgings WHERE submission = ? AND number = ?", serial, number);
+        let (results, parts): (_, Option<Json<_>>) = self.db.one(query).await?;
+        Ok((results, parts.unwrap_or_default().0))
     }
 
-    /// The layout, as JSON, and the contents of a submission's files.
-    pub async fn hand_in(&self, serial: Serial) -> Result<(String, Vec<u8>)> {
-        self.db.one(sql!("SELECT layout, contents FROM hand_ins WHERE submission = ?", serial)).await
+    pub async fn hand_in(&self, serial: Serial) -> Result<HandInRow> {
+        self.db
+            .one(sql!(
+                "SELECT s.language, h.names, h.layout, h.contents
+             FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE s.serial = ?",
+                serial
+            ))
+            .await
     }
 
-    /// Up to `limit` judged submissions that arrived after `after`, oldest first.
-    pub async fn score_rows(&self, filter: &Filter, after: Serial, limit: usize) -> Result<Vec<ScoreRow>> {
-        let select = sql!(
-            "SELECT s.serial, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, s.submitted_at, j.verdict, j.score
-             FROM submissions s JOIN judgings j ON j.submission = s.serial AND j.latest = 1 WHERE s.serial > ?",
-            after
+    /// Oldest first.
+    pub async fn score_rows(&self, filter: &Filter) -> Result<Vec<ScoreRow>> {
+        let alike = sql!(
+            "SELECT a.count, p.revision, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, s.submitted_at,
+                    a.verdict, a.score, a.parts
+             FROM (SELECT min(s.serial) AS first, count(*) AS count, j.verdict, j.score, j.parts
+                   FROM submissions s JOIN judgings j ON j.submission = s.serial AND j.latest = 1 WHERE TRUE"
         );
-        self.db.all(select.then(conditions(filter)).then(sql!("ORDER BY s.serial LIMIT ?", limit))).await
+        let rest = sql!(
+            "GROUP BY s.problem, s.user_name, s.kind, s.held_to, j.verdict, j.score, j.parts) a
+             JOIN submissions s ON s.serial = a.first JOIN problems p ON p.name = s.problem ORDER BY a.first"
+        );
+        self.db.all(alike.then(conditions(filter)).then(rest)).await
     }
 }

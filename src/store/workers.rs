@@ -1,12 +1,13 @@
 //! Which workers are alive, the leases that they keep up, and the state of the queue as a whole.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::driver::Fetch;
 use super::queue::{Lane, milliseconds};
-use super::sql::{row, sql};
+use super::sql::{Json, json, row, sql};
 use super::{Result, Store};
 use crate::model::{Timestamp, micros};
 
@@ -16,6 +17,8 @@ row! {
         pub name: String,
         pub slots: u64,
         pub started_at: Timestamp,
+        /// The languages that it cannot run, and why.
+        pub lacks: Json<BTreeMap<String, String>>,
     }
 }
 
@@ -35,11 +38,12 @@ impl Store {
         let lease = milliseconds(lease);
         let mut tx = self.db.write().await?;
         tx.push(sql!(
-            "INSERT INTO workers (name, slots, started_at, alive_until) VALUES (?, ?, ?, {now} + ?)
-             ON CONFLICT (name) DO UPDATE SET alive_until = excluded.alive_until",
+            "INSERT INTO workers (name, slots, started_at, lacks, alive_until) VALUES (?, ?, ?, ?, {now} + ?)
+             ON CONFLICT (name) DO UPDATE SET lacks = excluded.lacks, alive_until = excluded.alive_until",
             worker.name.as_str(),
             worker.slots,
             worker.started_at,
+            json(&worker.lacks),
             lease
         ));
         tx.push(sql!("DELETE FROM workers WHERE alive_until < {now}"));
@@ -65,7 +69,9 @@ impl Store {
 
     pub async fn live_workers(&self) -> Result<Vec<WorkerRow>> {
         self.db
-            .all(sql!("SELECT name, slots, started_at FROM workers WHERE alive_until >= {now} ORDER BY started_at"))
+            .all(sql!(
+                "SELECT name, slots, started_at, lacks FROM workers WHERE alive_until >= {now} ORDER BY started_at"
+            ))
             .await
     }
 

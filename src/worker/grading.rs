@@ -8,16 +8,29 @@ use futures_util::FutureExt;
 use tracing::{debug, error, warn};
 
 use super::Worker;
+use crate::grade::GradeError;
 use crate::grade::answers::{AnswerKey, DamagedLayout};
-use crate::model::{Judging, RevisionId, Serial, Timestamp, Timings, micros};
-use crate::service::{Result, off_thread};
-use crate::store::{Claim, Cohort, Graded, Job, Outcome, Store};
+use crate::language::LanguageError;
+use crate::model::{Judging, Kind, Reason, RevisionId, Serial, Timestamp, Timings, Verdict, micros};
+use crate::sandbox::SandboxError;
+use crate::service::{Bench, Error, Result};
+use crate::store::{Claim, Cohort, Graded, Job, Outcome, Postponement, Store};
 
 /// Answers up to this size are graded in less time than it takes to hand them to another thread.
 const INLINE_BYTES: usize = 32 << 10;
 
 /// The key that the previous job used, which is nearly always the one that the next needs.
 type LastKey = Option<((Cohort, RevisionId), Arc<AnswerKey>)>;
+
+/// Why a job got no verdict of its own.
+enum Setback {
+    /// It goes back as if it had not been tried.
+    NoAttempt(Postponement),
+    /// It may pass.
+    Fault(String),
+    /// It would happen again.
+    Final(String),
+}
 
 impl Worker {
     /// Loads the claim a page at a time, so that memory does not grow with the batch.
@@ -48,45 +61,81 @@ impl Worker {
     ) -> Result<()> {
         let (queued, started) = (Timestamp::now().since(job.enqueued_at), Instant::now());
         let graded = match job.contents.take() {
-            None => Err("its worker died each time".to_owned()),
+            None => Err(Setback::Fault("its worker died each time".into())),
             Some(contents) => {
                 debug!(submission = %job.id, attempt = job.attempts, "grading");
                 match AssertUnwindSafe(self.grade(&job, contents, last_key)).catch_unwind().await {
                     Ok(Err(outage)) if outage.is_outage() => return Err(outage),
-                    Ok(graded) => graded.map_err(|fault| fault.to_string()),
-                    Err(_) => Err("the grader panicked".to_owned()),
+                    Ok(graded) => graded.map_err(|error| self.setback(&job, error)),
+                    Err(_) => Err(Setback::Fault("the grader panicked".into())),
                 }
             }
         };
-        let judging = match graded {
-            Ok(judging) => judging,
-            Err(fault) if job.attempts < max_attempts => {
-                let rest = self.service.config.worker.retry * (1 << job.attempts.saturating_sub(1).min(8));
-                warn!(submission = %job.id, attempt = job.attempts, fault, "cannot grade, and will try again");
-                outcome.postponed.push((job.serial, rest));
-                return Ok(());
-            }
-            Err(fault) => {
-                error!(submission = %job.id, fault, "gave up grading");
-                Judging::judge_error(format!("the judge gave up after {max_attempts} attempts: {fault}"))
-            }
+        let verdict = |message: String| {
+            error!(submission = %job.id, fault = message, "cannot grade");
+            Ok(Judging::without_tests(Verdict::JudgeError, message))
         };
+        let settled = graded.or_else(|setback| match setback {
+            Setback::NoAttempt(why) => Err(why),
+            Setback::Final(fault) => verdict(format!("the problem is at fault: {fault}")),
+            Setback::Fault(fault) if job.attempts >= max_attempts => {
+                verdict(format!("the judge gave up after {max_attempts} attempts: {fault}"))
+            }
+            Setback::Fault(fault) => {
+                warn!(submission = %job.id, attempt = job.attempts, fault, "cannot grade, and will try again");
+                Err(Postponement::Fault(
+                    self.service.config.worker.retry * (1 << job.attempts.saturating_sub(1).min(8)),
+                ))
+            }
+        });
         let timings = Timings { queued_us: micros(queued), judging_us: micros(started.elapsed()) };
-        outcome.graded.push(Graded::new(&job, judging, timings));
+        match settled {
+            Ok(judging) => outcome.graded.push(Graded::new(&job, judging, timings)),
+            Err(why) => outcome.postponed.push((job.serial, why)),
+        }
         Ok(())
     }
 
+    fn setback(&self, job: &Job, error: Error) -> Setback {
+        match error {
+            Error::Grade(GradeError::Language(LanguageError::Sandbox(SandboxError::Stopped))) => {
+                Setback::NoAttempt(Postponement::Released)
+            }
+            Error::Grade(GradeError::Language(LanguageError::Unavailable { language, cause })) => {
+                warn!(submission = %job.id, language, cause, "cannot run this here, so it waits for a worker that can; see `judged doctor`");
+                self.note_lack(language.clone(), cause);
+                Setback::NoAttempt(Postponement::Needs(language, self.service.config.worker.retry))
+            }
+            fault if fault.is_the_problems() => Setback::Final(fault.to_string()),
+            fault => Setback::Fault(fault.to_string()),
+        }
+    }
+
     async fn grade(&self, job: &Job, contents: Vec<u8>, last_key: &mut LastKey) -> Result<Judging> {
+        let service = &self.service;
+        let bench = || async {
+            let revision = service.store.revision(job.current).await?;
+            Ok::<_, Error>((Bench { stop: self.stop.clone(), ..Bench::new(revision.problem.clone()) }, revision))
+        };
+        if job.cohort.kind == Kind::Program {
+            let (bench, revision) = bench().await?;
+            let time_ms = service.time_ms(&revision, &bench).await?;
+            return Box::pin(service.judge_program(job.serial, &bench, time_ms, job.reason == Reason::ProblemChanged))
+                .await;
+        }
         let wanted = (job.cohort, job.current);
         let key = match last_key {
             Some((made_for, key)) if *made_for == wanted => key,
-            _ => &last_key.insert((wanted, self.service.answer_key(job.cohort, job.current).await?)).1,
+            _ => {
+                &last_key
+                    .insert((wanted, Box::pin(service.answer_key(job.cohort, job.current, &bench().await?.0)).await?))
+                    .1
+            }
         };
         let layout = serde_json::from_str(&job.layout).map_err(|_| DamagedLayout)?;
-        if contents.len() <= INLINE_BYTES {
+        if key.is_plain && contents.len() <= INLINE_BYTES {
             return Ok(key.grade(&layout, &contents)?);
         }
-        let key = key.clone();
-        Ok(off_thread(move || key.grade(&layout, &contents)).await?)
+        service.judge_answers(&bench().await?.0, key.clone(), layout, contents).await
     }
 }

@@ -10,7 +10,8 @@ use crate::store::{Claim, Lane, Outcome, Request};
 impl Worker {
     pub(super) async fn work(self: Arc<Self>, lane: Lane) {
         let store = &self.service.store;
-        let request = Request { lane, lease: self.service.config.worker.lease };
+        let request =
+            || Request { lane, lease: self.service.config.worker.lease, lacks: self.lacks().into_keys().collect() };
         loop {
             match store.next_claim(&request, &self.stop).await {
                 Ok(None) => return,

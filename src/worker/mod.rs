@@ -9,10 +9,11 @@ mod lane;
 mod upkeep;
 pub mod wait;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::info;
@@ -23,6 +24,9 @@ use crate::store::{Lane, WorkerRow};
 
 /// The pause before the database is tried again after a failure.
 const OUTAGE_PAUSE: Duration = Duration::from_millis(500);
+
+/// A toolchain may be installed or mended while the worker runs.
+const RETRY_LANGUAGE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
@@ -37,17 +41,27 @@ struct Worker {
     row: WorkerRow,
     /// The tokens of the claims that are being worked on.
     claims: Mutex<HashSet<i64>>,
+    /// The languages that it cannot run, why, and until when it will not try again.
+    lacks: Mutex<BTreeMap<String, (String, Instant)>>,
+    /// Brings the next heartbeat forward.
+    news: Notify,
     stop: CancellationToken,
+}
+
+/// How the names of this process's workers begin.
+fn name_prefix() -> String {
+    format!("{}:{}:", gethostname::gethostname().to_string_lossy(), std::process::id())
 }
 
 /// Works until `stop`, and then finishes or releases what it has claimed.
 pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToken) {
     let slots = service.config.worker.slots();
-    let host = gethostname::gethostname();
     // Containers may share a host name and a process id.
-    let name = format!("{}:{}:{:04x}", host.to_string_lossy(), std::process::id(), fastrand::u16(..));
-    let row = WorkerRow { name, slots: slots as u64, started_at: Timestamp::now() };
-    let worker = Arc::new(Worker { service, row, claims: Mutex::default(), stop: stop.child_token() });
+    let name = format!("{}{:04x}", name_prefix(), fastrand::u16(..));
+    let row = WorkerRow { name, slots: slots as u64, started_at: Timestamp::now(), lacks: Default::default() };
+    let (claims, lacks, news) = Default::default();
+    let worker = Arc::new(Worker { service, row, claims, lacks, news, stop: stop.child_token() });
+    worker.service.toolbox.absent().for_each(|(language, cause)| worker.note_lack(language.clone(), cause));
     info!(worker = worker.row.name, slots, database = %worker.service.config.database, "started");
 
     let mut tasks = JoinSet::new();
@@ -63,7 +77,11 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
     tasks.spawn(worker.clone().poll(options.drain));
     for lane in Lane::ALL {
         // While one batch of small answers is written, the next is read and graded.
-        let loops = if lane == Lane::Small { slots.min(2) } else { 1 };
+        let loops = match lane {
+            Lane::Small => slots.min(2),
+            Lane::Program => slots,
+            Lane::Large | Lane::Suspect => 1,
+        };
         for _ in 0..loops {
             tasks.spawn(worker.clone().work(lane));
         }
@@ -80,6 +98,21 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
 impl Worker {
     fn claims(&self) -> std::sync::MutexGuard<'_, HashSet<i64>> {
         self.claims.lock().expect("nothing panics while holding the claims")
+    }
+
+    fn note_lack(&self, language: String, cause: String) {
+        self.lacks
+            .lock()
+            .expect("nothing panics while holding the list")
+            .insert(language, (cause, Instant::now() + RETRY_LANGUAGE));
+        self.news.notify_one();
+    }
+
+    /// The languages that it cannot run, and why.
+    fn lacks(&self) -> BTreeMap<String, String> {
+        let mut lacks = self.lacks.lock().expect("nothing panics while holding the list");
+        lacks.retain(|_, (_, until)| *until > Instant::now());
+        lacks.iter().map(|(language, (cause, _))| (language.clone(), cause.clone())).collect()
     }
 
     /// Sleeps, and says whether the worker is to go on afterwards.

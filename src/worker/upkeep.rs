@@ -8,6 +8,7 @@ use tracing::{error, info, warn};
 
 use super::{OUTAGE_PAUSE, Worker};
 use crate::service::{Published, Watch};
+use crate::store::{Json, WorkerRow};
 
 /// A worker can miss four heartbeats in a row and keep its work.
 const BEATS_PER_LEASE: u32 = 5;
@@ -19,7 +20,7 @@ impl Worker {
         let mut recorded = store.recorded();
         while !self.stop.is_cancelled() {
             let mut pause = self.service.config.worker.poll;
-            match store.waiting().await {
+            match store.waiting(&self.lacks().into_keys().collect::<Vec<_>>()).await {
                 Ok(waiting) if drain && waiting.is_drained => self.stop.cancel(),
                 Ok(waiting) => waiting.lanes.into_iter().for_each(|lane| store.ring(lane)),
                 Err(error) => {
@@ -38,12 +39,17 @@ impl Worker {
         let lease = self.service.config.worker.lease;
         loop {
             let tokens = self.claims().iter().copied().collect();
-            match self.service.store.heartbeat(&self.row, tokens, lease).await {
+            let row = WorkerRow { lacks: Json(self.lacks()), ..self.row.clone() };
+            match self.service.store.heartbeat(&row, tokens, lease).await {
                 Ok(0) => {}
                 Ok(submissions) => warn!(submissions, "took over the work of a worker that died"),
                 Err(error) => error!(%error, "cannot renew leases"),
             }
-            if finished.run_until_cancelled(tokio::time::sleep(lease / BEATS_PER_LEASE)).await.is_none() {
+            if finished
+                .run_until_cancelled(tokio::time::timeout(lease / BEATS_PER_LEASE, self.news.notified()))
+                .await
+                .is_none()
+            {
                 return;
             }
         }

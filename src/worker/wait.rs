@@ -7,37 +7,55 @@ use tokio_util::sync::CancellationToken;
 
 use super::Options;
 use crate::model::Serial;
-use crate::service::{Result, Service};
+use crate::service::{Result, Service, nobody_can};
 
 const POLL: Duration = Duration::from_millis(5);
 const SLOWEST_POLL: Duration = Duration::from_millis(100);
 
-/// Returns `true` once no judging is owed to any of `serials`, or `false` if `stop` comes first.
-/// `progress` is told how many are left.
+#[derive(Debug, PartialEq)]
+pub enum Waited {
+    Judged,
+    Interrupted,
+    /// What is left needs a language that neither this machine nor any live worker can run.
+    Blocked {
+        language: String,
+        cause: String,
+    },
+}
+
+/// Waits until no judging is owed to any of `serials`. `progress` is told how many are left.
 pub async fn until_judged(
     service: &Arc<Service>,
     mut serials: Vec<Serial>,
     stop: &CancellationToken,
     progress: impl Fn(usize),
-) -> Result<bool> {
+) -> Result<Waited> {
     let done = stop.child_token();
     let mut stand_in = None;
     let waited = async {
         let mut recorded = service.store.recorded();
         let mut pause = POLL;
         while !stop.is_cancelled() {
-            serials = service.store.still_queued(serials).await?;
+            let left = service.store.still_queued(serials).await?;
+            serials = left.iter().map(|(serial, _)| *serial).collect();
             progress(serials.len());
             if serials.is_empty() {
-                return Ok(true);
+                return Ok(Waited::Judged);
             }
-            if stand_in.is_none() && service.store.live_workers().await?.is_empty() {
+            let workers = service.store.live_workers().await?;
+            let blocked: Vec<_> =
+                left.iter().filter_map(|(_, language)| Some((language, nobody_can(&workers, language)?))).collect();
+            if blocked.len() == left.len()
+                && workers.iter().any(|worker| worker.name.starts_with(&super::name_prefix()))
+            {
+                return Ok(Waited::Blocked { language: blocked[0].0.clone(), cause: blocked[0].1.clone() });
+            } else if stand_in.is_none() && !blocked.is_empty() {
                 stand_in = Some(tokio::spawn(super::run(service.clone(), Options::default(), done.clone())));
             }
             let _ = tokio::time::timeout(pause, recorded.changed()).await;
             pause = pause.mul_f32(1.1).min(SLOWEST_POLL);
         }
-        Ok(false)
+        Ok(Waited::Interrupted)
     }
     .await;
     done.cancel();

@@ -108,7 +108,7 @@ fn an_interrupted_addition_is_completed_or_forgotten_whole() {
 #[test]
 fn a_new_problem_takes_its_first_test_and_keeps_its_last() {
     let judge = Judge::empty();
-    judge.write("problems/sum/problem.toml", "");
+    judge.write("problems/sum/problem.toml", "accepts = ['answers']");
     judge.write("1.in", "1 2\n");
     judge.refuses("test add sum 1.in", "has no answer beside it");
     judge.pipe("3", "test add sum 1.in --answer -").exits(0);

@@ -102,7 +102,7 @@ fn missing_answers_are_incomplete_and_empty_or_binary_ones_are_wrong() {
 #[test]
 fn a_problem_with_answer_files_and_a_tolerance_needs_no_reference() {
     let judge = Judge::empty();
-    judge.write("problems/pi/problem.toml", "compare = \"float_tolerance 1e-3\"");
+    judge.write("problems/pi/problem.toml", "accepts = [\"answers\"]\ncompare = \"float_tolerance 1e-3\"");
     judge.write("problems/pi/data/secret/1.in", "1");
     judge.write("problems/pi/data/secret/1.ans", "3.14159");
     judge.pipe("3.1416", "submit pi - --wait").exits(0);

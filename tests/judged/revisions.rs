@@ -81,15 +81,15 @@ fn an_edited_input_is_not_held_against_old_answers_and_a_renamed_one_still_is() 
 #[test]
 fn a_changed_answer_or_comparison_is_compared_again_and_a_changed_title_is_not() {
     let judge = Judge::empty();
-    judge.write("problems/small/problem.toml", "");
+    judge.write("problems/small/problem.toml", "accepts = ['answers']");
     judge.write("problems/small/data/secret/1.in", "?");
     judge.write("problems/small/data/secret/1.ans", "no");
     let id = judge.submit("ada", "YES");
     judge.judged(&id);
     for (file, contents) in [
         ("data/secret/1.ans", "yes"),
-        ("problem.toml", "title = 'New'"),
-        ("problem.toml", "compare = 'case_sensitive'"),
+        ("problem.toml", "accepts = ['answers']\ntitle = 'New'"),
+        ("problem.toml", "accepts = ['answers']\ncompare = 'case_sensitive'"),
     ] {
         judge.write(&format!("problems/small/{file}"), contents);
         judge.judged(&id);

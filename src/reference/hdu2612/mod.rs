@@ -5,6 +5,7 @@ mod generate;
 mod lines;
 mod map;
 mod parse;
+mod shrink;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -72,5 +73,13 @@ impl Reference for FindAWay {
 
     fn generate(&self, recipe: &Recipe, seed: u64) -> Result<Generated, RecipeError> {
         generate::generate(recipe, seed)
+    }
+
+    fn trial_input(&self, attempt: u64) -> Vec<u8> {
+        shrink::trial_input(attempt)
+    }
+
+    fn smaller_inputs(&self, input: Vec<u8>) -> Box<dyn Iterator<Item = Vec<u8>>> {
+        Box::new(shrink::smaller_inputs(input))
     }
 }

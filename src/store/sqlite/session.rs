@@ -23,7 +23,7 @@ fn is_small(sql: &Sql) -> bool {
         Value::Bytes(bytes) => bytes.len(),
         _ => 0,
     };
-    sql.values.len() <= 14 && sql.values.iter().map(size).sum::<usize>() <= 16 << 10
+    sql.values.len() <= 15 && sql.values.iter().map(size).sum::<usize>() <= 16 << 10
 }
 
 impl Session {

@@ -83,7 +83,7 @@ impl Judge {
     pub fn small() -> Self {
         let judge = Self::empty();
         judge.write("config.toml", "[worker]\nretry_ms = 10\n");
-        judge.write("problems/small/problem.toml", "reference = \"hdu2612\"\n");
+        judge.write("problems/small/problem.toml", "reference = \"hdu2612\"\naccepts = [\"answers\"]\n");
         for (name, map) in [("sample/01", MAP_22), ("secret/02-b", MAP_33), ("secret/03-c", MAP_44)] {
             judge.write(&format!("problems/small/data/{name}.in"), map);
         }

@@ -1,5 +1,7 @@
 //! The settings in `config.toml`. Every key has a default, and an unknown key is an error.
 
+mod languages;
+
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
@@ -8,6 +10,8 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 
 use crate::text::{TomlError, read_toml};
+
+pub use languages::{Languages, Preparation, Recipe};
 
 pub const FILE_NAME: &str = "config.toml";
 const DATABASE_VARIABLE: &str = "JUDGED_DATABASE";
@@ -18,6 +22,12 @@ pub struct Config {
     pub database: Database,
     /// The folder that holds a folder for each problem.
     pub problems: PathBuf,
+    /// Where builds and precompiled headers are kept. It can be deleted while no worker runs.
+    pub cache: PathBuf,
+    pub languages: Languages,
+    /// The file that this was read from.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
     pub worker: Worker,
     pub limits: Limits,
     pub log: Log,
@@ -81,6 +91,9 @@ impl Default for Config {
         Self {
             database: Database::Sqlite("data/judged.db".into()),
             problems: "problems".into(),
+            cache: "data/cache".into(),
+            languages: Languages::default(),
+            file: None,
             worker: Worker::default(),
             limits: Limits::default(),
             log: Log::default(),
@@ -135,6 +148,8 @@ impl Config {
         // A file written on Windows may separate folders with backslashes.
         let resolve = |path: &mut PathBuf| *path = folder.join(path.to_string_lossy().replace('\\', "/"));
         resolve(&mut config.problems);
+        resolve(&mut config.cache);
+        config.file = Some(file.into());
         let Database::Sqlite(path) = &mut config.database;
         resolve(path);
         Ok(config)

@@ -1,0 +1,102 @@
+//! Results on disk that can always be made again: builds, precompiled headers and checked runs.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
+
+use crate::model::ContentHash;
+
+/// Entries older than this are deleted, and made again if they are still wanted.
+const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+
+pub struct Cache {
+    folder: PathBuf,
+    pruned: Once,
+}
+
+impl Cache {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, pruned: Once::new() }
+    }
+
+    /// The key for whatever depends on exactly `facts`.
+    pub fn key(facts: &impl Serialize) -> ContentHash {
+        ContentHash::of(&serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), facts)).expect("facts are plain data"))
+    }
+
+    /// Also deletes old entries, once, before anything in this process can be using one.
+    fn path(&self, key: ContentHash) -> PathBuf {
+        self.pruned.call_once(|| {
+            let marker = self.folder.join("pruned");
+            let age = |path: &Path| path.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if age(&marker).is_none_or(|age| age > LIFETIME / 30) && fs::write(&marker, "").is_ok() {
+                let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+                let ours = entries.filter(|entry| entry.file_name().to_string_lossy().parse::<ContentHash>().is_ok());
+                for old in ours.map(|entry| entry.path()).filter(|path| age(path) > Some(LIFETIME)) {
+                    // Whatever stays is tried again tomorrow.
+                    let _ = fs::remove_file(&old).or_else(|_| fs::remove_dir_all(&old));
+                }
+            }
+        });
+        self.folder.join(key.to_string())
+    }
+
+    fn make_folder(&self) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o770).create(&self.folder)
+    }
+
+    /// The real path of an entry that is a folder. Being used keeps it from being deleted.
+    pub fn folder(&self, key: ContentHash) -> Option<PathBuf> {
+        let path = self.path(key).canonicalize().ok()?;
+        let _ = fs::File::open(&path).and_then(|folder| folder.set_modified(std::time::SystemTime::now()));
+        Some(path)
+    }
+
+    pub fn files(&self, key: ContentHash) -> Option<Vec<(String, Vec<u8>)>> {
+        let folder = self.folder(key)?;
+        let mut files = Vec::new();
+        for entry in WalkDir::new(&folder).sort_by_file_name() {
+            let entry = entry.ok()?;
+            if entry.file_type().is_file() {
+                files.push((entry.path().strip_prefix(&folder).ok()?.to_str()?.into(), fs::read(entry.path()).ok()?));
+            }
+        }
+        Some(files)
+    }
+
+    /// The folder appears whole or not at all, and any user in a box can read it.
+    pub fn put_files(&self, key: ContentHash, files: &[(String, Vec<u8>)]) -> io::Result<()> {
+        self.make_folder()?;
+        let staging = tempfile::tempdir_in(&self.folder)?;
+        for (name, bytes) in files {
+            let path = staging.path().join(name);
+            fs::create_dir_all(path.parent().unwrap_or(staging.path()))?;
+            fs::write(path, bytes)?;
+        }
+        for entry in WalkDir::new(staging.path()) {
+            let file = fs::File::open(entry?.path())?;
+            file.set_permissions(fs::Permissions::from_mode(0o755))?;
+            file.sync_all()?;
+        }
+        match fs::rename(staging.path(), self.path(key)) {
+            Err(error) if error.kind() != io::ErrorKind::DirectoryNotEmpty => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn value<T: DeserializeOwned>(&self, key: ContentHash) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()
+    }
+
+    /// A value that is not stored, or only in part, is simply made again.
+    pub fn put_value(&self, key: ContentHash, value: &impl Serialize) {
+        let _ = self.make_folder().and_then(|()| fs::write(self.path(key), serde_json::to_vec(value)?));
+    }
+}

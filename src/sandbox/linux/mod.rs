@@ -1,0 +1,195 @@
+//! The sandbox on Linux 5.14 or later. Four processes take part in a run:
+//!
+//! - The judge keeps a pool of helpers, and lends each to one run at a time.
+//! - A helper ([`helper`]) is this executable started afresh, so it is small and has one thread.
+//!   It holds the user, network and UTS namespaces and the read-only root ([`root`]).
+//! - For each run, the helper forks an init ([`init`]) into new PID, mount and IPC namespaces. It
+//!   fills the box, watches the limits ([`watch`]) and reports. When it ends, the kernel ends all else.
+//! - The program is init's child, so it is not PID 1, which would ignore its own `abort()`.
+//!
+//! Each run has a socket of its own to the judge. Init ends when that closes, so nothing outlives
+//! a judge that is killed.
+
+mod filter;
+mod helper;
+mod init;
+mod root;
+mod watch;
+mod wire;
+
+use std::fs::{self, File};
+use std::io::{Seek, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{MemfdFlags, SealFlags};
+
+use super::{Bundle, End, Report, Result, Run, SandboxError, Step, View};
+pub use helper::become_helper_if_asked;
+use wire::{Order, Reply};
+
+/// Who programs are in the box, and outside it too when the judge is root.
+const NOBODY: u32 = 65534;
+const MOST_IDLE_HELPERS: usize = 64;
+
+pub struct Sandbox {
+    idle: Mutex<Vec<Helper>>,
+    oom_kills: AtomicU64,
+}
+
+struct Helper {
+    view: View,
+    process: Child,
+    socket: UnixStream,
+}
+
+/// A file in memory: sealed with the given contents, or else empty and writable.
+pub fn memory_file(contents: Option<&[&[u8]]>) -> Result<File> {
+    let make = || -> std::io::Result<File> {
+        let mut file = File::from(rustix::fs::memfd_create("data", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
+        if let Some(parts) = contents {
+            parts.iter().try_for_each(|part| file.write_all(part))?;
+            file.rewind()?;
+            rustix::fs::fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK)?;
+        }
+        Ok(file)
+    };
+    make().step("make a file in memory")
+}
+
+pub fn signal_name(signal: i32) -> String {
+    let name = match signal {
+        libc::SIGSEGV => "SIGSEGV, a bad memory access",
+        libc::SIGABRT => "SIGABRT, an abort or a failed assertion",
+        libc::SIGFPE => "SIGFPE, such as a division by zero",
+        libc::SIGILL => "SIGILL, an illegal instruction",
+        libc::SIGBUS => "SIGBUS, a bad memory access",
+        libc::SIGTRAP => "SIGTRAP",
+        libc::SIGPIPE => "SIGPIPE, a write that nothing reads",
+        libc::SIGKILL => "SIGKILL",
+        libc::SIGTERM => "SIGTERM",
+        libc::SIGALRM => "SIGALRM",
+        _ => return format!("signal {signal}"),
+    };
+    format!("signal {signal} ({name})")
+}
+
+/// How many processes the kernel has killed for want of memory.
+fn oom_kills() -> u64 {
+    let counters = fs::read_to_string("/proc/vmstat").unwrap_or_default();
+    counters.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok()).unwrap_or(0)
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self { idle: Mutex::default(), oom_kills: oom_kills().into() }
+    }
+}
+
+impl Sandbox {
+    /// Blocks until the program and all that it started have ended.
+    pub fn run(&self, run: Run) -> Result<Report> {
+        let idle = || self.idle.lock().expect("nothing panics while holding the pool");
+        let found = {
+            let mut idle = idle();
+            idle.iter().rposition(|helper| helper.view == *run.view).map(|index| idle.remove(index))
+        };
+        let helper = match found {
+            Some(helper) => helper,
+            None => Helper::start(run.view).map_err(|error| match error {
+                SandboxError::Failed { step, cause } => SandboxError::Unavailable { step, cause },
+                other => other,
+            })?,
+        };
+        let report = helper.run(run)?;
+        let mut idle = idle();
+        if idle.len() == MOST_IDLE_HELPERS {
+            idle.remove(0);
+        }
+        idle.push(helper);
+        if report.end == End::Signalled(libc::SIGKILL)
+            && self.oom_kills.swap(oom_kills(), Ordering::Relaxed) != oom_kills()
+        {
+            return Err("the machine ran out of memory").step("finish the run");
+        }
+        Ok(report)
+    }
+}
+
+impl Helper {
+    fn start(view: &View) -> Result<Self> {
+        let (socket, theirs) = UnixStream::pair().step("make a socket")?;
+        let process = std::process::Command::new("/proc/self/exe")
+            .arg0("judged")
+            .arg(helper::ARGUMENT)
+            .env_clear()
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            // Ctrl-C is for the judge, which then ends its runs in good order.
+            .process_group(0)
+            .spawn()
+            .step("start its helper")?;
+        let helper = Self { view: view.clone(), process, socket };
+        let hear = || wire::receive::<Result<()>>(&helper.socket).step("hear from its helper")?.0;
+        hear()?;
+        helper.map_users().step("map users into its user namespace")?;
+        wire::send(&helper.socket, view, &[]).step("instruct its helper")?;
+        hear()?;
+        Ok(helper)
+    }
+
+    /// An ordinary user can only appear as nobody. Root also keeps its own identity for the
+    /// set-up, and then really becomes nobody.
+    fn map_users(&self) -> std::io::Result<()> {
+        let write = |file: &str, text: String| fs::write(format!("/proc/{}/{file}", self.process.id()), text);
+        let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+        // The root of a rootless container is an ordinary user outside, and may have no other to become.
+        let own_map = fs::read_to_string("/proc/self/uid_map")?;
+        let is_only_user =
+            matches!(own_map.split_whitespace().collect::<Vec<_>>()[..], [_, outside, "1"] if outside != "0");
+        if user == 0 && !is_only_user {
+            write("uid_map", format!("0 0 1\n{NOBODY} {NOBODY} 1"))?;
+            return write("gid_map", format!("0 0 1\n{NOBODY} {NOBODY} 1"));
+        }
+        write("setgroups", "deny".into())?;
+        write("uid_map", format!("{NOBODY} {user} 1"))?;
+        write("gid_map", format!("{NOBODY} {group} 1"))
+    }
+
+    fn run(&self, run: Run) -> Result<Report> {
+        let (socket, theirs) = UnixStream::pair().step("make a socket")?;
+        let bundles = run.bundles.iter().map(|bundle| bundle.members.clone()).collect();
+        let mut descriptors = vec![run.stdin.as_fd(), run.stdout.as_fd()];
+        descriptors.extend(run.bundles.iter().map(|bundle| bundle.file.as_fd()));
+        wire::send(&self.socket, &(), &[theirs.as_fd()]).step("reach its helper")?;
+        drop(theirs);
+        wire::send(&socket, &Order { command: run.command, bundles }, &descriptors).step("start the run")?;
+        // The other end of a pipe must see it close when the program ends.
+        drop((run.stdin, run.stdout));
+
+        let moment = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+        while !poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&moment)).is_ok_and(|ready| ready > 0) {
+            if (run.must_stop)() {
+                return Err(SandboxError::Stopped);
+            }
+        }
+        let (reply, mut descriptors) = wire::receive::<Result<Reply>>(&socket).step("hear how the run ended")?;
+        let Reply { mut report, collected } = reply?;
+        report.collected = descriptors.pop().map(|file| Bundle { members: collected, file: file.into() });
+        Ok(report)
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        // Either fails only if the helper is gone already.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

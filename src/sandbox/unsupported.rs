@@ -1,0 +1,28 @@
+//! Where there is no sandbox, every run is refused.
+
+use std::fs::File;
+
+use super::{Report, Result, Run, SandboxError};
+
+#[derive(Default)]
+pub struct Sandbox {}
+
+fn unavailable() -> SandboxError {
+    SandboxError::Unavailable { step: "start".into(), cause: "it needs Linux".into() }
+}
+
+impl Sandbox {
+    pub fn run(&self, _: Run) -> Result<Report> {
+        Err(unavailable())
+    }
+}
+
+pub fn become_helper_if_asked() {}
+
+pub fn memory_file(_: Option<&[&[u8]]>) -> Result<File> {
+    Err(unavailable())
+}
+
+pub fn signal_name(signal: i32) -> String {
+    format!("signal {signal}")
+}
