@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import comparison
+import programs
 import queues
 import scale
 import solver
@@ -23,6 +24,7 @@ def main() -> None:
         "solver": lambda scratch: solver.measure(scratch, options.write_up, options.seed),
         "comparison": lambda scratch: comparison.measure(scratch, options.seed),
         "queue": queues.measure,
+        "programs": programs.measure,
         "scale": lambda scratch: scale.measure(scratch, options.seed),
     }
     chosen = options.parts or list(parts)

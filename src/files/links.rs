@@ -57,7 +57,7 @@ impl Intake {
             self.files.extend(copies);
         }
         self.not_followed.extend(links.into_iter().map(|link| link.name));
-        self.files[first..].sort_by(|a, b| natord::compare(&a.name, &b.name));
+        self.files[first..].sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
         Ok(())
     }
 }

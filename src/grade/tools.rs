@@ -94,7 +94,7 @@ impl Grader<'_> {
         let time = Duration::from_secs(self.problem.limits.tool_s);
         let limits = Limits {
             cpu: time,
-            wall: time,
+            wall: 2 * time,
             memory: self.problem.limits.tool_mib << 20,
             output: TOOL_OUTPUT,
             processes: true,

@@ -235,7 +235,7 @@ impl<'a> Reader<'a> {
         if is_package {
             tests.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
         } else {
-            tests.sort_by(|a, b| natord::compare(&a.name, &b.name));
+            tests.sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
         }
         Ok(tests)
     }

@@ -149,7 +149,7 @@ impl Service {
             return self.conclude(change, &folder).await;
         }
         if let Some(before) = before {
-            problem.tests.sort_by(|a, b| natord::compare(&a.name, &b.name));
+            problem.tests.sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
             change.revision = Some(before.hash);
             if options.dry_run {
                 let unstored =

@@ -74,7 +74,7 @@ impl Service {
         standings.sort_by(|a, b| {
             a.problem
                 .cmp(&b.problem)
-                .then_with(|| natord::compare_ignore_case(&a.user, &b.user))
+                .then_with(|| alphanumeric_sort::compare_str(a.user.to_lowercase(), b.user.to_lowercase()))
                 .then_with(|| a.user.cmp(&b.user))
         });
         Ok(standings)

@@ -30,7 +30,7 @@ pub fn class_entries(folder: &Path) -> Result<Vec<Entry>> {
     let mut entries =
         entries.map_err(|source| FilesError::Unreadable { name: folder.display().to_string(), source })?;
     entries.retain(|entry| !is_litter(&entry.name));
-    entries.sort_by(|a, b| natord::compare(&a.name, &b.name));
+    entries.sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
     Ok(entries)
 }
 

@@ -6,21 +6,19 @@ use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::{Component, Path};
 
 use rustix::mount::{MountFlags, mount};
-use rustix::process::{Resource, Rlimit};
 
 use super::filter::Filters;
 use super::memory_file;
+use super::start::start;
 use super::watch::Watch;
 use super::wire::{self, Order, Reply};
-use crate::sandbox::{BOX, Command, Limits, Member, Result, SandboxError, Step};
+use crate::sandbox::{BOX, Member, Result, SandboxError, Step};
 
 const PAGE: u64 = 4096;
 const MOST_FILES: usize = 8192;
-const MOST_TASKS: u64 = 256;
 
 pub fn main(judge: &UnixStream, filters: &Filters) -> ! {
     let sent = match run(judge, filters) {
@@ -61,7 +59,8 @@ fn run(judge: &UnixStream, filters: &Filters) -> Result<(Reply, Option<File>)> {
     let streams = [stdin, output.step("copy a descriptor")?, error_writer.into()];
     let mut watch = Watch::new(command.limits, judge, errors, stdout.into())?;
     let started = std::time::Instant::now();
-    let program = start(&command, streams, filters).map_err(|cause| SandboxError::NotStarted {
+    let filter = if command.limits.processes { &filters.with_processes } else { &filters.threads_only };
+    let program = start(&command, streams, filter).map_err(|cause| SandboxError::NotStarted {
         program: command.arguments[0].clone(),
         cause: cause.to_string(),
     })?;
@@ -107,48 +106,4 @@ fn pack(folder: &str, mut room: u64, members: &mut Vec<Member>) -> Result<File> 
         members.push(Member { path: path.to_string_lossy().into(), length });
     }
     Ok(bundle)
-}
-
-fn set_limits(limits: Limits) -> io::Result<()> {
-    for (resource, limit) in [
-        // Past the memory limit, so that deep recursion ends as too much memory and not as a crash.
-        // Each thread reserves as much, so tools with their generous limits get less.
-        (Resource::Stack, limits.memory.min(if limits.processes { 256 << 20 } else { u64::MAX }) + (8 << 20)),
-        // Init ends the run well before. This is for the case that it cannot.
-        (Resource::Cpu, limits.cpu.as_secs() + 5),
-        (Resource::Fsize, limits.output + 1),
-        (Resource::Nproc, MOST_TASKS),
-        (Resource::Nofile, if limits.processes { 1024 } else { 64 }),
-        (Resource::Sigpending, 256),
-        // 1, unlike 0, also keeps the kernel from piping a dump to a crash reporter.
-        (Resource::Core, 1),
-        (Resource::Memlock, 0),
-    ] {
-        let limit = Some(limit.min(rustix::process::getrlimit(resource).maximum.unwrap_or(limit)));
-        rustix::process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
-    }
-    Ok(())
-}
-
-fn start(
-    command: &Command,
-    [stdin, stdout, stderr]: [OwnedFd; 3],
-    filters: &Filters,
-) -> io::Result<rustix::process::Pid> {
-    let (limits, survive_closed_pipe) = (command.limits, command.survive_closed_pipe);
-    let filter = if limits.processes { filters.with_processes.clone() } else { filters.threads_only.clone() };
-    let mut process = std::process::Command::new(&command.arguments[0]);
-    process.args(&command.arguments[1..]).env_clear().envs(command.environment.iter().cloned());
-    process.stdin(stdin).stdout(stdout).stderr(stderr);
-    // SAFETY: this process has one thread, so its child may do anything before `exec`.
-    unsafe {
-        process.pre_exec(move || {
-            if survive_closed_pipe {
-                libc::signal(libc::SIGPIPE, libc::SIG_IGN);
-            }
-            set_limits(limits)?;
-            seccompiler::apply_filter(&filter).map_err(io::Error::other)
-        });
-    }
-    Ok(rustix::process::Pid::from_child(&process.spawn()?))
 }

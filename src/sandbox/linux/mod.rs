@@ -14,6 +14,7 @@ mod filter;
 mod helper;
 mod init;
 mod root;
+mod start;
 mod watch;
 mod wire;
 
@@ -46,6 +47,8 @@ struct Helper {
     view: View,
     process: Child,
     socket: UnixStream,
+    /// To an init that was forked during the last run, and waits for the next.
+    spare: Option<UnixStream>,
 }
 
 /// A file in memory: sealed with the given contents, or else empty and writable.
@@ -99,7 +102,7 @@ impl Sandbox {
             let mut idle = idle();
             idle.iter().rposition(|helper| helper.view == *run.view).map(|index| idle.remove(index))
         };
-        let helper = match found {
+        let mut helper = match found {
             Some(helper) => helper,
             None => Helper::start(run.view).map_err(|error| match error {
                 SandboxError::Failed { step, cause } => SandboxError::Unavailable { step, cause },
@@ -135,7 +138,7 @@ impl Helper {
             .process_group(0)
             .spawn()
             .step("start its helper")?;
-        let helper = Self { view: view.clone(), process, socket };
+        let helper = Self { view: view.clone(), process, socket, spare: None };
         let hear = || wire::receive::<Result<()>>(&helper.socket).step("hear from its helper")?.0;
         hear()?;
         helper.map_users().step("map users into its user namespace")?;
@@ -162,16 +165,21 @@ impl Helper {
         write("gid_map", format!("{NOBODY} {group} 1"))
     }
 
-    fn run(&self, run: Run) -> Result<Report> {
+    fn fork_init(&self) -> Result<UnixStream> {
         let (socket, theirs) = UnixStream::pair().step("make a socket")?;
+        wire::send(&self.socket, &(), &[theirs.as_fd()]).step("reach its helper")?;
+        Ok(socket)
+    }
+
+    fn run(&mut self, run: Run) -> Result<Report> {
+        let socket = self.spare.take().map_or_else(|| self.fork_init(), Ok)?;
         let bundles = run.bundles.iter().map(|bundle| bundle.members.clone()).collect();
         let mut descriptors = vec![run.stdin.as_fd(), run.stdout.as_fd()];
         descriptors.extend(run.bundles.iter().map(|bundle| bundle.file.as_fd()));
-        wire::send(&self.socket, &(), &[theirs.as_fd()]).step("reach its helper")?;
-        drop(theirs);
         wire::send(&socket, &Order { command: run.command, bundles }, &descriptors).step("start the run")?;
         // The other end of a pipe must see it close when the program ends.
         drop((run.stdin, run.stdout));
+        self.spare = Some(self.fork_init()?);
 
         let moment = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
         while !poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&moment)).is_ok_and(|ready| ready > 0) {

@@ -194,3 +194,48 @@ pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
         [text.replace('\n', " \t\n"), text.replace('\n', "\n\n"), text.trim_end().into(), format!("\u{feff}{crlf}")];
     texts.into_iter().map(Vec::from).chain([utf16(&crlf), crlf.into()]).collect()
 }
+
+/// Reads two numbers and prints their sum.
+pub const SUM_C: &str =
+    "#include <stdio.h>\nint main() { long a, b; scanf(\"%ld %ld\", &a, &b); printf(\"%ld\\n\", a + b); }";
+
+impl Judge {
+    /// With a problem `sum` for programs, whose tests are `1 2` and `30 40`.
+    pub fn sum() -> Self {
+        let judge = Self::empty();
+        // Compilers' caches are shared between tests, or each would build them again.
+        judge.write(
+            "config.toml",
+            format!("cache = '{}/cache'\n[worker]\nretry_ms = 10\n", env!("CARGO_TARGET_TMPDIR")),
+        );
+        judge.write("problems/sum/problem.toml", "[limits]\ntime_ms = 1000\nmemory_mib = 64\noutput_mib = 1\n");
+        judge.write_all(
+            "problems/sum/data",
+            &[("sample/1.in", "1 2\n"), ("sample/1.ans", "3\n"), ("secret/2.in", "30 40\n"), ("secret/2.ans", "70\n")],
+        );
+        judge
+    }
+
+    pub fn write_all(&self, folder: &str, files: &[(&str, &str)]) {
+        files.iter().for_each(|(name, text)| self.write(&format!("{folder}/{name}"), text));
+    }
+
+    /// Submits a source file and waits.
+    #[track_caller]
+    pub fn grade(&self, problem: &str, file: &str, source: impl AsRef<[u8]>) -> Value {
+        self.write(file, source);
+        self.json(&format!("submit {problem} {file} --wait"))
+    }
+
+    /// Also asserts the verdict, and that the submission's JSON holds `words`.
+    #[track_caller]
+    pub fn gives(&self, problem: &str, file: &str, source: impl AsRef<[u8]>, verdict: &str, words: &str) -> Value {
+        let submission = self.grade(problem, file, &source);
+        let source = String::from_utf8_lossy(source.as_ref());
+        assert!(
+            submission["verdict"] == verdict && submission.to_string().contains(words),
+            "{source}\nwanted {verdict} and {words:?}: {submission:#}"
+        );
+        submission
+    }
+}
