@@ -102,6 +102,12 @@ Examples:
         /// A file that does not exist yet
         file: PathBuf,
     },
+    /// Copy the SQLite database into an empty PostgreSQL one, and verify the copy
+    #[command(after_help = "Example:\n  judged copy-to postgres://judged@db.example.org/judged")]
+    CopyTo {
+        /// A postgres:// URL. The password can also be in $PGPASSWORD or ~/.pgpass
+        url: String,
+    },
 }
 
 #[derive(Args)]
@@ -337,6 +343,9 @@ pub enum ProblemCommand {
     /// Validate the tests, and confirm that each example submission gets its folder's verdict
     #[command(after_help = "Example:\n  judged problem check hdu2612")]
     Check { problem: String },
+    /// On a shared database, put this machine's folder in force although it is out of date
+    #[command(after_help = "Example:\n  judged problem publish hdu2612")]
+    Publish { problem: String },
     /// Print all inputs, one after another, in test order
     #[command(after_help = "Example:\n  judged problem inputs hdu2612 --out inputs")]
     Inputs {

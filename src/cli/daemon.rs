@@ -13,11 +13,17 @@ use tracing_subscriber::prelude::*;
 
 use super::args::{Daemon, Worker};
 use super::output::Output;
+use super::table::{Cell, table};
 use super::{Exit, Outcome, format, usage};
-use crate::config::{Config, LogFormat, LogLevel};
+use crate::config::{Config, Database, LogFormat, LogLevel};
 use crate::service::Service;
 use crate::text::printable;
 use crate::worker;
+
+/// The driver warns of a bad line in `.pgpass` by quoting it, password and all.
+fn quiet_targets() -> Targets {
+    Targets::new().with_target("sqlx_postgres::options", Level::ERROR)
+}
 
 /// Applies a daemon's options and starts its log, which is flushed when the guard is dropped.
 pub fn configure(config: &mut Config, args: &Daemon) -> WorkerGuard {
@@ -36,7 +42,7 @@ pub fn configure(config: &mut Config, args: &Daemon) -> WorkerGuard {
         LogFormat::Text => layer.with_ansi(io::stderr().is_terminal()).boxed(),
         LogFormat::Json => layer.json().flatten_event(true).boxed(),
     };
-    let targets = Targets::new().with_target("judged", level).with_default(level.min(Level::WARN));
+    let targets = quiet_targets().with_target("judged", level).with_default(level.min(Level::WARN));
     // A program that embeds the command line may have set up a log of its own.
     let _ = tracing_subscriber::registry().with(layer).with(targets).try_init();
     guard
@@ -49,7 +55,7 @@ pub fn log_warnings() {
         .with_target(false)
         .without_time()
         .with_ansi(io::stderr().is_terminal());
-    let _ = tracing_subscriber::registry().with(layer).with(Targets::new().with_default(Level::WARN)).try_init();
+    let _ = tracing_subscriber::registry().with(layer).with(quiet_targets().with_default(Level::WARN)).try_init();
 }
 
 /// Cancelled by the first SIGINT or SIGTERM. A second one ends the process at once.
@@ -75,6 +81,15 @@ pub fn stop_on_signal() -> io::Result<CancellationToken> {
 
 pub async fn worker(service: &Arc<Service>, args: &Worker) -> Outcome {
     worker::run(service.clone(), worker::Options { drain: args.drain, watch: true }, stop_on_signal()?).await;
+    Ok(Exit::Done)
+}
+
+pub async fn copy_to(service: &Service, url: String, out: &mut Output) -> Outcome {
+    let target = Database::try_from(url).map_err(|error| usage(error.to_string()))?;
+    out.report(&service.store.copy_to(&target, &service.config.problems).await?, |out, tables| {
+        table(out, ["TABLE", "ROWS"], tables.iter().map(|copied| [(&copied.table).into(), Cell::number(copied.rows)]))?;
+        out.line(format_args!("\ncopied and verified. Next: set `database` to {}", printable(&target.to_string())))
+    })?;
     Ok(Exit::Done)
 }
 

@@ -119,6 +119,7 @@ async fn dispatch(command: StoreCommand, service: &Arc<Service>, out: &mut Outpu
         StoreCommand::Worker(args) => daemon::worker(service, &args).await,
         StoreCommand::Counterexample(args) => setter::counterexample(service, args, out).await,
         StoreCommand::Solve(args) => local::solve_by_program(service, args, out).await,
+        StoreCommand::CopyTo { url } => daemon::copy_to(service, url, out).await,
         StoreCommand::Doctor => setter::doctor(service, out).await,
         StoreCommand::Backup { file } => daemon::backup(service, &file, out).await,
     }

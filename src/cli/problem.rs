@@ -17,7 +17,7 @@ use crate::text::{counted, listed};
 pub fn warn_of_fault(problem: &str, fault: Option<&str>) {
     if let Some(fault) = fault {
         output::warning(format_args!(
-            "the folder of {problem} is broken, so its last good revision stays in force:\n{fault}"
+            "the folder of {problem} cannot be used, so its last good revision stays in force:\n{fault}"
         ));
     }
 }
@@ -33,6 +33,15 @@ pub async fn run(service: &Service, command: ProblemCommand, out: &mut Output) -
     match command {
         ProblemCommand::List => list(service, out).await,
         ProblemCommand::Check { problem } => setter::check(service, &problem, out).await,
+        ProblemCommand::Publish { problem } => {
+            let published = service.publish_anyway(&problem).await?;
+            out.report(&ProblemSummary::from(&published), |out, problem| {
+                let (name, revision) = (listed([&problem.name]), published.revision.hash.short());
+                let rejudged = counted(published.requeued as usize, "submission");
+                out.line(format_args!("{name} is at revision {revision}; {rejudged} will be judged again"))
+            })?;
+            Ok(Exit::Done)
+        }
         ProblemCommand::New { name } => created(service, &service.new_problem(&name).await?, out),
         ProblemCommand::Import { path, name } => {
             let (published, warnings) = service.import_problem(&path, name).await?;

@@ -1,8 +1,9 @@
 //! The settings in `config.toml`. Every key has a default, and an unknown key is an error.
 
+mod database;
 mod languages;
+mod server;
 
-use std::fmt;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,7 +12,9 @@ use serde::{Deserialize, Deserializer};
 
 use crate::text::{TomlError, read_toml};
 
+pub use database::{BadDatabase, Database};
 pub use languages::{Languages, Preparation, Recipe};
+pub use server::Server;
 
 pub const FILE_NAME: &str = "config.toml";
 const DATABASE_VARIABLE: &str = "JUDGED_DATABASE";
@@ -29,6 +32,7 @@ pub struct Config {
     #[serde(skip)]
     pub file: Option<PathBuf>,
     pub worker: Worker,
+    pub server: Server,
     pub limits: Limits,
     pub log: Log,
 }
@@ -39,8 +43,7 @@ pub struct Worker {
     /// How much is graded at once. The default is the number of cores.
     pub slots: Option<NonZeroUsize>,
     /// How often an idle worker looks for work that another process enqueued.
-    #[serde(rename = "poll_ms", deserialize_with = "milliseconds")]
-    pub poll: Duration,
+    poll_ms: Option<NonZeroU32>,
     /// How long after a worker's last sign of life its work is taken over.
     #[serde(rename = "lease_ms", deserialize_with = "milliseconds")]
     pub lease: Duration,
@@ -59,6 +62,9 @@ pub struct Limits {
     /// For one `test add`.
     pub tests_mib: u32,
     pub tests_files: u32,
+    /// Over HTTP, for each user who is not an admin.
+    pub waiting_per_user: NonZeroU32,
+    pub requests_per_minute: NonZeroU32,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -95,6 +101,7 @@ impl Default for Config {
             languages: Languages::default(),
             file: None,
             worker: Worker::default(),
+            server: Server::default(),
             limits: Limits::default(),
             log: Log::default(),
         }
@@ -105,7 +112,7 @@ impl Default for Worker {
     fn default() -> Self {
         Self {
             slots: None,
-            poll: Duration::from_millis(20),
+            poll_ms: None,
             lease: Duration::from_secs(10),
             retry: Duration::from_millis(500),
             max_attempts: NonZeroU32::new(5).expect("5 is not zero"),
@@ -115,7 +122,14 @@ impl Default for Worker {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { submission_mib: 256, submission_files: 10_000, tests_mib: 2048, tests_files: 100_000 }
+        Self {
+            submission_mib: 256,
+            submission_files: 10_000,
+            tests_mib: 2048,
+            tests_files: 100_000,
+            waiting_per_user: NonZeroU32::new(200).expect("200 is not zero"),
+            requests_per_minute: NonZeroU32::new(1200).expect("1200 is not zero"),
+        }
     }
 }
 
@@ -150,9 +164,16 @@ impl Config {
         resolve(&mut config.problems);
         resolve(&mut config.cache);
         config.file = Some(file.into());
-        let Database::Sqlite(path) = &mut config.database;
-        resolve(path);
+        if let Database::Sqlite(path) = &mut config.database {
+            resolve(path);
+        }
         Ok(config)
+    }
+
+    /// The pause between looks at the database. PostgreSQL also tells of news at once.
+    pub fn poll(&self) -> Duration {
+        let default = if matches!(self.database, Database::Sqlite(_)) { 20 } else { 500 };
+        Duration::from_millis(self.worker.poll_ms.map_or(default, NonZeroU32::get).into())
     }
 }
 
@@ -172,44 +193,5 @@ fn storable_mib<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Er
     match u32::deserialize(deserializer)? {
         mib @ 1..=600 => Ok(mib),
         _ => Err(serde::de::Error::custom("`submission_mib` must be from 1 to 600")),
-    }
-}
-
-/// Where everything is stored.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "String")]
-pub enum Database {
-    Sqlite(PathBuf),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum BadDatabase {
-    #[error("`{0}://` is not a kind of database that judged can use: write `sqlite://PATH`")]
-    Scheme(String),
-    #[error("the database must be a file, as in `sqlite://data/judged.db`")]
-    NotAFile,
-}
-
-impl TryFrom<String> for Database {
-    type Error = BadDatabase;
-
-    fn try_from(url: String) -> Result<Self, BadDatabase> {
-        let path = match url.split_once("://") {
-            Some(("sqlite", path)) => path,
-            Some((scheme, _)) => return Err(BadDatabase::Scheme(scheme.into())),
-            None => url.strip_prefix("sqlite:").unwrap_or(&url),
-        };
-        // Options such as `?mode=rwc` are not part of the name, and judged chooses its own.
-        match path.split_once('?').map_or(path, |(path, _)| path) {
-            "" | ":memory:" => Err(BadDatabase::NotAFile),
-            path => Ok(Self::Sqlite(path.into())),
-        }
-    }
-}
-
-impl fmt::Display for Database {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Sqlite(path) = self;
-        path.display().fmt(f)
     }
 }

@@ -81,8 +81,9 @@ impl Toolbox {
     pub fn new(config: &Config) -> Self {
         let mut private = vec![config.problems.clone(), config.cache.clone()];
         private.extend(config.file.clone());
-        let Database::Sqlite(file) = &config.database;
-        private.extend(std::path::absolute(file).ok().and_then(|file| Some(file.parent()?.into())));
+        if let Database::Sqlite(file) = &config.database {
+            private.extend(std::path::absolute(file).ok().and_then(|file| Some(file.parent()?.into())));
+        }
         Self {
             languages: config.languages.clone(),
             cache: Cache::new(config.cache.clone()),

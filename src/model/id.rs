@@ -49,6 +49,10 @@ pub struct Serial(pub i64);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RevisionId(pub i64);
 
+/// A judging's place in the order of recording.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct JudgingId(pub i64);
+
 /// A name of 1 to 200 visible characters.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct UserName(String);

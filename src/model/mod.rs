@@ -8,8 +8,8 @@ mod time;
 mod words;
 
 pub use hash::ContentHash;
-pub use id::{BadUserName, RevisionId, Serial, SubmissionId, UserName};
+pub use id::{BadUserName, JudgingId, RevisionId, Serial, SubmissionId, UserName};
 pub use judging::{Judging, Part, TestResult, Usage};
 pub use submission::{Filter, Layout, PastJudging, Submission, TestReport, Timings};
 pub use time::{Timestamp, micros};
-pub use words::{Kind, Reason, State, UnknownWord, Verdict};
+pub use words::{CredentialKind, Kind, Reason, State, UnknownWord, Verdict};

@@ -24,6 +24,10 @@ impl Timestamp {
         Duration::from_micros(self.0.saturating_sub(earlier.0).max(0) as u64)
     }
 
+    pub fn plus(self, duration: Duration) -> Self {
+        Self(self.0 + duration.as_micros() as i64)
+    }
+
     pub fn minus(self, duration: Duration) -> Self {
         Self(self.0 - duration.as_micros() as i64)
     }

@@ -107,6 +107,17 @@ words! {
 }
 
 words! {
+    CredentialKind {
+        /// For the API, and for signing in.
+        Token = "token",
+        /// A browser's cookie.
+        Session = "session",
+        /// Signs in once.
+        Link = "link",
+    }
+}
+
+words! {
     /// Why a judging was made.
     Reason {
         Submitted = "submitted",

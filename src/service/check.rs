@@ -18,6 +18,7 @@ use crate::grade::{GradeError, Grader, in_parallel};
 use crate::language::{Cache, LanguageError};
 use crate::model::{Judging, Kind, Verdict};
 use crate::problem::{Demand, Example, Expectation, Problem, Program, Revision, Scoring, Test};
+use crate::store::Occasion;
 use crate::text::listed;
 
 #[derive(Debug, Default, Serialize)]
@@ -249,7 +250,7 @@ impl Service {
         let mut check = Check { problem: name.clone(), ..Check::default() };
         let read = async {
             let folder = self.lock_folder(&name).await?;
-            Ok((self.publish(&name, &folder).await?.revision, self.draft(&name).await?.1))
+            Ok((self.publish(&name, &folder, Occasion::Noticed).await?.revision, self.draft(&name).await?.1))
         };
         let (revision, examples) = match read.await {
             Err(Error::Problem(faults)) => {

@@ -15,6 +15,7 @@ use crate::model::ContentHash;
 use crate::problem::matching::number_of;
 use crate::problem::pairing::Pair;
 use crate::problem::{Faults, FolderFault, Listing, LockedFolder, Test};
+use crate::store::Occasion;
 use crate::text::{listed, printable};
 
 #[derive(Debug, Clone, Default)]
@@ -93,7 +94,7 @@ impl Service {
         }
         let name = self.problem_name(typed).await?;
         let folder = self.lock_folder(&name).await?;
-        let (before, bench) = match self.publish(&name, &folder).await {
+        let (before, bench) = match self.publish(&name, &folder, Occasion::Noticed).await {
             Ok(Published { revision, .. }) => (Some(revision.clone()), Bench::new(revision.problem.clone())),
             Err(Error::Problem(Faults(faults))) if matches!(faults[..], [FolderFault::NoTests(_)]) => {
                 (None, self.draft(&name).await?.0)
@@ -161,7 +162,7 @@ impl Service {
     }
 
     async fn conclude(&self, change: TestChange, folder: &LockedFolder) -> Result<TestChange> {
-        let published = self.publish(&change.problem, folder).await;
+        let published = self.publish(&change.problem, folder, Occasion::Edited).await;
         let Published { revision, fault, requeued } = self.or_last_good(&change.problem, published).await?;
         Ok(TestChange { revision: Some(revision.hash), fault, rejudged: requeued, ..change })
     }
@@ -170,7 +171,10 @@ impl Service {
     pub async fn remove_test(&self, typed_problem: &str, typed: &str, dry_run: bool) -> Result<TestChange> {
         let name = self.problem_name(typed_problem).await?;
         let folder = self.lock_folder(&name).await?;
-        let published = self.publish(&name, &folder).await;
+        let published = match self.publish(&name, &folder, Occasion::Noticed).await {
+            Err(error @ Error::OutOfDate { .. }) => return Err(error),
+            published => published,
+        };
         let Published { revision, fault, .. } = self.or_last_good(&name, published).await?;
         let names = Listing::scan(folder.path())?.test_names();
         let test = names[find_test(&names, typed)?].clone();

@@ -19,6 +19,12 @@ pub enum Error {
     Ambiguous { what: &'static str, name: String, fits: String },
     #[error("{problem} has no {lacks}")]
     Lacks { problem: String, lacks: &'static str },
+    #[error(
+        "{folder} is not the revision in force, which came from {place}: bring it up to date, or put it in force with `judged problem publish`"
+    )]
+    OutOfDate { folder: String, place: String },
+    #[error("this machine has no folder for {problem}: do this at {place}, or copy the folder here")]
+    Elsewhere { problem: String, place: String },
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
@@ -54,6 +60,7 @@ pub enum Blame {
 impl Error {
     pub fn blame(&self) -> Blame {
         match self {
+            Self::Store(StoreError::Obstacle(_)) => Blame::Input,
             Self::Write(_) | Self::Reference { .. } | Self::Grade(_) | Self::Store(_) => Blame::Judge,
             _ => Blame::Input,
         }

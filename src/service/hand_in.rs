@@ -125,6 +125,7 @@ impl<'a> HandIn<'a> {
             names: Vec::new(),
             layout: Vec::new(),
             contents: Vec::new(),
+            request_key: None,
         };
         for (test, file) in answers {
             submission.names.push(file.name);

@@ -49,7 +49,7 @@ pub struct Service {
 
 impl Service {
     pub async fn open(config: Config) -> Result<Arc<Self>> {
-        let (store, toolbox) = (Store::open(&config.database).await?, Toolbox::new(&config));
+        let (store, toolbox) = (Store::open(&config).await?, Toolbox::new(&config));
         let (keys, contents) = Default::default();
         Ok(Arc::new_cyclic(|this| Self { config, store, toolbox, keys, contents, this: this.clone() }))
     }

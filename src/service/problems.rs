@@ -11,7 +11,7 @@ use crate::grade::answers::Versions;
 use crate::model::{ContentHash, Kind};
 use crate::problem::matching::TestIndex;
 use crate::problem::{Listing, LockedFolder, Revision, Scoring, Stamp, Test, problem_names};
-use crate::store::Change;
+use crate::store::{Change, Occasion};
 use crate::text::{did_you_mean, listed};
 
 /// The revision in force.
@@ -145,6 +145,11 @@ impl Service {
 
     pub(super) async fn lock_folder(&self, name: &str) -> Result<LockedFolder> {
         let folder = self.config.problems.join(name);
+        if !folder.exists()
+            && let Some(row) = self.store.problem(name).await?.filter(|row| !self.store.is_publisher_of(row))
+        {
+            return Err(Error::Elsewhere { problem: name.into(), place: row.published_from });
+        }
         Ok(off_thread(move || LockedFolder::acquire(&folder)).await?)
     }
 
@@ -156,11 +161,11 @@ impl Service {
         };
         let (listing, stored) = tokio::join!(off_thread(move || Listing::scan(&folder)), stored);
         match (listing, stored?) {
-            (Ok(listing), Some((revision, row))) if row.was_read_at(listing.stamp) => {
+            (Ok(listing), Some((revision, row))) if row.is_in_step && row.was_read_at(listing.stamp) => {
                 Ok(Published { revision, fault: None, requeued: 0 })
             }
             _ => {
-                let published = async { self.publish(name, &self.lock_folder(name).await?).await };
+                let published = async { self.publish(name, &self.lock_folder(name).await?, Occasion::Noticed).await };
                 self.or_last_good(name, published.await).await
             }
         }
@@ -171,7 +176,8 @@ impl Service {
             Err(fault) if fault.blame() == Blame::Input => match self.store.problem(name).await? {
                 Some(row) => Ok(Published {
                     revision: self.store.revision(row.revision).await?,
-                    fault: Some(fault.to_string()),
+                    // A machine needs no folder of its own.
+                    fault: (!matches!(fault, Error::Elsewhere { .. })).then(|| fault.to_string()),
                     requeued: 0,
                 }),
                 None => Err(fault),
@@ -182,18 +188,30 @@ impl Service {
 
     /// Reads the folder and puts it in force. Holding the lock keeps an older reading from
     /// being published after a newer one.
-    pub(super) async fn publish(&self, name: &str, folder: &LockedFolder) -> Result<Published> {
+    pub(super) async fn publish(&self, name: &str, folder: &LockedFolder, occasion: Occasion) -> Result<Published> {
         let path = folder.path().to_owned();
         let listing = off_thread(move || Listing::settled(&path)).await?;
-        let (id, requeued) = match self.store.problem(name).await? {
-            Some(row) if row.was_read_at(listing.stamp) => (row.revision, 0),
+        let published = match self.store.problem(name).await? {
+            Some(row) if row.was_read_at(listing.stamp) && occasion != Occasion::Ordered => {
+                row.is_in_step.then_some((row.revision, 0))
+            }
             _ => {
                 let known = self.store.known_files(name).await?;
                 let reading = off_thread(move || listing.read(&known)).await?;
-                self.store.publish(name, reading, affects).await?
+                self.store.publish(name, reading, occasion, affects).await?
             }
         };
+        let Some((id, requeued)) = published else {
+            let place = self.store.problem(name).await?.map(|row| row.published_from).unwrap_or_default();
+            return Err(Error::OutOfDate { folder: folder.path().display().to_string(), place });
+        };
         Ok(Published { revision: self.store.revision(id).await?, fault: None, requeued })
+    }
+
+    /// Puts this machine's folder in force, even if another machine has published since it was read.
+    pub async fn publish_anyway(&self, typed: &str) -> Result<Published> {
+        let name = self.problem_name(typed).await?;
+        self.publish(&name, &self.lock_folder(&name).await?, Occasion::Ordered).await
     }
 
     /// Every problem, those that have never been valid included.

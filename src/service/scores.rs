@@ -1,12 +1,14 @@
 //! Each user's best result for each problem.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use serde::Serialize;
 
 use super::reports::Outdated;
 use super::{Result, Service};
-use crate::model::{Filter, Kind, SubmissionId, Timestamp, Verdict};
+use crate::model::{Filter, JudgingId, Kind, Serial, SubmissionId, Timestamp, Verdict};
+use crate::store::ScoreRow;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Standing {
@@ -21,62 +23,88 @@ pub struct Standing {
     /// The best one.
     pub id: SubmissionId,
     pub submitted_at: Timestamp,
+    #[serde(skip)]
+    serial: Serial,
 }
 
 impl Standing {
-    /// By score, then acceptance, then being up to date. Of equals, the earlier stays the best.
-    fn merit(&self) -> (Option<f64>, bool, bool) {
-        (self.score, self.verdict == Verdict::Accepted, !self.outdated)
+    /// By score, then acceptance, then being up to date, then being early.
+    fn merit(&self) -> impl PartialOrd {
+        (self.score, self.verdict == Verdict::Accepted, !self.outdated, Reverse(self.serial))
     }
+}
+
+/// One user's results for one problem.
+pub(super) struct Best {
+    standing: Standing,
+    parts: HashMap<String, f64>,
+}
+
+impl Best {
+    pub fn standing(&self) -> Standing {
+        let combined = (self.parts.values().sum::<f64>() * 1e4).round() / 1e4;
+        let score = self.standing.score.map(|score| if combined > score + 1e-3 { combined } else { score });
+        Standing { score, ..self.standing.clone() }
+    }
+}
+
+/// The best results so far, by user and problem. Results may be added in any order.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub users: HashMap<String, HashMap<String, Best>>,
+    outdated: Outdated,
+}
+
+impl Tally {
+    pub async fn add(&mut self, service: &Service, row: ScoreRow) -> Result<()> {
+        let standing = Standing {
+            outdated: self.outdated.check(service, row.cohort, row.current).await?,
+            user: row.user.clone(),
+            problem: row.problem.clone(),
+            verdict: row.verdict,
+            score: row.score,
+            submissions: 0,
+            id: row.id,
+            submitted_at: row.submitted_at,
+            serial: row.serial,
+        };
+        let best = self.users.entry(row.user).or_default().entry(row.problem);
+        let best = best.or_insert_with(|| Best { standing: standing.clone(), parts: HashMap::new() });
+        best.standing.submissions += row.count;
+        if standing.merit() > best.standing.merit() {
+            best.standing = Standing { submissions: best.standing.submissions, ..standing };
+        }
+        if let Some(parts) = row.parts.filter(|_| row.cohort.kind == Kind::Answers)
+            && service.store.revision(row.current).await?.problem.sums_parts()
+        {
+            for part in parts.0 {
+                best.parts.entry(part.name).and_modify(|score| *score = score.max(part.score)).or_insert(part.score);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the results that pass the filter, but for any recorded after `until`.
+    pub async fn load(&mut self, service: &Service, filter: &Filter, until: JudgingId) -> Result<()> {
+        for row in service.store.score_rows(filter, until).await? {
+            self.add(service, row).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Names in the order that people expect.
+pub(super) fn by_name(a: &str, b: &str) -> std::cmp::Ordering {
+    alphanumeric_sort::compare_str(a.to_lowercase(), b.to_lowercase()).then_with(|| a.cmp(b))
 }
 
 impl Service {
     /// In order of problem, then user.
     pub async fn scores(&self, filter: &Filter) -> Result<Vec<Standing>> {
-        let mut outdated = Outdated::default();
-        let mut best: HashMap<(String, String), (Standing, HashMap<String, f64>)> = HashMap::new();
-        for row in self.store.score_rows(filter).await? {
-            let standing = Standing {
-                outdated: outdated.check(self, row.cohort, row.current).await?,
-                user: row.user.clone(),
-                problem: row.problem.clone(),
-                verdict: row.verdict,
-                score: row.score,
-                submissions: 0,
-                id: row.id,
-                submitted_at: row.submitted_at,
-            };
-            let (best, best_parts) =
-                best.entry((row.problem, row.user)).or_insert_with(|| (standing.clone(), HashMap::new()));
-            best.submissions += row.count;
-            if standing.merit() > best.merit() {
-                *best = Standing { submissions: best.submissions, ..standing };
-            }
-            if let Some(parts) = row.parts.filter(|_| row.cohort.kind == Kind::Answers)
-                && self.store.revision(row.current).await?.problem.sums_parts()
-            {
-                for part in parts.0 {
-                    best_parts
-                        .entry(part.name)
-                        .and_modify(|score| *score = score.max(part.score))
-                        .or_insert(part.score);
-                }
-            }
-        }
-        let combine = |(standing, parts): (Standing, HashMap<String, f64>)| {
-            let combined = (parts.values().sum::<f64>() * 1e4).round() / 1e4;
-            Standing {
-                score: standing.score.map(|score| if combined > score + 1e-3 { combined } else { score }),
-                ..standing
-            }
-        };
-        let mut standings: Vec<_> = best.into_values().map(combine).collect();
-        standings.sort_by(|a, b| {
-            a.problem
-                .cmp(&b.problem)
-                .then_with(|| alphanumeric_sort::compare_str(a.user.to_lowercase(), b.user.to_lowercase()))
-                .then_with(|| a.user.cmp(&b.user))
-        });
+        let mut tally = Tally::default();
+        tally.load(self, filter, JudgingId(i64::MAX)).await?;
+        let mut standings: Vec<_> = tally.users.values().flat_map(HashMap::values).map(Best::standing).collect();
+        standings.sort_by(|a, b| a.problem.cmp(&b.problem).then_with(|| by_name(&a.user, &b.user)));
         Ok(standings)
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::driver::Tx;
+use super::driver::{Access, News, Tx};
 use super::queue::{Lane, milliseconds, needing_none_of};
 use super::sql::{Sql, sql};
 use super::{Result, Store};
@@ -42,7 +42,7 @@ impl Request {
         let token = fastrand::i64(..);
         let statement = sql!(
             "UPDATE queue SET token = ?, held_until = {now} + ?, attempts = attempts + 1
-             WHERE submission IN (SELECT submission FROM queue WHERE held_until IS NULL AND lane = ?",
+             WHERE submission {among} SELECT submission FROM queue WHERE held_until IS NULL AND lane = ?",
             token,
             milliseconds(self.lease),
             self.lane
@@ -50,7 +50,7 @@ impl Request {
         let runnable = needing_none_of(&self.lacks).filter(|_| self.lane != Lane::Small);
         let statement = statement
             .then_all([runnable])
-            .then(sql!("ORDER BY priority, turn, submission LIMIT ?)", self.lane.batch()));
+            .then(sql!("ORDER BY priority, turn, submission LIMIT ? {skip_locked} {/among}", self.lane.batch()));
         (token, statement)
     }
 }
@@ -96,6 +96,7 @@ impl Store {
     /// Commits a transaction that put work into `lanes`. If a worker in this process is idle, its
     /// claim shares that commit, which spares a verdict one of its three waits for the disk.
     pub(super) async fn commit_new_work(&self, mut tx: Tx, lanes: &[Lane]) -> Result<()> {
+        tx.announce(lanes.iter().map(|&lane| News::Work(lane)));
         let mut served = None;
         if let Some(Idle { request, sender }) = lanes.iter().find_map(|&lane| self.idle(lane).pop()) {
             let (token, statement) = request.statement();
@@ -122,8 +123,16 @@ impl Store {
              WHERE held_until IS NOT NULL AND token = ?",
             claim.token
         );
-        self.db.run(release).await?;
-        self.ring_every_lane();
+        let mut tx = self.db.write(Access::Verdicts).await?;
+        tx.push(release);
+        self.commit_requeued(tx).await
+    }
+
+    /// Commits a transaction that may have put work into any lane.
+    pub(super) async fn commit_requeued(&self, mut tx: Tx) -> Result<()> {
+        tx.announce(Lane::ALL.map(News::Work));
+        tx.commit().await?;
+        Lane::ALL.into_iter().for_each(|lane| self.ring(lane));
         Ok(())
     }
 }

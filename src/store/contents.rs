@@ -1,8 +1,8 @@
 //! Contents by hash, and what the reference made of each input.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::driver::{Fetch, Tx};
+use super::driver::{Access, Fetch, Tx};
 use super::sql::{in_runs, row, sql};
 use super::{Result, Store, StoreError};
 use crate::model::ContentHash;
@@ -45,14 +45,15 @@ impl Store {
     }
 
     pub async fn put_contents(&self, contents: HashMap<ContentHash, Vec<u8>>) -> Result<()> {
-        let mut contents = contents.into_iter().peekable();
+        // Two that store the same contents in the same order cannot deadlock.
+        let mut contents = contents.into_iter().collect::<BTreeMap<_, _>>().into_iter().peekable();
         while contents.peek().is_some() {
             let (mut batch, mut size) = (Vec::new(), 0);
             while let Some((hash, bytes)) = contents.next_if(|_| size < TRANSACTION_BYTES) {
                 size += bytes.len();
                 batch.push((hash, bytes));
             }
-            let mut tx = self.db.write().await?;
+            let mut tx = self.db.write(Access::Rows).await?;
             insert(&mut tx, batch);
             tx.commit().await?;
         }
@@ -83,7 +84,7 @@ impl Store {
         run_us: u64,
     ) -> Result<Vec<u8>> {
         let hash = ContentHash::of(&output);
-        let mut tx = self.db.write().await?;
+        let mut tx = self.db.write(Access::Rows).await?;
         insert(&mut tx, vec![(hash, output.clone())]);
         tx.push(sql!(
             "INSERT INTO reference_runs (reference, input, output, run_us) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",

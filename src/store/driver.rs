@@ -1,30 +1,80 @@
-//! Runs [`Sql`] on the database in use.
+//! Runs [`Sql`] on the database in use. No code above this file knows which that is.
 
-use std::path::Path;
+use std::convert::Infallible;
 
+use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Row as _, ValueRef};
 
+use super::queue::Lane;
 use super::sql::{FromColumns, Sql};
-use super::{Result, StoreError, sqlite};
+use super::{Result, StoreError, postgres, sqlite};
 use crate::config::Database;
 
-pub struct Db(sqlite::Db);
+pub enum Db {
+    Sqlite(Box<sqlite::Db>),
+    Postgres(postgres::Db),
+}
+
+enum Session {
+    Sqlite(sqlite::Session),
+    Postgres(postgres::Session),
+}
+
+pub enum Row {
+    Sqlite(SqliteRow),
+    Postgres(PgRow),
+}
+
+/// The same body for either variant.
+macro_rules! either {
+    ($kind:ident, $value:expr, $inner:ident => $body:expr) => {
+        match $value {
+            $kind::Sqlite($inner) => $body,
+            $kind::Postgres($inner) => $body,
+        }
+    };
+}
+
+/// Which other writers a transaction must be kept from. On SQLite it is always all of them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// None: the locks on its own rows will do.
+    Rows,
+    /// It ends claims, which must not happen while they are being queued again.
+    Verdicts,
+    /// The same, and it gives out serials and turns, which one does at a time.
+    Intake,
+    /// It queues submissions again, and must see every one as it is.
+    Alone,
+}
+
+/// What other processes may be waiting for.
+#[derive(Clone, Copy)]
+pub enum News {
+    Work(Lane),
+    Verdicts,
+}
 
 /// A transaction that writes. Dropping it undoes it.
 ///
 /// Statements are sent only when a result is needed, so that several can share a round trip.
 pub struct Tx {
-    session: sqlite::Session,
+    session: Session,
     unsent: Vec<Sql>,
+    news: Vec<News>,
 }
-
-pub struct Row(pub(super) SqliteRow);
 
 /// What some statements gave: their rows, and for each statement how many rows it changed.
 pub struct Reply<T> {
     pub rows: Vec<T>,
     pub changed: Vec<u64>,
+}
+
+impl<T> Default for Reply<T> {
+    fn default() -> Self {
+        Self { rows: Vec::new(), changed: Vec::new() }
+    }
 }
 
 /// Something that can be asked for rows.
@@ -42,42 +92,58 @@ pub trait Fetch: Sized + Send {
 
 impl Fetch for &Db {
     async fn all<T: FromColumns + Send>(self, sql: Sql) -> Result<Vec<T>> {
-        self.0.read(sql).await
+        either!(Db, self, db => Box::pin(db.read(sql)).await)
     }
 }
 
 impl Fetch for &mut Tx {
     async fn all<T: FromColumns + Send>(self, sql: Sql) -> Result<Vec<T>> {
-        self.push(sql);
-        Ok(self.session.send(std::mem::take(&mut self.unsent)).await?.rows)
+        Ok(self.send(sql).await?.rows)
     }
 }
 
 impl Db {
     pub async fn open(database: &Database) -> Result<Self> {
-        let Database::Sqlite(path) = database;
-        let opened = sqlite::Db::open(path).await;
-        opened.map(Self).map_err(|error| StoreError::Open { place: database.to_string(), source: Box::new(error) })
+        let opened = match database {
+            Database::Sqlite(path) => sqlite::Db::open(path).await.map(|db| Self::Sqlite(db.into())),
+            Database::Postgres(options) => postgres::Db::open(options).await.map(Self::Postgres),
+        };
+        opened.map_err(|error| StoreError::Open { place: database.to_string(), source: Box::new(error) })
     }
 
-    /// Begins a transaction. No other writes between its first statement and its end.
-    pub async fn write(&self) -> Result<Tx> {
-        Ok(Tx { session: self.0.session().await?, unsent: Vec::new() })
+    pub async fn write(&self, access: Access) -> Result<Tx> {
+        let session = match self {
+            Self::Sqlite(db) => Session::Sqlite(Box::pin(db.session()).await?),
+            Self::Postgres(db) => Session::Postgres(Box::pin(db.session(access)).await?),
+        };
+        Ok(Tx { session, unsent: Vec::new(), news: Vec::new() })
     }
 
     /// Runs one statement as a transaction of its own, and says how many rows it changed.
     pub async fn run(&self, sql: Sql) -> Result<u64> {
-        let mut tx = self.write().await?;
+        let mut tx = self.write(Access::Rows).await?;
         tx.push(sql);
         tx.commit().await
     }
 
-    pub async fn backup(&self, file: &Path) -> Result<()> {
-        self.0.backup(file).await
+    /// Passes on what other processes announce, where the database can tell.
+    pub async fn listen(&self, wanted: &[News], hear: impl Fn(News)) -> Infallible {
+        match self {
+            Self::Sqlite(_) => std::future::pending().await,
+            Self::Postgres(db) => db.listen(wanted, hear).await,
+        }
+    }
+
+    /// After this, no judging can appear with a lower id than one that was seen before it.
+    pub async fn outlast_recorders(&self) -> Result<()> {
+        match self {
+            Self::Sqlite(_) => Ok(()),
+            Self::Postgres(db) => db.outlast_recorders().await,
+        }
     }
 
     pub async fn close(&self) {
-        self.0.close().await;
+        either!(Db, self, db => db.close().await);
     }
 }
 
@@ -87,37 +153,49 @@ impl Tx {
         self.unsent.push(sql);
     }
 
+    /// Other processes are told once this has committed.
+    pub fn announce(&mut self, news: impl IntoIterator<Item = News>) {
+        self.news.extend(news);
+    }
+
+    async fn send<T: FromColumns>(&mut self, sql: Sql) -> Result<Reply<T>> {
+        self.push(sql);
+        let statements = std::mem::take(&mut self.unsent);
+        either!(Session, &mut self.session, session => Box::pin(session.send(statements)).await)
+    }
+
     /// Says how many rows the statement changed.
     pub async fn run(&mut self, sql: Sql) -> Result<u64> {
-        self.push(sql);
-        let reply: Reply<i64> = self.session.send(std::mem::take(&mut self.unsent)).await?;
-        Ok(reply.changed.last().copied().unwrap_or(0))
+        Ok(self.send::<i64>(sql).await?.changed.last().copied().unwrap_or(0))
     }
 
     /// Says how many rows the last statement that was pushed changed.
     pub async fn commit(self) -> Result<u64> {
-        self.session.commit(self.unsent).await
+        match self.session {
+            Session::Sqlite(session) => Box::pin(session.commit(self.unsent)).await,
+            Session::Postgres(session) => Box::pin(session.commit(self.unsent, &self.news)).await,
+        }
     }
 }
 
 impl Row {
     pub fn is_null(&self, index: usize) -> Result<bool> {
-        Ok(self.0.try_get_raw(index)?.is_null())
+        either!(Self, self, row => Ok(row.try_get_raw(index)?.is_null()))
     }
 
     pub fn integer(&self, index: usize) -> Result<i64> {
-        Ok(self.0.try_get_unchecked(index)?)
+        either!(Self, self, row => Ok(row.try_get_unchecked(index)?))
     }
 
     pub fn real(&self, index: usize) -> Result<f64> {
-        Ok(self.0.try_get_unchecked(index)?)
+        either!(Self, self, row => Ok(row.try_get_unchecked(index)?))
     }
 
     pub fn text(&self, index: usize) -> Result<&str> {
-        Ok(self.0.try_get_unchecked(index)?)
+        either!(Self, self, row => Ok(row.try_get_unchecked(index)?))
     }
 
     pub fn bytes(&self, index: usize) -> Result<&[u8]> {
-        Ok(self.0.try_get_unchecked(index)?)
+        either!(Self, self, row => Ok(row.try_get_unchecked(index)?))
     }
 }

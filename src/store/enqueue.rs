@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::driver::{Fetch, Tx};
+use super::driver::{Access, Fetch, Tx};
 use super::queue::Lane;
 use super::sql::{Sql, Value, in_runs, json, sql};
 use super::submissions::conditions;
 use super::{Result, Store};
-use crate::model::{Filter, Kind, Layout, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserName};
+use crate::model::{ContentHash, Filter, Kind, Layout, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserName};
 
 #[derive(Debug, Clone)]
 pub struct NewSubmission {
@@ -22,6 +22,15 @@ pub struct NewSubmission {
     pub names: Vec<String>,
     pub layout: Layout,
     pub contents: Vec<u8>,
+    pub request_key: Option<RequestKey>,
+}
+
+/// Lets a request be repeated without making a second submission.
+#[derive(Debug, Clone, Copy)]
+pub struct RequestKey {
+    pub key: ContentHash,
+    /// Of all that was sent.
+    pub request: ContentHash,
 }
 
 /// The submissions to rejudge: those listed, if any are, that also pass the filter.
@@ -103,9 +112,12 @@ pub(super) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reason, priorit
 impl Store {
     /// Stores submissions with their files and their places in the queue, all or none.
     pub async fn enqueue(&self, submissions: Vec<NewSubmission>) -> Result<Vec<Serial>> {
-        let now = Timestamp::now();
+        self.enqueue_at(submissions, Timestamp::now()).await
+    }
+
+    pub async fn enqueue_at(&self, submissions: Vec<NewSubmission>, now: Timestamp) -> Result<Vec<Serial>> {
         let lanes: Vec<_> = submissions.iter().map(Lane::of).collect();
-        let mut tx = self.db.write().await?;
+        let mut tx = self.db.write(Access::Intake).await?;
         let used: Vec<_> = Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)).collect();
         // The newest serial, then the turn that each of those lanes is serving.
         let serving = |&lane: &Lane| {
@@ -135,8 +147,10 @@ impl Store {
                 ]);
             }
         }
-        let (mut rows, mut hand_ins) = (Vec::new(), Vec::new());
+        let first = submissions.first().map(|new| new.id.to_string());
+        let (mut rows, mut hand_ins, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         for (&serial, new) in serials.iter().zip(submissions) {
+            keys.extend(new.request_key.map(|sent| [sent.key.into(), sent.request.into(), serial.into()]));
             rows.push([
                 serial.into(),
                 new.id.into(),
@@ -161,8 +175,37 @@ impl Store {
             "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at, needs) VALUES",
             places,
         );
-        self.commit_new_work(tx, &used).await?;
-        Ok(serials)
+        insert(&mut tx, "INSERT INTO request_keys (key, request, submission) VALUES", keys);
+        match self.commit_new_work(tx, &used).await {
+            // The connection may have been lost after the commit.
+            Err(error) if error.is_outage() => match self.with_id(&first.unwrap_or_default()).await.as_deref() {
+                Ok([_]) => Ok(serials),
+                _ => Err(error),
+            },
+            committed => committed.map(|()| serials),
+        }
+    }
+
+    /// For each of `keys` that has been used: the hash of its request, and the submission that it made.
+    pub async fn request_keys(&self, keys: Vec<ContentHash>) -> Result<HashMap<ContentHash, (ContentHash, Serial)>> {
+        let mut used = HashMap::new();
+        for run in in_runs(keys) {
+            let query = sql!("SELECT key, request, submission FROM request_keys WHERE key IN").list(run);
+            used.extend(self.db.all::<(ContentHash, (ContentHash, Serial))>(query).await?);
+        }
+        Ok(used)
+    }
+
+    /// How many of a user's submissions wait for their first verdict, and the oldest of those.
+    /// None before `from` is looked at.
+    pub async fn backlog(&self, user: &str, from: Serial) -> Result<(u64, Option<Serial>)> {
+        let query = sql!(
+            "SELECT count(*), min(s.serial) FROM submissions s CROSS JOIN queue q
+             WHERE s.user_name = ? AND s.serial >= ? AND q.submission = s.serial AND q.number = 1",
+            user,
+            from
+        );
+        self.db.one(query).await
     }
 
     /// Queues submissions again, and says how many. With `all_tests` they are held to the current
@@ -180,7 +223,7 @@ impl Store {
         } else {
             (Reason::Rejudge, sql!("s.seen"))
         };
-        let mut tx = self.db.write().await?;
+        let mut tx = self.db.write(Access::Alone).await?;
         let mut count = 0;
         for choice in choices {
             let update = sql!("UPDATE submissions AS s SET held_to =").then(held_to.clone());
@@ -189,8 +232,7 @@ impl Store {
             );
             count += requeue(&mut tx, choice, reason, priority).await?;
         }
-        tx.commit().await?;
-        self.ring_every_lane();
+        self.commit_requeued(tx).await?;
         Ok(count)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use super::{postgres, sqlite};
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("cannot open the database {place}: {source}")]
@@ -12,6 +14,10 @@ pub enum StoreError {
     Newer { found: i64, known: i64 },
     #[error("it belongs to some other program, and has been left untouched")]
     Foreign,
+    #[error("its encoding is {0}: create it with `createdb --encoding UTF8 --template template0`")]
+    Encoding(String),
+    #[error("the database server does not answer")]
+    Silent,
     #[error("the disk that holds the database is full or failing ({0})")]
     Disk(String),
     #[error(
@@ -20,6 +26,8 @@ pub enum StoreError {
     Stuck(u64),
     #[error("stored data is damaged: {0}")]
     Damaged(String),
+    #[error(transparent)]
+    Obstacle(#[from] super::Obstacle),
     #[error(transparent)]
     Migration(#[from] sqlx::migrate::MigrateError),
     #[error(transparent)]
@@ -31,7 +39,12 @@ pub enum StoreError {
 impl StoreError {
     /// Whether the cause lies outside any one submission and can pass, so that waiting is the cure.
     pub fn is_outage(&self) -> bool {
-        matches!(self, Self::Disk(_) | Self::Stuck(_) | Self::Sql(sqlx::Error::PoolTimedOut | sqlx::Error::Io(_)))
+        match self {
+            Self::Disk(_) | Self::Stuck(_) | Self::Silent => true,
+            Self::Sql(sqlx::Error::PoolTimedOut | sqlx::Error::Io(_) | sqlx::Error::Tls(_)) => true,
+            Self::Sql(error) => postgres::is_passing(error),
+            _ => false,
+        }
     }
 
     pub(super) fn damaged(cause: impl ToString) -> Self {
@@ -42,7 +55,9 @@ impl StoreError {
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         match error.as_database_error() {
-            Some(cause) if super::sqlite::is_disk_failure(&error) => Self::Disk(cause.message().into()),
+            Some(cause) if sqlite::is_disk_failure(&error) || postgres::is_disk_failure(&error) => {
+                Self::Disk(cause.message().into())
+            }
             _ => Self::Sql(error),
         }
     }

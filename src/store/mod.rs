@@ -5,42 +5,54 @@
 
 mod claim;
 mod contents;
+mod credentials;
 mod driver;
 mod enqueue;
 mod error;
+mod migrations;
 mod packed;
+mod postgres;
 mod problems;
 mod queue;
 mod record;
+mod scores;
 mod sql;
 mod sqlite;
 mod submissions;
 mod workers;
 
 use std::collections::HashMap;
+use std::convert::Infallible;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{Notify, watch};
 
-use crate::config::Database;
+use crate::config::{Config, Database};
 use crate::model::RevisionId;
 use crate::problem::Revision;
+use driver::{Db, News};
 
 pub use claim::{Claim, Request};
 pub use contents::ReferenceRun;
-pub use enqueue::{NewSubmission, Selection};
+pub use credentials::{Credential, UserRow};
+pub use enqueue::{NewSubmission, RequestKey, Selection};
 pub use error::StoreError;
-pub use problems::{Change, Cohort, ProblemRow};
+pub use postgres::copy::Copied;
+pub use problems::{Change, Cohort, Occasion, ProblemRow};
 pub use queue::{Job, Lane, Waiting};
 pub use record::{Graded, Outcome, Postponement};
+pub use scores::{Landed, ScoreRow};
 pub use sql::Json;
-pub use submissions::{HandInRow, JudgingRow, ScoreRow, SubmissionRow};
+pub use submissions::{HandInRow, JudgingRow, SubmissionRow};
 pub use workers::{QueueFigures, WorkerRow};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
 pub struct Store {
-    db: driver::Db,
+    db: Db,
+    /// What this process's problems folder is known by.
+    place: String,
     revisions: Mutex<HashMap<RevisionId, Arc<Revision>>>,
     /// For each lane, rung when this process makes work available in it.
     arrivals: [Notify; Lane::ALL.len()],
@@ -48,11 +60,37 @@ pub struct Store {
     recorded: watch::Sender<()>,
 }
 
+/// What a problems folder is known by where several machines share the database.
+fn shared_place(problems: &Path) -> String {
+    let path = problems.canonicalize().or_else(|_| std::path::absolute(problems)).unwrap_or_default();
+    format!("{}:{}", gethostname::gethostname().to_string_lossy(), path.display())
+}
+
+/// Why a database was not copied.
+#[derive(Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error(
+        "on PostgreSQL, take a backup with `pg_dump --format=custom --file=FILE URL`; it is consistent while workers run"
+    )]
+    UsePgDump,
+    #[error("a copy goes from SQLite, which `database` must name, to a `postgres://` URL")]
+    Direction,
+    #[error("a worker is alive, and what it judged after the copy would be left behind: stop it first")]
+    InUse,
+    #[error("the PostgreSQL database is not empty, and a copy overwrites nothing")]
+    NotEmpty,
+}
+
 impl Store {
     /// Opens the database, which is made and migrated if need be.
-    pub async fn open(database: &Database) -> Result<Self> {
+    pub async fn open(config: &Config) -> Result<Self> {
         Ok(Self {
-            db: driver::Db::open(database).await?,
+            db: Db::open(&config.database).await?,
+            place: if matches!(config.database, Database::Sqlite(_)) {
+                String::new()
+            } else {
+                shared_place(&config.problems)
+            },
             revisions: Mutex::default(),
             arrivals: Default::default(),
             idle: Default::default(),
@@ -66,8 +104,21 @@ impl Store {
     }
 
     /// Writes a consistent copy to a new file, while others go on working.
-    pub async fn backup(&self, file: &std::path::Path) -> Result<()> {
-        self.db.backup(file).await
+    pub async fn backup(&self, file: &Path) -> Result<()> {
+        let Db::Sqlite(db) = &self.db else { return Err(Obstacle::UsePgDump.into()) };
+        db.backup(file).await
+    }
+
+    /// Copies everything into an empty PostgreSQL database, and verifies the copy.
+    pub async fn copy_to(&self, target: &Database, problems: &Path) -> Result<Vec<Copied>> {
+        let (Db::Sqlite(db), Database::Postgres(server)) = (&self.db, target) else {
+            return Err(Obstacle::Direction.into());
+        };
+        if !self.live_workers().await?.is_empty() {
+            return Err(Obstacle::InUse.into());
+        }
+        Db::open(target).await?.close().await;
+        postgres::copy::copy(&mut db.hold_still().await?, server, &shared_place(problems)).await
     }
 
     /// Says that there may be work in `lane`. A ring with nobody waiting is kept for the next.
@@ -75,8 +126,21 @@ impl Store {
         self.arrivals[lane as usize].notify_one();
     }
 
-    fn ring_every_lane(&self) {
-        self.arrivals.iter().for_each(Notify::notify_one);
+    /// While this runs, work that other processes enqueue rings too, where the database can tell.
+    pub async fn hear_of_work(&self) -> Infallible {
+        self.db.listen(&Lane::ALL.map(News::Work), |news| self.hear(news)).await
+    }
+
+    /// While this runs, other processes' judgings change [`Self::recorded`] too, where the database can tell.
+    pub async fn hear_of_verdicts(&self) -> Infallible {
+        self.db.listen(&[News::Verdicts], |news| self.hear(news)).await
+    }
+
+    fn hear(&self, news: News) {
+        match news {
+            News::Work(lane) => self.ring(lane),
+            News::Verdicts => self.recorded.send_replace(()),
+        }
     }
 
     /// Changes whenever this process records judgings.

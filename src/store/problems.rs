@@ -2,30 +2,46 @@
 
 use std::sync::Arc;
 
-use super::driver::Fetch;
+use super::driver::{Access, Fetch};
 use super::enqueue::{Priority, requeue};
-use super::sql::{Json, json, row, sql};
+use super::sql::{Json, Sql, json, row, sql};
 use super::{Result, Store};
 use crate::model::{ContentHash, Kind, Reason, RevisionId, Timestamp};
 use crate::problem::{Known, Problem, Reading, Revision, Stamp};
 
-/// How many parsed revisions are kept.
-const CACHED_REVISIONS: usize = 64;
+/// Parsed revisions are kept until they have this many tests between them.
+const CACHED_TESTS: usize = 50_000;
 
 row! {
     #[derive(Debug, Clone)]
     pub struct ProblemRow {
         pub name: String,
         pub revision: RevisionId,
-        folder_stamp: String,
+        /// The machine and folder that the revision came from. Empty on SQLite, where there is one.
+        pub published_from: String,
+        /// Of this process's folder, when it was last read.
+        folder_stamp: Option<String>,
+        /// Whether that reading is the revision in force.
+        pub is_in_step: bool,
     }
 }
 
 impl ProblemRow {
-    /// Whether the revision was read from a folder with this stamp.
+    /// Whether the folder had this stamp when it was last read.
     pub fn was_read_at(&self, stamp: Stamp) -> bool {
-        self.folder_stamp == stamp.0.to_string()
+        self.folder_stamp == Some(stamp.0.to_string())
     }
+}
+
+/// Why a folder is published. On a shared database, that decides whether it may replace what is in force.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// It changed. It must have been in step, and only the folder that moved on may go back.
+    Noticed,
+    /// judged itself edited it. It must have been in step.
+    Edited,
+    /// Someone asked for exactly this.
+    Ordered,
 }
 
 row! {
@@ -48,17 +64,30 @@ pub struct Change<'a> {
 }
 
 impl Store {
+    fn problem_rows(&self) -> Sql {
+        sql!(
+            "SELECT p.name, p.revision, p.published_from, f.stamp, CAST(CASE WHEN f.reading = r.hash THEN 1 ELSE 0 END AS BIGINT)
+             FROM problems p JOIN revisions r ON r.id = p.revision LEFT JOIN folders f ON f.problem = p.name AND f.place = ?",
+            &*self.place
+        )
+    }
+
     pub async fn problems(&self) -> Result<Vec<ProblemRow>> {
-        self.db.all(sql!("SELECT name, revision, folder_stamp FROM problems")).await
+        self.db.all(self.problem_rows()).await
     }
 
     pub async fn problem(&self, name: &str) -> Result<Option<ProblemRow>> {
-        self.db.optional(sql!("SELECT name, revision, folder_stamp FROM problems WHERE name = ?", name)).await
+        self.db.optional(self.problem_rows().then(sql!("WHERE p.name = ?", name))).await
+    }
+
+    /// Whether it is this process's folder that the revision in force came from.
+    pub fn is_publisher_of(&self, row: &ProblemRow) -> bool {
+        row.published_from == self.place
     }
 
     pub async fn known_files(&self, problem: &str) -> Result<Known> {
-        let stamps: Option<Vec<u8>> =
-            self.db.optional(sql!("SELECT file_stamps FROM problems WHERE name = ?", problem)).await?;
+        let query = sql!("SELECT file_stamps FROM folders WHERE problem = ? AND place = ?", problem, &*self.place);
+        let stamps: Option<Vec<u8>> = self.db.optional(query).await?;
         Ok(Known::from_bytes(&stamps.unwrap_or_default()))
     }
 
@@ -71,7 +100,7 @@ impl Store {
             self.db.one(sql!("SELECT problem, hash, definition FROM revisions WHERE id = ?", id)).await?;
         let revision = Arc::new(Revision { id, hash, name, problem });
         let mut cache = cache();
-        if cache.len() >= CACHED_REVISIONS {
+        if cache.values().map(|revision| 10 + revision.problem.tests.len()).sum::<usize>() >= CACHED_TESTS {
             cache.clear();
         }
         cache.insert(id, revision.clone());
@@ -95,37 +124,64 @@ impl Store {
     }
 
     /// Puts a reading of the folder in force. In the same transaction, every submission that
-    /// `affects` picks is queued again. Returns the revision and how many those were.
+    /// `affects` picks is queued again. Returns the revision and how many those were, or nothing
+    /// if the folder is out of date.
     pub async fn publish(
         &self,
         name: &str,
         reading: Reading,
+        occasion: Occasion,
         affects: fn(&Change) -> bool,
-    ) -> Result<(RevisionId, u64)> {
+    ) -> Result<Option<(RevisionId, u64)>> {
         self.put_contents(reading.contents).await?;
         let definition = json(&reading.problem);
         let hash = ContentHash::of(definition.as_bytes());
+        let find = sql!("SELECT id FROM revisions WHERE problem = ? AND hash = ?", name, hash);
 
-        let mut tx = self.db.write().await?;
-        let before: Option<RevisionId> =
-            tx.optional(sql!("SELECT revision FROM problems WHERE name = ?", name)).await?;
+        let mut tx = self.db.write(Access::Alone).await?;
+        let before: Option<ProblemRow> = tx.optional(self.problem_rows().then(sql!("WHERE p.name = ?", name))).await?;
+        let known: Option<RevisionId> = tx.optional(find.clone()).await?;
+        tx.push(sql!(
+            "INSERT INTO folders (problem, place, stamp, reading, file_stamps) VALUES (?, ?, ?, ?, ?)
+             ON CONFLICT (problem, place) DO UPDATE
+             SET stamp = excluded.stamp, reading = excluded.reading, file_stamps = excluded.file_stamps",
+            name,
+            &*self.place,
+            reading.stamp.0.to_string(),
+            hash,
+            reading.known.to_bytes()
+        ));
+        if let Some(before) = &before {
+            let is_unchanged = known == Some(before.revision);
+            let may_replace = match occasion {
+                Occasion::Noticed => before.is_in_step && (known.is_none() || self.is_publisher_of(before)),
+                Occasion::Edited => before.is_in_step,
+                Occasion::Ordered => true,
+            };
+            if is_unchanged || !may_replace {
+                tx.commit().await?;
+                return Ok(is_unchanged.then_some((before.revision, 0)));
+            }
+        }
         tx.push(sql!(
             "INSERT INTO revisions (problem, hash, published_at, definition) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
             name, hash, Timestamp::now(), definition
         ));
-        let id: RevisionId =
-            tx.one(sql!("SELECT id FROM revisions WHERE problem = ? AND hash = ?", name, hash)).await?;
+        let id: RevisionId = tx.one(find).await?;
         tx.push(sql!(
-            "INSERT INTO problems (name, revision, answers_need_programs, folder_stamp, file_stamps) VALUES (?, ?, ?, ?, ?)
+            "INSERT INTO problems (name, revision, answers_need_programs, published_from) VALUES (?, ?, ?, ?)
              ON CONFLICT (name) DO UPDATE
              SET revision = excluded.revision, answers_need_programs = excluded.answers_need_programs,
-                 folder_stamp = excluded.folder_stamp, file_stamps = excluded.file_stamps",
-            name, id, i64::from(reading.problem.answers_need_programs()), reading.stamp.0.to_string(), reading.known.to_bytes()
+                 published_from = excluded.published_from",
+            name,
+            id,
+            reading.problem.answers_need_programs(),
+            &*self.place
         ));
 
         let mut requeued = 0;
-        if let Some(before) = before.filter(|&before| before != id) {
-            let before = self.revision(before).await?;
+        if let Some(before) = before {
+            let before = self.revision(before.revision).await?;
             // The change may be the cure for a judge error, whatever else it does.
             let mut chosen = sql!(
                 "s.problem = ? AND (s.serial IN (SELECT submission FROM judgings WHERE latest = 1 AND verdict = 'judge_error')",
@@ -153,8 +209,7 @@ impl Store {
             }
             requeued = requeue(&mut tx, chosen.then(sql!(")")), Reason::ProblemChanged, Priority::Bulk).await?;
         }
-        tx.commit().await?;
-        self.ring_every_lane();
-        Ok((id, requeued))
+        self.commit_requeued(tx).await?;
+        Ok(Some((id, requeued)))
     }
 }

@@ -1,11 +1,11 @@
 //! Ends a claim. A judging is stored in the transaction that deletes its place in the queue, so
 //! each request to judge is recorded exactly once.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use super::claim::Claim;
-use super::driver::{Fetch, Tx};
+use super::driver::{Access, Fetch, News, Tx};
 use super::packed::pack;
 use super::queue::{Job, Lane, milliseconds};
 use super::sql::{in_runs, json, sql};
@@ -79,6 +79,10 @@ impl Store {
     }
 
     async fn try_record(&self, token: i64, outcome: &mut Outcome, worker: &str) -> Result<()> {
+        let mut revisions = HashMap::new();
+        for id in outcome.graded.iter().map(|graded| graded.revision).collect::<BTreeSet<_>>() {
+            revisions.insert(id, self.revision(id).await?);
+        }
         let delete = sql!("DELETE FROM queue WHERE held_until IS NOT NULL AND token = ?", token);
         let mut tx = self.begin_recording(token, outcome).await?;
         // Counting is much cheaper than listing, and nearly always shows that no row was lost.
@@ -100,6 +104,7 @@ impl Store {
                 [
                     graded.serial.into(),
                     graded.number.into(),
+                    revisions[&graded.revision].name.as_str().into(),
                     graded.revision.into(),
                     graded.reason.as_str().into(),
                     graded.verdict.as_str().into(),
@@ -114,16 +119,17 @@ impl Store {
                 ]
             });
             let insert = sql!(
-                "INSERT INTO judgings (submission, number, revision, reason, verdict, score, judged_at, queued_us,
-                                       judging_us, worker, message, tests, parts) VALUES"
+                "INSERT INTO judgings (submission, number, problem, revision, reason, verdict, score, judged_at,
+                                       queued_us, judging_us, worker, message, tests, parts) VALUES"
             );
             tx.push(insert.rows(rows));
         }
+        tx.announce([News::Verdicts]);
         tx.commit().await.map(drop)
     }
 
     async fn begin_recording(&self, token: i64, outcome: &Outcome) -> Result<Tx> {
-        let mut tx = self.db.write().await?;
+        let mut tx = self.db.write(Access::Verdicts).await?;
         for (serial, why) in &outcome.postponed {
             let change = match why {
                 Postponement::Fault(rest) => sql!("held_until = {now} + ?", milliseconds(*rest)),

@@ -4,9 +4,12 @@ use std::borrow::Cow;
 
 use super::driver::Row;
 use super::{Result, StoreError};
-use crate::model::{ContentHash, Kind, Reason, RevisionId, Serial, SubmissionId, Timestamp, Verdict};
+use crate::model::{
+    ContentHash, CredentialKind, JudgingId, Kind, Reason, RevisionId, Serial, SubmissionId, Timestamp, Verdict,
+};
 
 /// Each `?` in the text takes the next value, and `{now}` is the database's clock in milliseconds.
+/// `{among} … {/among}` is `IN (…)`, and `{skip_locked}` passes over rows that others are writing.
 ///
 /// The text is made only of string literals, so that no input can become part of it.
 #[derive(Clone)]
@@ -32,6 +35,27 @@ macro_rules! sql {
 pub(super) use sql;
 
 impl Sql {
+    /// The size of its texts and blobs.
+    pub fn bytes(&self) -> usize {
+        let size = |value: &Value| match value {
+            Value::Text(Some(text)) => text.len(),
+            Value::Bytes(bytes) => bytes.len(),
+            _ => 0,
+        };
+        self.values.iter().map(size).sum()
+    }
+
+    /// The text with one database's words for the marks in braces.
+    pub fn spelled_with(&self, words: &[(&str, &str)]) -> String {
+        let mut parts = self.text.split('{');
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let (mark, word) = words.iter().find(|(mark, _)| part.starts_with(&mark[1..])).expect("the mark is known");
+            text.extend([word, &part[mark.len() - 1..]]);
+        }
+        text
+    }
+
     pub fn then(mut self, more: Self) -> Self {
         self.text.to_mut().extend([" ", &more.text]);
         self.values.extend(more.values);
@@ -95,7 +119,9 @@ into_values! {
     i64 => Integer(|number| number),
     u64 => Integer(|number| number.min(i64::MAX as u64) as i64),
     usize => Integer(|number| number.min(i64::MAX as usize) as i64),
+    bool => Integer(i64::from),
     Serial => Integer(|serial| serial.0),
+    JudgingId => Integer(|id| id.0),
     RevisionId => Integer(|id| id.0),
     Timestamp => Integer(|moment| moment.0),
     f64 => Real(|number| number),
@@ -165,6 +191,9 @@ fn parsed<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
 from_columns! {
     i64 = integer => Ok,
     u64 = integer => |number| number.try_into().map_err(StoreError::damaged),
+    bool = integer => |number| Ok(number != 0),
+    JudgingId = integer => |number| Ok(JudgingId(number)),
+    CredentialKind = text => parsed,
     Serial = integer => |number| Ok(Serial(number)),
     RevisionId = integer => |number| Ok(RevisionId(number)),
     Timestamp = integer => |number| Ok(Timestamp(number)),

@@ -46,23 +46,6 @@ row! {
 }
 
 row! {
-    /// The first of a user's submissions that have the same result.
-    #[derive(Debug, Clone)]
-    pub struct ScoreRow {
-        pub count: u64,
-        pub current: RevisionId,
-        pub id: SubmissionId,
-        pub problem: String,
-        pub user: String,
-        pub cohort: Cohort,
-        pub submitted_at: Timestamp,
-        pub verdict: Verdict,
-        pub score: Option<f64>,
-        pub parts: Option<Json<Vec<Part>>>,
-    }
-}
-
-row! {
     /// A submission's files.
     #[derive(Debug)]
     pub struct HandInRow {
@@ -124,15 +107,15 @@ fn rows_of(chosen: Sql) -> Sql {
          LEFT JOIN queue q ON q.submission = s.serial
          LEFT JOIN judgings j ON j.submission = s.serial AND j.latest = 1
          JOIN revisions r ON r.id = coalesce(j.revision, s.seen)
-         WHERE s.serial IN ("
+         WHERE s.serial {among}"
     ))
     .then(chosen)
-    .then(sql!(") ORDER BY s.serial DESC"))
+    .then(sql!("{/among} ORDER BY s.serial DESC"))
 }
 
 impl Store {
     pub async fn submission(&self, serial: Serial) -> Result<SubmissionRow> {
-        self.db.one(rows_of(sql!("?", serial))).await
+        self.db.one(rows_of(sql!("SELECT ?", serial))).await
     }
 
     /// Oldest first.
@@ -160,10 +143,7 @@ impl Store {
                 verdict.as_str(),
                 before
             )
-            .then_all([filter
-                .problem
-                .as_deref()
-                .map(|name| sql!("AND (SELECT problem FROM submissions WHERE serial = v.submission) = ?", name))])
+            .then_all([filter.problem.as_deref().map(|name| sql!("AND v.problem = ?", name))])
             .then(sql!("ORDER BY v.submission DESC LIMIT ?", limit)),
             _ => sql!("SELECT s.serial FROM submissions s WHERE s.serial < ?", before)
                 .then(conditions(filter))
@@ -211,20 +191,5 @@ impl Store {
                 serial
             ))
             .await
-    }
-
-    /// Oldest first.
-    pub async fn score_rows(&self, filter: &Filter) -> Result<Vec<ScoreRow>> {
-        let alike = sql!(
-            "SELECT a.count, p.revision, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, s.submitted_at,
-                    a.verdict, a.score, a.parts
-             FROM (SELECT min(s.serial) AS first, count(*) AS count, j.verdict, j.score, j.parts
-                   FROM submissions s JOIN judgings j ON j.submission = s.serial AND j.latest = 1 WHERE TRUE"
-        );
-        let rest = sql!(
-            "GROUP BY s.problem, s.user_name, s.kind, s.held_to, j.verdict, j.score, j.parts) a
-             JOIN submissions s ON s.serial = a.first JOIN problems p ON p.name = s.problem ORDER BY a.first"
-        );
-        self.db.all(alike.then(conditions(filter)).then(rest)).await
     }
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::driver::Fetch;
+use super::driver::{Access, Fetch};
 use super::queue::{Lane, milliseconds};
-use super::sql::{Json, json, row, sql};
+use super::sql::{Json, Sql, json, row, sql};
 use super::{Result, Store};
 use crate::model::{Timestamp, micros};
 
@@ -36,7 +36,7 @@ impl Store {
     /// Returns how many submissions were taken from dead workers.
     pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
         let lease = milliseconds(lease);
-        let mut tx = self.db.write().await?;
+        let mut tx = self.db.write(Access::Rows).await?;
         tx.push(sql!(
             "INSERT INTO workers (name, slots, started_at, lacks, alive_until) VALUES (?, ?, ?, ?, {now} + ?)
              ON CONFLICT (name) DO UPDATE SET lacks = excluded.lacks, alive_until = excluded.alive_until",
@@ -46,19 +46,21 @@ impl Store {
             json(&worker.lacks),
             lease
         ));
-        tx.push(sql!("DELETE FROM workers WHERE alive_until < {now}"));
+        // A row that is locked is being dealt with, and a heartbeat must never wait.
+        tx.push(sql!(
+            "DELETE FROM workers WHERE name {among} SELECT name FROM workers WHERE alive_until < {now} {skip_locked} {/among}"
+        ));
+        let change_held = |change: Sql, condition: Sql| {
+            let held = sql!("WHERE submission {among} SELECT submission FROM queue WHERE held_until IS NOT NULL AND");
+            sql!("UPDATE queue SET").then(change).then(held).then(condition).then(sql!("{skip_locked} {/among}"))
+        };
         if !tokens.is_empty() {
-            let renew =
-                sql!("UPDATE queue SET held_until = {now} + ? WHERE held_until IS NOT NULL AND token IN", lease);
-            tx.push(renew.list(tokens));
+            tx.push(change_held(sql!("held_until = {now} + ?", lease), sql!("token IN").list(tokens)));
         }
-        let taken_over = tx
-            .run(sql!(
-                "UPDATE queue SET token = NULL, held_until = NULL, lane = ? WHERE held_until < {now} AND token IS NOT NULL",
-                Lane::Suspect
-            ))
-            .await?;
-        tx.push(sql!("UPDATE queue SET held_until = NULL WHERE held_until < {now} AND token IS NULL"));
+        let lapsed = sql!("held_until < {now} AND token IS NOT NULL");
+        let taken_over =
+            tx.run(change_held(sql!("token = NULL, held_until = NULL, lane = ?", Lane::Suspect), lapsed)).await?;
+        tx.push(change_held(sql!("held_until = NULL"), sql!("held_until < {now} AND token IS NULL")));
         tx.commit().await?;
         Ok(taken_over)
     }

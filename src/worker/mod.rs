@@ -75,6 +75,7 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
     let _on_panic = finished.clone().drop_guard();
     let heart = tokio::spawn(worker.clone().keep_leases(finished.clone()));
     tasks.spawn(worker.clone().poll(options.drain));
+    tasks.spawn(worker.clone().listen());
     for lane in Lane::ALL {
         // While one batch of small answers is written, the next is read and graded.
         let loops = match lane {

@@ -19,7 +19,7 @@ impl Worker {
         let store = &self.service.store;
         let mut recorded = store.recorded();
         while !self.stop.is_cancelled() {
-            let mut pause = self.service.config.worker.poll;
+            let mut pause = self.service.config.poll();
             match store.waiting(&self.lacks().into_keys().collect::<Vec<_>>()).await {
                 Ok(waiting) if drain && waiting.is_drained => self.stop.cancel(),
                 Ok(waiting) => waiting.lanes.into_iter().for_each(|lane| store.ring(lane)),
@@ -33,6 +33,10 @@ impl Worker {
                 _ = recorded.changed(), if drain => {}
             }
         }
+    }
+
+    pub(super) async fn listen(self: Arc<Self>) {
+        self.stop.run_until_cancelled(self.service.store.hear_of_work()).await;
     }
 
     pub(super) async fn keep_leases(self: Arc<Self>, finished: CancellationToken) {
@@ -88,7 +92,7 @@ impl Worker {
                         problem,
                         revision = revision.hash.short(),
                         fault,
-                        "the folder is broken, so the last good revision stays in force"
+                        "the folder cannot be used, so the last good revision stays in force"
                     );
                 }
                 Err(error) => warn!(problem, fault = error.to_string(), "cannot publish"),

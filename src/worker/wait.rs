@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Options;
 use crate::model::Serial;
-use crate::service::{Result, Service, nobody_can};
+use crate::service::{Error, Result, Service, nobody_can};
 
 const POLL: Duration = Duration::from_millis(5);
 const SLOWEST_POLL: Duration = Duration::from_millis(100);
@@ -36,13 +36,21 @@ pub async fn until_judged(
         let mut recorded = service.store.recorded();
         let mut pause = POLL;
         while !stop.is_cancelled() {
-            let left = service.store.still_queued(serials).await?;
+            let state =
+                async { Ok((service.store.still_queued(serials.clone()).await?, service.store.live_workers().await?)) };
+            let (left, workers) = match state.await {
+                Err::<_, Error>(error) if error.is_outage() => {
+                    tracing::warn!(%error, "cannot read the queue, and will try again");
+                    stop.run_until_cancelled(tokio::time::sleep(4 * super::OUTAGE_PAUSE)).await;
+                    continue;
+                }
+                state => state?,
+            };
             serials = left.iter().map(|(serial, _)| *serial).collect();
             progress(serials.len());
             if serials.is_empty() {
                 return Ok(Waited::Judged);
             }
-            let workers = service.store.live_workers().await?;
             let blocked: Vec<_> =
                 left.iter().filter_map(|(_, language)| Some((language, nobody_can(&workers, language)?))).collect();
             if blocked.len() == left.len()

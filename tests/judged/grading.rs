@@ -134,7 +134,7 @@ fn init_overwrites_nothing() {
 
 #[test]
 fn paths_are_relative_to_the_config_and_the_environment_can_move_both() {
-    let judge = Judge::empty();
+    let judge = Judge::empty().on_sqlite();
     judge.ok("init course");
     judge.ok(&format!("--config course/config.toml submit hdu2612 course/{ACCEPTED}"));
     assert!(judge.path("course/data/judged.db").exists());

@@ -4,6 +4,7 @@
 mod adding_tests;
 mod bad_input;
 mod class;
+mod cluster;
 mod comparison;
 mod containment;
 mod grading;

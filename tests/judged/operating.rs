@@ -36,7 +36,7 @@ fn json_logs_carry_the_submissions_id() {
 
 #[test]
 fn a_backup_taken_under_load_restores_to_a_working_judge() {
-    let judge = Judge::small().setting("lease_ms = 600\nslots = 1");
+    let judge = Judge::small().on_sqlite().setting("lease_ms = 600\nslots = 1");
     let mut worker = judge.worker();
     judge.flood("ada", "22 33 44", 1500);
     judge.ok("backup copy.db");
@@ -44,7 +44,7 @@ fn a_backup_taken_under_load_restores_to_a_working_judge() {
     judge.refuses("backup nowhere/copy.db", "folder does not exist");
     worker.stops_cleanly(Signal::TERM);
 
-    let restored = Judge::empty();
+    let restored = Judge::empty().on_sqlite();
     restored.write("data/judged.db", fs::read(judge.path("copy.db")).unwrap());
     assert_eq!(restored.count("queue") + restored.count("judgings"), 1500);
     restored.ok("worker --drain");
@@ -55,7 +55,7 @@ fn a_backup_taken_under_load_restores_to_a_working_judge() {
 
 #[test]
 fn a_database_from_a_newer_release_or_another_program_is_refused_untouched() {
-    let judge = Judge::small();
+    let judge = Judge::small().on_sqlite();
     judge.submit("ada", "22");
     for (statement, message) in [
         ("UPDATE _sqlx_migrations SET version = 99", "newer release"),
@@ -73,7 +73,7 @@ fn a_database_from_a_newer_release_or_another_program_is_refused_untouched() {
 #[test]
 #[ignore = "needs `unshare` and user namespaces, to make a small disk"]
 fn on_a_full_disk_submit_fails_clearly_and_the_worker_resumes_when_there_is_room() {
-    let judge = Judge::small().setting("lease_ms = 600\nmax_attempts = 1");
+    let judge = Judge::small().on_sqlite().setting("lease_ms = 600\nmax_attempts = 1");
     fs::create_dir(judge.path("data")).unwrap();
     let script = "mount -t tmpfs -o size=8m tmpfs data && echo mounted && exec cat";
     let holder = Background::start(judge.program("unshare").args(["-Urm", "sh", "-c", script]));
@@ -112,7 +112,7 @@ fn on_a_full_disk_submit_fails_clearly_and_the_worker_resumes_when_there_is_room
 #[test]
 #[ignore = "needs the sqlite3 program"]
 fn the_views_answer_questions_in_sqlite3() {
-    let judge = Judge::small();
+    let judge = Judge::small().on_sqlite();
     judge.write("mine/1.out", "22\n");
     judge.write("mine/3.out", "45\n");
     judge.run("submit small mine --user ada --wait").exits(1);

@@ -212,6 +212,8 @@ fn random_kills_under_load_lose_nothing() {
         assert_eq!(verdicts.get(id.as_str()), Some(verdict), "{id}");
     }
     assert_eq!([judge.count("judgings"), judge.count("queue")], [verdicts.len(), 0]);
-    assert_eq!(judge.sql("PRAGMA integrity_check"), ["ok"]);
+    if judge.postgres.is_none() {
+        assert_eq!(judge.sql("PRAGMA integrity_check"), ["ok"]);
+    }
     println!("{kills} workers killed, {takeovers} takeovers seen, {} submissions judged once each", verdicts.len());
 }

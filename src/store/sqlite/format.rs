@@ -3,15 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection, SqlStr, SqliteConnection};
+use sqlx::{ConnectOptions, Connection, SqliteConnection};
 
 use super::folder_of;
-use crate::store::{Result, StoreError};
-
-/// The format version of a database is how many of these it has had.
-const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/0001_initial.sql")];
+use crate::store::{Result, StoreError, migrations};
 
 /// sqlx's migration lock does nothing on SQLite, and changing to WAL does not wait for readers.
 /// It is the folder that is locked, since closing any handle on the file drops SQLite's own locks.
@@ -31,9 +27,7 @@ async fn is_up_to_date(connection: &mut SqliteConnection) -> Result<bool> {
     if !is_ours {
         return if tables == 0 { Ok(false) } else { Err(StoreError::Foreign) };
     }
-    let newest = sqlx::query_scalar("SELECT coalesce(max(version), 0) FROM _sqlx_migrations");
-    let (found, known) = (newest.fetch_one(connection).await?, MIGRATIONS.len() as i64);
-    if found > known { Err(StoreError::Newer { found, known }) } else { Ok(found == known && is_wal) }
+    Ok(migrations::is_current(sqlx::query_scalar(migrations::VERSION_QUERY).fetch_one(connection).await?)? && is_wal)
 }
 
 async fn bring_up_to_date(file: &Path, connection: &mut SqliteConnection, shared_lock: fs::File) -> Result<()> {
@@ -44,10 +38,7 @@ async fn bring_up_to_date(file: &Path, connection: &mut SqliteConnection, shared
     let folder = lock_folder(file, fs::File::lock).await?;
     if !is_up_to_date(connection).await? {
         sqlx::query("PRAGMA journal_mode = WAL").execute(&mut *connection).await?;
-        let migrations = (1..).zip(MIGRATIONS).map(|(version, text)| {
-            Migration::new(version, "judged".into(), MigrationType::Simple, SqlStr::from_static(text), false)
-        });
-        Migrator::with_migrations(migrations.collect()).run_direct(None, connection, false).await?;
+        migrations::migrator(|step| [step.tables, step.sqlite].concat()).run_direct(None, connection, false).await?;
         folder.sync_all()?;
     }
     Ok(())

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
-use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteError, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Either, Executor, SqliteConnection, SqlitePool};
 use tokio::sync::Mutex;
 
@@ -23,7 +23,12 @@ use super::sql::{Columns, FromColumns, Sql, Value};
 
 pub use session::Session;
 
-const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
+const WORDS: [(&str, &str); 4] = [
+    ("{now}", "CAST(unixepoch('subsec') * 1000 AS INTEGER)"),
+    ("{among}", "IN ("),
+    ("{/among}", ")"),
+    ("{skip_locked}", ""),
+];
 
 /// How long to wait for another process's write.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -34,7 +39,8 @@ const IOERR: i32 = 10;
 const FULL: i32 = 13;
 
 fn primary_code(error: &sqlx::Error) -> Option<i32> {
-    let code: i32 = error.as_database_error()?.code()?.parse().ok()?;
+    let error = error.as_database_error().filter(|error| error.try_downcast_ref::<SqliteError>().is_some())?;
+    let code: i32 = error.code()?.parse().ok()?;
     Some(code & 0xFF)
 }
 
@@ -58,7 +64,7 @@ fn folder_of(file: &Path) -> &Path {
 async fn execute<T: FromColumns>(connection: &mut SqliteConnection, sql: Sql, reply: &mut Reply<T>) -> Result<()> {
     // SQLite would quietly take a missing value for NULL.
     debug_assert_eq!(sql.text.matches('?').count(), sql.values.len(), "{}", sql.text);
-    let query = sqlx::query(AssertSqlSafe(sql.text.replace("{now}", NOW)));
+    let query = sqlx::query(AssertSqlSafe(sql.spelled_with(&WORDS)));
     let query = sql.values.into_iter().fold(query, |query, value| match value {
         Value::Integer(value) => query.bind(value),
         Value::Real(value) => query.bind(value),
@@ -69,7 +75,7 @@ async fn execute<T: FromColumns>(connection: &mut SqliteConnection, sql: Sql, re
     while let Some(step) = steps.try_next().await? {
         match step {
             Either::Left(done) => reply.changed.push(done.rows_affected()),
-            Either::Right(row) => reply.rows.push(Columns { row: &Row(row), position: 0 }.take()?),
+            Either::Right(row) => reply.rows.push(Columns { row: &Row::Sqlite(row), position: 0 }.take()?),
         }
     }
     Ok(())
@@ -102,7 +108,7 @@ impl Db {
     }
 
     pub async fn read<T: FromColumns>(&self, sql: Sql) -> Result<Vec<T>> {
-        let mut reply = Reply { rows: Vec::new(), changed: Vec::new() };
+        let mut reply = Reply::default();
         let mut reader = self.reader.try_lock().ok();
         match reader.as_mut().and_then(|reader| reader.as_mut()) {
             Some(connection) => execute(connection, sql, &mut reply).await?,
@@ -118,6 +124,13 @@ impl Db {
             *writer = Some(self.options.clone().pragma("busy_timeout", "3").connect().await?);
         }
         Ok(Session::new(writer))
+    }
+
+    /// A connection that keeps every writer out for as long as it lasts.
+    pub async fn hold_still(&self) -> Result<SqliteConnection> {
+        let mut connection = self.options.clone().row_buffer_size(4).connect().await?;
+        connection.execute("BEGIN IMMEDIATE").await?;
+        Ok(connection)
     }
 
     pub async fn backup(&self, file: &Path) -> Result<()> {

@@ -7,7 +7,7 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::{BUSY, PATIENCE, execute, primary_code};
 use crate::store::driver::Reply;
-use crate::store::sql::{FromColumns, Sql, Value, sql};
+use crate::store::sql::{FromColumns, Sql, sql};
 use crate::store::{Result, StoreError};
 
 pub struct Session {
@@ -18,12 +18,7 @@ pub struct Session {
 /// Small statements are sent together. Large ones go alone, or else every mixture of their
 /// shapes would have to be prepared.
 fn is_small(sql: &Sql) -> bool {
-    let size = |value: &Value| match value {
-        Value::Text(Some(text)) => text.len(),
-        Value::Bytes(bytes) => bytes.len(),
-        _ => 0,
-    };
-    sql.values.len() <= 15 && sql.values.iter().map(size).sum::<usize>() <= 16 << 10
+    sql.values.len() <= 15 && sql.bytes() <= 16 << 10
 }
 
 impl Session {
@@ -35,7 +30,7 @@ impl Session {
         let connection = self.writer.as_mut().and_then(|writer| writer.as_mut()).expect("a session has a connection");
         let mut must_begin = !std::mem::replace(&mut self.is_open, true);
         let mut statements = must_begin.then(|| sql!("BEGIN IMMEDIATE")).into_iter().chain(statements).peekable();
-        let mut reply = Reply { rows: Vec::new(), changed: Vec::new() };
+        let mut reply = Reply::default();
         while let Some(mut group) = statements.next() {
             let can_grow = is_small(&group);
             while let Some(next) = statements.next_if(|next| can_grow && is_small(next)) {

@@ -1,6 +1,7 @@
 //! A judge in a temporary folder, driven as a user would drive it.
 
 pub mod archives;
+pub mod cluster;
 pub mod database;
 pub mod process;
 pub mod rigged;
@@ -24,6 +25,9 @@ pub const MAP_55: &str = "2 3\nY.@\nM..\n";
 
 pub struct Judge {
     folder: tempfile::TempDir,
+    /// The database's URL, unless that is SQLite.
+    pub postgres: Option<String>,
+    _scratch: Option<database::Scratch>,
 }
 
 #[derive(Debug)]
@@ -69,7 +73,9 @@ impl Ran {
 
 impl Judge {
     pub fn empty() -> Self {
-        Self { folder: tempfile::Builder::new().prefix("judged 测试 ").tempdir().unwrap() }
+        let (folder, scratch) =
+            (tempfile::Builder::new().prefix("judged 测试 ").tempdir().unwrap(), database::Scratch::if_asked());
+        Self { folder, postgres: scratch.as_ref().map(database::Scratch::url), _scratch: scratch }
     }
 
     /// As `judged init` leaves it.
@@ -117,6 +123,7 @@ impl Judge {
         for variable in ["JUDGED_CONFIG", "JUDGED_DATABASE", "CLICOLOR_FORCE"] {
             command.env_remove(variable);
         }
+        command.envs(self.postgres.iter().map(|url| ("JUDGED_DATABASE", url)));
         command
     }
 

@@ -1,4 +1,4 @@
--- docs/database.md explains these tables and shows queries.
+-- docs/database.md explains these tables and shows queries. PostgreSQL gets them with its own names for the types.
 -- Columns named *_at are microseconds since 1970, and *_us are durations in microseconds.
 
 -- Test inputs, expected outputs and statements, by their BLAKE3 hash.
@@ -22,8 +22,17 @@ CREATE TABLE problems (
     name         TEXT PRIMARY KEY,
     revision     INTEGER NOT NULL REFERENCES revisions, -- the one in force
     answers_need_programs INTEGER NOT NULL, -- whether that one grades answer files in the sandbox
-    folder_stamp TEXT NOT NULL, -- tells whether the folder has changed since
-    file_stamps  BLOB NOT NULL  -- tells which files need no second reading
+    published_from TEXT NOT NULL -- the place of the folder that it came from
+) STRICT;
+
+-- Each copy of a problem's folder, as it was last read.
+CREATE TABLE folders (
+    problem     TEXT NOT NULL,
+    place       TEXT NOT NULL, -- host:path on PostgreSQL, and empty on SQLite
+    stamp       TEXT NOT NULL, -- tells whether the folder has changed since
+    reading     TEXT NOT NULL, -- the hash of the revision that it made
+    file_stamps BLOB NOT NULL, -- tells which files need no second reading
+    PRIMARY KEY (problem, place)
 ) STRICT;
 
 CREATE TABLE reference_runs (
@@ -46,8 +55,8 @@ CREATE TABLE submissions (
     submitted_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX submissions_by_short_id ON submissions (substr(id, 25));
-CREATE INDEX submissions_by_problem ON submissions (problem);
-CREATE INDEX submissions_by_user ON submissions (user_name);
+CREATE INDEX submissions_by_problem ON submissions (problem, serial);
+CREATE INDEX submissions_by_user ON submissions (user_name, serial);
 
 -- All of a submission's files in one row. The view `files` has a row for each.
 CREATE TABLE hand_ins (
@@ -63,6 +72,7 @@ CREATE TABLE judgings (
     submission INTEGER NOT NULL REFERENCES submissions,
     number     INTEGER NOT NULL, -- 1 for a submission's first
     latest     INTEGER NOT NULL DEFAULT 1,
+    problem    TEXT NOT NULL, -- the submission's
     revision   INTEGER NOT NULL REFERENCES revisions,
     reason     TEXT NOT NULL,
     verdict    TEXT NOT NULL,
@@ -77,6 +87,7 @@ CREATE TABLE judgings (
     UNIQUE (submission, number)
 ) STRICT;
 CREATE INDEX judgings_by_verdict ON judgings (verdict, submission) WHERE latest = 1;
+CREATE INDEX judgings_by_problem ON judgings (problem, verdict, submission) WHERE latest = 1;
 
 -- A row for each judging that is owed. Recording the judging deletes it.
 CREATE TABLE queue (
@@ -92,8 +103,8 @@ CREATE TABLE queue (
     token       INTEGER, -- the claim that holds it
     held_until  INTEGER  -- the end of that claim's lease, or of a pause after a fault, in milliseconds
 ) STRICT;
-CREATE INDEX queue_waiting ON queue (lane, priority, turn) WHERE held_until IS NULL;
-CREATE INDEX queue_held ON queue (token) WHERE held_until IS NOT NULL;
+CREATE INDEX queue_waiting ON queue (lane, priority, turn, submission) WHERE held_until IS NULL;
+CREATE INDEX queue_held ON queue (token, submission) WHERE held_until IS NOT NULL;
 
 -- The last turn that each user was given. A lane's rows go when nothing waits in it.
 CREATE TABLE turns (
@@ -111,55 +122,20 @@ CREATE TABLE workers (
     alive_until INTEGER NOT NULL -- in milliseconds
 ) STRICT, WITHOUT ROWID;
 
--- The views are for people with `sqlite3`. judged does not read them.
+-- What lets someone in over HTTP. A user is whoever has one.
+CREATE TABLE credentials (
+    hash       TEXT PRIMARY KEY, -- of the secret, which is never stored
+    user_name  TEXT NOT NULL,
+    admin      INTEGER NOT NULL,
+    kind       TEXT NOT NULL, -- token, session or link
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER -- never, if null; revoking sets it to 0
+) STRICT, WITHOUT ROWID;
+CREATE INDEX credentials_by_user ON credentials (user_name);
 
-CREATE VIEW verdicts AS
-SELECT s.id, s.problem, s.user_name, s.kind, s.language, j.verdict, j.score, j.queued_us, j.judging_us,
-       datetime(s.submitted_at / 1000000, 'unixepoch') AS submitted,
-       datetime(j.judged_at / 1000000, 'unixepoch') AS judged
-FROM submissions s
-LEFT JOIN judgings j ON j.submission = s.serial AND j.latest = 1;
-
-CREATE VIEW tests AS
-SELECT r.id AS revision, r.problem, t.key AS position, t.value ->> 'name' AS name,
-       t.value ->> 'input' AS input, coalesce(x.output, t.value ->> 'answer') AS expected,
-       x.run_us AS reference_us
-FROM revisions r
-JOIN json_each(r.definition, '$.tests') t
-LEFT JOIN reference_runs x ON x.input = t.value ->> 'input'
-    AND x.reference = coalesce(r.definition ->> '$.reference.program.digest',
-        (r.definition ->> '$.reference.built_in.name') || '@' || (r.definition ->> '$.reference.built_in.version'));
-
-CREATE VIEW test_results AS
-SELECT s.id, j.number, j.latest, t.name AS test,
-       CASE substr(j.tests ->> 'verdicts', t.position + 1, 1)
-           WHEN 'A' THEN 'accepted'
-           WHEN 'W' THEN 'wrong_answer'
-           WHEN 'T' THEN 'time_limit_exceeded'
-           WHEN 'M' THEN 'memory_limit_exceeded'
-           WHEN 'O' THEN 'output_limit_exceeded'
-           WHEN 'R' THEN 'run_time_error'
-           WHEN 'J' THEN 'judge_error'
-           WHEN '?' THEN 'missing'
-           ELSE 'skipped'
-       END AS verdict,
-       t.reference_us,
-       nullif(j.tests ->> ('$.compare_us[' || t.position || ']'), 0) AS compare_us,
-       j.tests ->> ('$.usage."' || t.position || '"[0]') AS cpu_us,
-       j.tests ->> ('$.usage."' || t.position || '"[1]') AS wall_us,
-       j.tests ->> ('$.usage."' || t.position || '"[2]') AS memory_bytes,
-       j.tests ->> ('$.messages."' || t.position || '"') AS message
-FROM submissions s
-JOIN judgings j ON j.submission = s.serial
-JOIN tests t ON t.revision = j.revision;
-
-CREATE VIEW files AS
-SELECT s.id, h.names ->> f.key AS name,
-       r.definition ->> ('$.tests[' || (f.value ->> 0) || '].name') AS test,
-       substr(h.contents,
-              1 + (SELECT total(e.value ->> 1) FROM json_each(h.layout) e WHERE e.key < f.key),
-              f.value ->> 1) AS contents
-FROM submissions s
-JOIN hand_ins h ON h.submission = s.serial
-JOIN revisions r ON r.id = s.seen
-JOIN json_each(h.layout) f;
+-- The Idempotency-Key that a submission came with.
+CREATE TABLE request_keys (
+    key        TEXT PRIMARY KEY, -- a hash of the user and the key
+    request    TEXT NOT NULL, -- a hash of what was sent
+    submission INTEGER NOT NULL REFERENCES submissions
+) STRICT, WITHOUT ROWID;

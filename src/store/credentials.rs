@@ -1,0 +1,124 @@
+//! What lets someone in over HTTP. Only the hashes of secrets are stored.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::driver::{Access, Fetch};
+use super::sql::{in_runs, row, sql};
+use super::{Result, Store};
+use crate::model::{ContentHash, CredentialKind, Timestamp};
+
+row! {
+    #[derive(Debug, Clone)]
+    pub struct Credential {
+        pub hash: ContentHash,
+        pub user: String,
+        pub admin: bool,
+        pub kind: CredentialKind,
+        pub expires_at: Option<Timestamp>,
+    }
+}
+
+row! {
+    #[derive(Debug, Serialize)]
+    pub struct UserRow {
+        pub name: String,
+        pub admin: bool,
+        /// Whether anything of theirs still lets them in.
+        pub active: bool,
+        pub created_at: Timestamp,
+    }
+}
+
+const IS_VALID: &str = "(expires_at IS NULL OR expires_at > {now} * 1000)";
+
+impl Store {
+    pub async fn add_credentials(&self, credentials: Vec<Credential>) -> Result<()> {
+        let mut tx = self.db.write(Access::Rows).await?;
+        for run in in_runs(credentials) {
+            let rows = run.into_iter().map(|Credential { hash, user, admin, kind, expires_at }| {
+                [
+                    hash.into(),
+                    user.into(),
+                    admin.into(),
+                    kind.as_str().into(),
+                    Timestamp::now().into(),
+                    expires_at.into(),
+                ]
+            });
+            tx.push(
+                sql!("INSERT INTO credentials (hash, user_name, admin, kind, created_at, expires_at) VALUES")
+                    .rows(rows),
+            );
+        }
+        tx.commit().await.map(drop)
+    }
+
+    /// Those of `hashes` that are valid now.
+    pub async fn credentials(&self, hashes: Vec<ContentHash>) -> Result<HashMap<ContentHash, Credential>> {
+        let mut found = HashMap::new();
+        for run in in_runs(hashes) {
+            let select = sql!("SELECT hash, user_name, admin, kind, expires_at FROM credentials WHERE hash IN");
+            let rows = self.db.all::<Credential>(select.list(run).then(sql!("AND")).then(sql!(IS_VALID))).await?;
+            found.extend(rows.into_iter().map(|row| (row.hash, row)));
+        }
+        Ok(found)
+    }
+
+    /// Stores `session` if `proof` is still valid, which a link then no longer is. Says whether it was.
+    pub async fn open_session(&self, proof: ContentHash, session: Credential) -> Result<bool> {
+        // Being alone keeps a session from slipping past a revocation.
+        let mut tx = self.db.write(Access::Intake).await?;
+        let spend = sql!(
+            "UPDATE credentials SET expires_at = CASE WHEN kind = 'link' THEN 0 ELSE expires_at END WHERE hash = ? AND",
+            proof
+        );
+        if tx.run(spend.then(sql!(IS_VALID))).await? == 0 {
+            return Ok(false);
+        }
+        let Credential { hash, user, admin, kind, expires_at } = session;
+        tx.push(
+            sql!("DELETE FROM credentials WHERE user_name = ? AND kind = 'session' AND NOT", &*user)
+                .then(sql!(IS_VALID)),
+        );
+        tx.push(sql!(
+            "INSERT INTO credentials (hash, user_name, admin, kind, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)",
+            hash,
+            user,
+            admin,
+            kind.as_str(),
+            Timestamp::now(),
+            expires_at
+        ));
+        tx.commit().await.map(|_| true)
+    }
+
+    pub async fn end_session(&self, hash: ContentHash) -> Result<()> {
+        self.db.run(sql!("DELETE FROM credentials WHERE hash = ? AND kind = 'session'", hash)).await.map(drop)
+    }
+
+    /// Ends all of a user's tokens, sessions and links.
+    pub async fn revoke(&self, user: &str) -> Result<()> {
+        let mut tx = self.db.write(Access::Intake).await?;
+        tx.push(sql!("UPDATE credentials SET expires_at = 0 WHERE user_name = ?", user));
+        tx.commit().await.map(drop)
+    }
+
+    pub async fn users(&self) -> Result<Vec<UserRow>> {
+        let select = sql!(
+            "SELECT user_name, max(admin * valid), max(valid), min(created_at)
+             FROM (SELECT user_name, admin, created_at, CAST(CASE WHEN"
+        );
+        let rest =
+            sql!("THEN 1 ELSE 0 END AS BIGINT) AS valid FROM credentials) c GROUP BY user_name ORDER BY user_name");
+        self.db.all(select.then(sql!(IS_VALID)).then(rest)).await
+    }
+
+    /// Whether an admin has a token. A session ends, and a link may have been lost.
+    pub async fn has_admin_token(&self) -> Result<bool> {
+        let query =
+            sql!("SELECT count(*) FROM credentials WHERE admin = 1 AND kind = 'token' AND").then(sql!(IS_VALID));
+        self.db.one(query).await
+    }
+}

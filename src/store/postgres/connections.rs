@@ -1,0 +1,130 @@
+//! Connections to PostgreSQL that never hang on a server that has gone.
+//!
+//! sqlx's pool spends a round trip on every return, and waits without end on a cut network.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{ConnectOptions, Connection, PgConnection};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{sleep, timeout};
+
+use crate::store::{Result, StoreError};
+
+/// How long the server may be silent before it is asked whether it is still there.
+pub const SILENCE: Duration = Duration::from_secs(5);
+/// A connection that has rested this long is tried before it is used.
+const FRESH: Duration = Duration::from_secs(1);
+/// One that has rested this long is closed.
+const STALE: Duration = Duration::from_secs(30);
+
+/// The first four make the server drop a client that is cut off, and its locks with it. The rest
+/// keep to the indexes: the queue's size changes far faster than its statistics do.
+const SETTINGS: &str = "SELECT pg_backend_pid(), set_config(name, value, false) FROM (VALUES
+    ('tcp_keepalives_idle', '5'), ('tcp_keepalives_interval', '2'), ('tcp_user_timeout', '15000'),
+    ('idle_in_transaction_session_timeout', '10000'),
+    ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'),
+    ('join_collapse_limit', '1'), ('plan_cache_mode', 'force_generic_plan'), ('jit', 'off'),
+    ('client_min_messages', 'error')) settings (name, value)";
+
+pub struct Connections {
+    pub options: PgConnectOptions,
+    resting: Mutex<Vec<(Link, Instant)>>,
+    /// Work that may wait for a lock has its own share, so that it never starves the lock's holder
+    /// of reads, nor a worker of heartbeats.
+    locking: Arc<Semaphore>,
+    free: Arc<Semaphore>,
+}
+
+struct Link {
+    connection: PgConnection,
+    backend: i32,
+}
+
+/// A connection on loan. Unless it is given back it is closed, which undoes its transaction.
+pub struct Loan {
+    link: Link,
+    lender: Arc<Connections>,
+    _share: OwnedSemaphorePermit,
+}
+
+pub async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
+    Ok(timeout(SILENCE, options.connect()).await.map_err(|_| StoreError::Silent)??)
+}
+
+impl Connections {
+    pub fn new(options: PgConnectOptions) -> Arc<Self> {
+        let [locking, free] = [2, 3].map(|count| Arc::new(Semaphore::new(count)));
+        Arc::new(Self { options, resting: Mutex::default(), locking, free })
+    }
+
+    fn resting(&self) -> MutexGuard<'_, Vec<(Link, Instant)>> {
+        self.resting.lock().expect("nothing panics while holding the list")
+    }
+
+    pub async fn borrow(self: &Arc<Self>, may_wait_for_lock: bool) -> Result<Loan> {
+        let share = if may_wait_for_lock { &self.locking } else { &self.free };
+        let share = share.clone().acquire_owned().await.expect("the semaphore is never closed");
+        let rested = self.resting().pop();
+        if let Some((mut link, since)) = rested {
+            if since.elapsed() < FRESH || matches!(timeout(SILENCE, link.connection.ping()).await, Ok(Ok(()))) {
+                return Ok(Loan { link, lender: self.clone(), _share: share });
+            }
+            self.resting().clear();
+        }
+        let mut connection = connect(&self.options).await?;
+        let settings = timeout(SILENCE, sqlx::query_scalar(SETTINGS).fetch_all(&mut connection)).await;
+        let backend = settings.map_err(|_| StoreError::Silent)??[0];
+        Ok(Loan { link: Link { connection, backend }, lender: self.clone(), _share: share })
+    }
+
+    /// Ends when the server cannot be reached, or no longer knows the connection.
+    async fn lost(&self, backend: i32) {
+        loop {
+            sleep(SILENCE).await;
+            let is_known = async {
+                let mut connection = self.options.connect().await?;
+                let query = sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM pg_stat_activity WHERE pid = $1)");
+                let is_known = query.bind(backend).fetch_one(&mut connection).await?;
+                connection.close().await.map(|()| is_known)
+            };
+            // A refusal, as for too many clients, shows that the server is there.
+            if !matches!(timeout(SILENCE, is_known).await, Ok(Ok(true) | Err(sqlx::Error::Database(_)))) {
+                return;
+            }
+        }
+    }
+
+    pub async fn close(&self) {
+        let resting = std::mem::take(&mut *self.resting());
+        for (link, _) in resting {
+            // All is committed already.
+            let _ = timeout(FRESH, link.connection.close()).await;
+        }
+    }
+}
+
+impl Loan {
+    /// Waits for `work` for as long as the server is working on it.
+    pub async fn attend<'a, T, F>(&'a mut self, work: impl FnOnce(&'a mut PgConnection) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let outcome = tokio::select! {
+            biased;
+            outcome = work(&mut self.link.connection) => outcome,
+            () = self.lender.lost(self.link.backend) => Err(StoreError::Silent),
+        };
+        if outcome.as_ref().is_err_and(StoreError::is_outage) {
+            self.lender.resting().clear();
+        }
+        outcome
+    }
+
+    pub fn give_back(self) {
+        let mut resting = self.lender.resting();
+        resting.retain(|(_, since)| since.elapsed() < STALE);
+        resting.push((self.link, Instant::now()));
+    }
+}

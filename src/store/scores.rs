@@ -1,0 +1,77 @@
+//! Reads results in bulk: all that stand, or those recorded since some moment.
+
+use super::driver::Fetch;
+use super::problems::Cohort;
+use super::sql::{Json, row, sql};
+use super::submissions::conditions;
+use super::{Result, Store};
+use crate::model::{Filter, JudgingId, Part, RevisionId, Serial, SubmissionId, Timestamp, Verdict};
+
+row! {
+    /// The first of a user's submissions that have the same result.
+    #[derive(Debug, Clone)]
+    pub struct ScoreRow {
+        pub count: u64,
+        pub current: RevisionId,
+        pub serial: Serial,
+        pub id: SubmissionId,
+        pub problem: String,
+        pub user: String,
+        pub cohort: Cohort,
+        pub submitted_at: Timestamp,
+        pub verdict: Verdict,
+        pub score: Option<f64>,
+        pub parts: Option<Json<Vec<Part>>>,
+    }
+}
+
+row! {
+    /// One judging.
+    #[derive(Debug)]
+    pub struct Landed {
+        pub id: JudgingId,
+        pub number: u64,
+        pub judged_at: Timestamp,
+        pub result: ScoreRow,
+    }
+}
+
+const SUBMISSION_COLUMNS: &str =
+    "p.revision, s.serial, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, s.submitted_at,";
+
+impl Store {
+    /// The newest judging. None will ever appear before it that is not there now.
+    pub async fn last_judging(&self) -> Result<JudgingId> {
+        let last = self.db.one(sql!("SELECT coalesce(max(id), 0) FROM judgings")).await?;
+        self.db.outlast_recorders().await?;
+        Ok(last)
+    }
+
+    /// The latest judgings, but for any made after `until`.
+    pub async fn score_rows(&self, filter: &Filter, until: JudgingId) -> Result<Vec<ScoreRow>> {
+        let alike = sql!(
+            "a.verdict, a.score, a.parts
+             FROM (SELECT min(s.serial) AS first, count(*) AS count, j.verdict, j.score, j.parts
+                   FROM submissions s CROSS JOIN judgings j WHERE j.submission = s.serial AND j.latest = 1 AND j.id + 0 <= ?",
+            until
+        );
+        let rest = sql!(
+            "GROUP BY s.problem, s.user_name, s.kind, s.held_to, j.verdict, j.score, j.parts) a
+             JOIN submissions s ON s.serial = a.first JOIN problems p ON p.name = s.problem"
+        );
+        let select = sql!("SELECT a.count,").then(sql!(SUBMISSION_COLUMNS));
+        self.db.all(select.then(alike).then(conditions(filter)).then(rest)).await
+    }
+
+    /// The judgings after `after` and up to `until`, in order.
+    pub async fn landed(&self, after: JudgingId, until: JudgingId, filter: &Filter) -> Result<Vec<Landed>> {
+        let rest = sql!(
+            "j.verdict, j.score, j.parts FROM judgings j CROSS JOIN submissions s CROSS JOIN problems p
+             WHERE s.serial = j.submission AND p.name = s.problem AND j.id > ? AND j.id <= ?",
+            after,
+            until
+        );
+        let select = sql!("SELECT j.id, j.number, j.judged_at, CAST(1 AS BIGINT),").then(sql!(SUBMISSION_COLUMNS));
+        self.db.all(select.then(rest).then(conditions(filter)).then(sql!("ORDER BY j.id"))).await
+    }
+}
