@@ -20,4 +20,6 @@ pub mod service;
 
 pub mod worker;
 
+pub mod http;
+
 pub mod cli;

@@ -1,4 +1,4 @@
-//! Text as people save it and as people read it: decoding, escaping and near misses.
+//! Text as people save it and as people read it: decoding, escaping, quantities and near misses.
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
@@ -129,6 +129,28 @@ fn start_of(bytes: &[u8], longest: usize) -> String {
         shown.push('…');
     }
     shown
+}
+
+pub fn duration(micros: u64) -> String {
+    match micros {
+        0..1_000 => format!("{micros} µs"),
+        1_000..1_000_000 => format!("{:.1} ms", micros as f64 / 1e3),
+        1_000_000..120_000_000 => format!("{:.2} s", micros as f64 / 1e6),
+        120_000_000..7_200_000_000 => format!("{} min", micros / 60_000_000),
+        _ => format!("{:.1} h", micros as f64 / 3.6e9),
+    }
+}
+
+pub fn bytes(count: u64) -> String {
+    match count {
+        0..1024 => format!("{count} B"),
+        1024..1_048_576 => format!("{:.1} KiB", count as f64 / 1024.0),
+        _ => format!("{:.1} MiB", count as f64 / 1_048_576.0),
+    }
+}
+
+pub fn score(score: Option<f64>) -> String {
+    score.map(|score| ((score * 1e4).round() / 1e4).to_string()).unwrap_or_default()
 }
 
 /// `1 test`, `2 tests`.

@@ -7,6 +7,7 @@ mod local;
 mod output;
 mod problem;
 mod reports;
+mod serve;
 mod setter;
 mod status;
 mod submit;
@@ -21,7 +22,7 @@ use clap::Parser;
 
 use crate::config::Config;
 use crate::service::{self, Blame, Service};
-use args::{Cli, Command, LocalCommand, StoreCommand};
+use args::{Cli, Command, LocalCommand, Serve, StoreCommand, Worker};
 use output::Output;
 
 /// The documented exit codes. Of several, the highest is the one returned.
@@ -87,9 +88,9 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
             }
             let mut runtime = tokio::runtime::Builder::new_current_thread();
             let mut _log = None;
-            if let StoreCommand::Worker(args) = &command {
+            if let StoreCommand::Worker(Worker { daemon, .. }) | StoreCommand::Serve(Serve { daemon, .. }) = &command {
                 runtime = tokio::runtime::Builder::new_multi_thread();
-                _log = Some(daemon::configure(&mut config, &args.daemon));
+                _log = Some(daemon::configure(&mut config, daemon));
             } else {
                 daemon::log_warnings();
             }
@@ -120,6 +121,8 @@ async fn dispatch(command: StoreCommand, service: &Arc<Service>, out: &mut Outpu
         StoreCommand::Counterexample(args) => setter::counterexample(service, args, out).await,
         StoreCommand::Solve(args) => local::solve_by_program(service, args, out).await,
         StoreCommand::CopyTo { url } => daemon::copy_to(service, url, out).await,
+        StoreCommand::Serve(args) => serve::serve(service, &args, out).await,
+        StoreCommand::User(command) => serve::user(service, command, out).await,
         StoreCommand::Doctor => setter::doctor(service, out).await,
         StoreCommand::Backup { file } => daemon::backup(service, &file, out).await,
     }

@@ -15,7 +15,7 @@ use crate::text::{counted, listed, printable};
 
 impl From<Placing> for AddOptions {
     fn from(Placing { name, sample, group, dry_run }: Placing) -> Self {
-        Self { name, sample, group, dry_run }
+        Self { name, sample, group, dry_run, preview_limit: None }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::text::{excerpt, line_at};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Mismatch<'a> {
     /// Where it is in the submitted output.
-    offset: usize,
+    pub(super) offset: usize,
     expected: &'a [u8],
     found: &'a [u8],
     in_spacing: bool,

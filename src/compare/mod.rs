@@ -3,6 +3,7 @@
 //! [`Comparison::check`] gives the same answer as a plain walk over the tokens, and gets there
 //! sooner for outputs that are identical or differ only in spacing and letter case.
 
+mod difference;
 mod flags;
 mod mismatch;
 mod squeeze;

@@ -14,7 +14,7 @@ use crate::text::{TomlError, read_toml};
 
 pub use database::{BadDatabase, Database};
 pub use languages::{Languages, Preparation, Recipe};
-pub use server::Server;
+pub use server::{Address, Server};
 
 pub const FILE_NAME: &str = "config.toml";
 const DATABASE_VARIABLE: &str = "JUDGED_DATABASE";

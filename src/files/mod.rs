@@ -73,6 +73,10 @@ impl Intake {
         }
     }
 
+    pub fn limits(&self) -> Limits {
+        self.budget.limits
+    }
+
     /// Adds a file, a folder or an archive, to be known as `name`.
     pub fn add_path(&mut self, path: &Path, name: &str) -> Result<(), FilesError> {
         let file = fs::File::open(path).map_err(unreadable(name))?;

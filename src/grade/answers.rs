@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::Grader;
 use crate::compare::{Comparison, Tokens};
-use crate::model::{Judging, Layout, TestResult, Verdict, micros};
+use crate::model::{Difference, Judging, Layout, TestResult, Verdict, micros};
 use crate::problem::Problem;
 
 #[derive(Debug, Clone, Copy)]
@@ -137,7 +137,7 @@ impl AnswerKey {
     fn compare_all(&self, places: &Places, contents: &[u8], one_file: bool) -> Vec<TestResult> {
         // One reading of the clock ends one comparison and starts the next.
         let mut clock = Instant::now();
-        let mut lines = LineCounter::default();
+        let (mut lines, mut kept) = (LineCounter::default(), 0..Difference::KEPT);
         let judge = |slot: &Slot| match slot {
             Slot::NotHeld => TestResult::bare(Verdict::Skipped),
             Slot::Demanded => TestResult::bare(Verdict::Missing),
@@ -147,13 +147,20 @@ impl AnswerKey {
                     return TestResult::bare(Verdict::Missing);
                 };
                 let answer = &contents[place.clone()];
+                let mut difference = None;
                 let message = compare.check(expected, answer).err().map(|mismatch| {
+                    difference = kept.next().map(|_| mismatch.difference(expected, answer));
                     let earlier_lines = if one_file { lines.before(contents, place.start) } else { 0 };
                     mismatch.describe_after(earlier_lines, answer)
                 });
                 let started = std::mem::replace(&mut clock, Instant::now());
                 let verdict = if message.is_none() { Verdict::Accepted } else { Verdict::WrongAnswer };
-                TestResult { compare_us: micros(clock - started).max(1), message, ..TestResult::bare(verdict) }
+                TestResult {
+                    compare_us: micros(clock - started).max(1),
+                    message,
+                    difference,
+                    ..TestResult::bare(verdict)
+                }
             }
         };
         self.slots.iter().map(judge).collect()

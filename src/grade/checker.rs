@@ -41,7 +41,12 @@ impl Grader<'_> {
         if checkers.is_empty()
             && let Err(mismatch) = self.problem.comparison(test).check(texts.expected, output)
         {
-            result = TestResult { message: Some(mismatch.describe(output)), ..TestResult::bare(Verdict::WrongAnswer) };
+            let difference = Some(mismatch.difference(texts.expected, output));
+            result = TestResult {
+                message: Some(mismatch.describe(output)),
+                difference,
+                ..TestResult::bare(Verdict::WrongAnswer)
+            };
         }
         for (checker, built) in checking.programs.iter().zip(checkers) {
             let is_testlib = checking.protocol == Protocol::Testlib;

@@ -91,6 +91,26 @@ impl Cache {
         }
     }
 
+    pub fn file(&self, key: ContentHash) -> Option<fs::File> {
+        fs::File::open(self.path(key)).ok()
+    }
+
+    /// A file that vanishes unless it is given to [`Self::put_file`].
+    pub fn staging_file(&self) -> io::Result<tempfile::NamedTempFile> {
+        self.make_folder().and_then(|()| tempfile::NamedTempFile::new_in(&self.folder))
+    }
+
+    pub fn put_file(&self, key: ContentHash, staged: tempfile::NamedTempFile) -> io::Result<fs::File> {
+        staged.as_file().sync_all()?;
+        staged.persist(self.path(key))?;
+        fs::File::open(self.path(key))
+    }
+
+    /// A file with no name, which not even a crash leaves behind.
+    pub fn scratch_file(&self) -> io::Result<fs::File> {
+        self.make_folder().and_then(|()| tempfile::tempfile_in(&self.folder))
+    }
+
     pub fn value<T: DeserializeOwned>(&self, key: ContentHash) -> Option<T> {
         serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()
     }

@@ -25,7 +25,7 @@ impl Judging {
 }
 
 /// The result of a group, or of a test that is in none.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Part {
     pub name: String,
     pub verdict: Verdict,
@@ -51,10 +51,33 @@ pub struct TestResult {
     /// Only where a checker gave one.
     pub score: Option<f64>,
     pub usage: Option<Usage>,
+    pub difference: Option<Box<Difference>>,
+}
+
+/// Where an output first departs from the expected one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    /// How many words agree before it.
+    pub word: usize,
+    pub expected: Excerpt,
+    pub found: Excerpt,
+}
+
+impl Difference {
+    /// A judging keeps those of its first wrong tests only.
+    pub const KEPT: usize = 8;
+}
+
+/// A word, which is empty at the end of the text, and a few lines around it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub before: String,
+    pub word: String,
+    pub after: String,
 }
 
 impl TestResult {
     pub fn bare(verdict: Verdict) -> Self {
-        Self { verdict, compare_us: 0, message: None, judge_message: None, score: None, usage: None }
+        Self { verdict, compare_us: 0, message: None, judge_message: None, score: None, usage: None, difference: None }
     }
 }

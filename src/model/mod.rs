@@ -9,7 +9,7 @@ mod words;
 
 pub use hash::ContentHash;
 pub use id::{BadUserName, JudgingId, RevisionId, Serial, SubmissionId, UserName};
-pub use judging::{Judging, Part, TestResult, Usage};
+pub use judging::{Difference, Excerpt, Judging, Part, TestResult, Usage};
 pub use submission::{Filter, Layout, PastJudging, Submission, TestReport, Timings};
 pub use time::{Timestamp, micros};
 pub use words::{CredentialKind, Kind, Reason, State, UnknownWord, Verdict};

@@ -1,5 +1,7 @@
 //! Closed sets of words, spelled the same in JSON, in the database and on the command line.
 
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+
 use crate::text::did_you_mean;
 
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +26,14 @@ macro_rules! words {
                 match self {
                     $(Self::$variant => $word,)*
                 }
+            }
+        }
+
+        impl utoipa::ToSchema for $name {}
+
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> RefOr<Schema> {
+                ObjectBuilder::new().schema_type(Type::String).enum_values(Some([$($word),*])).into()
             }
         }
 

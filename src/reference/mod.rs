@@ -5,6 +5,7 @@
 pub mod hdu2612;
 
 use std::io::{self, BufRead};
+use std::ops::Range;
 
 /// Every solver that a manifest can name.
 pub const BUILT_IN: &[&dyn Reference] = &[&hdu2612::FindAWay];
@@ -29,6 +30,9 @@ pub trait Reference: Sync {
     /// The solution drawn for a person, with ANSI colours.
     fn explain(&self, input: &mut dyn BufRead) -> Result<String, InputError>;
 
+    /// The parts of the input that these words of the output answer, each drawn with its solution.
+    fn pictures(&self, input: &[u8], words: Range<usize>) -> Vec<Picture>;
+
     /// A valid input. The same recipe and seed give the same bytes.
     fn generate(&self, recipe: &Recipe, seed: u64) -> Result<Generated, RecipeError>;
 
@@ -37,6 +41,12 @@ pub trait Reference: Sync {
 
     /// Smaller or simpler variants of a valid input, which need not be valid.
     fn smaller_inputs(&self, input: Vec<u8>) -> Box<dyn Iterator<Item = Vec<u8>>>;
+}
+
+pub struct Picture {
+    /// Made of numbers and fixed words only, so it can go into a page as it is.
+    pub svg: String,
+    pub caption: String,
 }
 
 pub struct Validated {

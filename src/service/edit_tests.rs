@@ -26,10 +26,12 @@ pub struct AddOptions {
     /// The group within `secret`, for a problem that has such.
     pub group: Option<String>,
     pub dry_run: bool,
+    /// A dry run looks at this many of the newest submissions, and not at all of them.
+    pub preview_limit: Option<usize>,
 }
 
 /// What was done to a problem's tests, or what would be.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, utoipa::ToSchema)]
 pub struct TestChange {
     pub problem: String,
     pub dry_run: bool,
@@ -38,6 +40,7 @@ pub struct TestChange {
     pub duplicates: Vec<Origin>,
     pub removed: Vec<String>,
     /// The revision in force afterwards.
+    #[schema(value_type = Option<String>)]
     pub revision: Option<ContentHash>,
     pub fault: Option<String>,
     pub warnings: Vec<String>,
@@ -46,7 +49,7 @@ pub struct TestChange {
     pub effects: Vec<Effect>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Origin {
     pub name: String,
     pub file: String,
@@ -111,7 +114,7 @@ impl Service {
         let sibling = problem.tests.iter().find(|test| split_last(&test.name).0 == group);
         if !options.sample && subgroup.as_ref().map_or(!subgroups.is_empty(), |_| sibling.is_none()) {
             return Err(Error::Usage(format!(
-                "say which group of {name} gets the test, with --group; it has: {}",
+                "say which group of {name} gets the test (--group); it has: {}",
                 listed(subgroups)
             )));
         }
@@ -155,7 +158,8 @@ impl Service {
             if options.dry_run {
                 let unstored =
                     Arc::new(new_files.into_iter().map(|(_, bytes)| (ContentHash::of(&bytes), bytes)).collect());
-                change.effects = self.preview(&before, &Bench { unstored, ..Bench::new(problem.into()) }).await?;
+                let after = Bench { unstored, ..Bench::new(problem.into()) };
+                change.effects = self.preview(&before, &after, options.preview_limit).await?;
             }
         }
         Ok(change)
@@ -185,7 +189,7 @@ impl Service {
         if dry_run {
             let mut after = (*revision.problem).clone();
             after.tests.retain(|kept| kept.name != test);
-            change.effects = self.preview(&revision, &Bench::new(after.into())).await?;
+            change.effects = self.preview(&revision, &Bench::new(after.into()), None).await?;
             return Ok(TestChange { revision: Some(revision.hash), fault, ..change });
         }
         let folder = off_thread(move || folder.remove_test(&test).map(|()| folder)).await.map_err(Error::Write)?;

@@ -27,6 +27,14 @@ pub enum Error {
     Elsewhere { problem: String, place: String },
     #[error("{0}")]
     Usage(String),
+    #[error("{0}")]
+    Forbidden(&'static str),
+    #[error(
+        "{0} of your submissions are waiting, which is the limit (`limits.waiting_per_user`): wait for their verdicts"
+    )]
+    Backlog(u32),
+    #[error("this Idempotency-Key came with other files before")]
+    KeyReused,
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]
@@ -42,6 +50,13 @@ pub enum Error {
 
     #[error("cannot write: {0}")]
     Write(FolderFault),
+    #[error("cannot write to the cache folder: {0}")]
+    Cache(std::io::Error),
+    #[error("the judge met a fault of its own")]
+    Panicked,
+    /// It failed several requests at once.
+    #[error(transparent)]
+    Shared(std::sync::Arc<Self>),
     #[error("the reference failed on {test}: {cause}")]
     Reference { test: String, cause: String },
     #[error(transparent)]
@@ -61,7 +76,13 @@ impl Error {
     pub fn blame(&self) -> Blame {
         match self {
             Self::Store(StoreError::Obstacle(_)) => Blame::Input,
-            Self::Write(_) | Self::Reference { .. } | Self::Grade(_) | Self::Store(_) => Blame::Judge,
+            Self::Shared(error) => error.blame(),
+            Self::Cache(_)
+            | Self::Panicked
+            | Self::Write(_)
+            | Self::Reference { .. }
+            | Self::Grade(_)
+            | Self::Store(_) => Blame::Judge,
             _ => Blame::Input,
         }
     }
@@ -73,6 +94,7 @@ impl Error {
 
     pub fn is_outage(&self) -> bool {
         matches!(self, Self::Store(error) if error.is_outage())
+            || matches!(self, Self::Shared(error) if error.is_outage())
     }
 }
 

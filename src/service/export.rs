@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::Standing;
+use super::{Issued, Standing};
 use crate::model::Submission;
 use crate::text::printable;
 
@@ -63,6 +63,10 @@ pub fn submissions(sink: &mut impl Write, part: Csv, submissions: &[Submission])
         ]
     };
     write(sink, part, headings, submissions.iter().map(row))
+}
+
+pub fn tokens(sink: &mut impl Write, issued: &[Issued]) -> io::Result<()> {
+    write(sink, Csv::Start, ["user", "token"], issued.iter().map(|user| [text(&user.name), user.token.clone()]))
 }
 
 pub fn scores(sink: &mut impl Write, standings: &[Standing]) -> io::Result<()> {

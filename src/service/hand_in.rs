@@ -91,13 +91,16 @@ fn as_sources(files: Vec<File>) -> Vec<(Option<usize>, File)> {
 }
 
 impl<'a> HandIn<'a> {
-    pub fn new(config: &'a Config, user: UserName) -> Self {
-        let limits = files::Limits {
+    pub fn limits(config: &Config) -> files::Limits {
+        files::Limits {
             mib: config.limits.submission_mib,
             files: config.limits.submission_files,
             setting: "submission",
-        };
-        let intake = Intake::new(limits, |name| strip_suffix(name, &[".in", ".in.txt"]).is_none());
+        }
+    }
+
+    pub fn new(config: &'a Config, user: UserName) -> Self {
+        let intake = Intake::new(Self::limits(config), |name| strip_suffix(name, &[".in", ".in.txt"]).is_none());
         Self { languages: &config.languages, language: None, intake, user, test: None, own_name: String::new() }
     }
 

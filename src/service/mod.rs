@@ -1,5 +1,6 @@
 //! The use cases, shared by every interface.
 
+mod accounts;
 mod candidates;
 mod check;
 mod counterexample;
@@ -11,24 +12,27 @@ mod hand_in;
 mod import;
 mod judging;
 mod materials;
+pub mod portal;
 mod preview;
 mod problems;
 mod reports;
 mod scores;
 mod submit;
 
-use std::sync::{Arc, Weak};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, Weak};
 
 use crate::config::Config;
 use crate::language::Toolbox;
 use crate::store::Store;
 
+pub use accounts::{Issued, SESSION_LIFETIME, class_list};
 pub use check::{Check, Checked, CheckedTest};
 pub use counterexample::Search;
 pub use doctor::{Finding, Health};
 pub use edit_tests::{AddOptions, TestChange};
 pub use error::{Blame, Error};
-pub use hand_in::{HandIn, Prepared};
+pub use hand_in::{HandIn, Prepared, Refusal};
 pub use materials::Bench;
 pub use preview::Effect;
 pub use problems::{ProblemDetail, ProblemSummary, Published, TestData, TestSummary, Watch};
@@ -44,14 +48,16 @@ pub struct Service {
     pub toolbox: Toolbox,
     keys: judging::Keys,
     contents: materials::Cache,
+    /// By problem, what the watcher last found wrong with its folder.
+    folder_faults: Mutex<BTreeMap<String, String>>,
     this: Weak<Self>,
 }
 
 impl Service {
     pub async fn open(config: Config) -> Result<Arc<Self>> {
         let (store, toolbox) = (Store::open(&config).await?, Toolbox::new(&config));
-        let (keys, contents) = Default::default();
-        Ok(Arc::new_cyclic(|this| Self { config, store, toolbox, keys, contents, this: this.clone() }))
+        let (keys, contents, folder_faults) = Default::default();
+        Ok(Arc::new_cyclic(|this| Self { config, store, toolbox, keys, contents, folder_faults, this: this.clone() }))
     }
 
     /// A handle for another thread.

@@ -14,8 +14,9 @@ use crate::model::{Filter, Kind, SubmissionId, Verdict};
 use crate::problem::{Problem, Revision};
 use crate::store::{Change, Cohort};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Effect {
+    #[schema(value_type = String, format = "uuid")]
     pub id: SubmissionId,
     pub user: String,
     pub verdict_before: Verdict,
@@ -51,11 +52,11 @@ impl Service {
     }
 
     /// The judged submissions that would not stay as they are, oldest first. Programs are really run.
-    pub(super) async fn preview(&self, before: &Revision, after: &Bench) -> Result<Vec<Effect>> {
+    pub(super) async fn preview(&self, before: &Revision, after: &Bench, limit: Option<usize>) -> Result<Vec<Effect>> {
         let filter = Filter { problem: Some(before.name.clone()), ..Filter::default() };
         let mut prospects = HashMap::new();
         let mut effects = Vec::new();
-        for row in self.store.submissions(&filter, None, usize::MAX).await?.into_iter().rev() {
+        for row in self.store.submissions(&filter, None, limit.unwrap_or(usize::MAX)).await?.into_iter().rev() {
             let Some(latest) = row.latest else { continue };
             let prospect = match prospects.entry(row.cohort) {
                 Entry::Occupied(known) => known.into_mut(),

@@ -24,17 +24,18 @@ pub struct Published {
     pub requeued: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct ProblemSummary {
     pub name: String,
     pub title: Option<String>,
     pub accepts: Vec<Kind>,
     pub tests: usize,
+    #[schema(value_type = Option<String>)]
     pub revision: Option<ContentHash>,
     pub fault: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct ProblemDetail {
     #[serde(flatten)]
     pub summary: ProblemSummary,
@@ -75,6 +76,12 @@ pub struct Watch {
     /// Each folder's stamp at the last look, and whether it has been acted on.
     folders: HashMap<String, (Option<Stamp>, bool)>,
     looked_before: bool,
+}
+
+impl ProblemSummary {
+    pub(super) fn unusable(name: String, fault: String) -> Self {
+        Self { name, title: None, accepts: Vec::new(), tests: 0, revision: None, fault: Some(fault) }
+    }
 }
 
 impl From<&Published> for ProblemSummary {
@@ -220,14 +227,7 @@ impl Service {
         for name in self.problem_names().await? {
             summaries.push(match self.refresh(&name).await {
                 Ok(published) => ProblemSummary::from(&published),
-                Err(fault) if fault.blame() == Blame::Input => ProblemSummary {
-                    name,
-                    title: None,
-                    accepts: Vec::new(),
-                    tests: 0,
-                    revision: None,
-                    fault: Some(fault.to_string()),
-                },
+                Err(fault) if fault.blame() == Blame::Input => ProblemSummary::unusable(name, fault.to_string()),
                 Err(error) => return Err(error),
             });
         }
@@ -238,7 +238,9 @@ impl Service {
     /// a slow copy finish. Returns what came of each, once.
     pub async fn look_for_changes(&self, watch: &mut Watch) -> Result<Vec<(String, Result<Published>)>> {
         let mut outcomes = Vec::new();
-        for name in self.problem_names().await? {
+        let names = self.problem_names().await?;
+        self.folder_faults().retain(|name, _| names.contains(name));
+        for name in names {
             let folder = self.config.problems.join(&name);
             let stamp = off_thread(move || Listing::scan(&folder)).await.ok().map(|listing| listing.stamp);
             let before = watch.folders.get(&name).filter(|(before, _)| *before == stamp);
@@ -246,6 +248,11 @@ impl Service {
             if !acted && (before.is_some() || !watch.looked_before) {
                 let outcome = self.refresh(&name).await;
                 acted = !outcome.as_ref().is_err_and(|error| error.blame() == Blame::Judge);
+                match outcome.as_ref().map_or_else(|error| Some(error.to_string()), |published| published.fault.clone())
+                {
+                    Some(fault) => self.folder_faults().insert(name.clone(), fault),
+                    None => self.folder_faults().remove(&name),
+                };
                 outcomes.push((name.clone(), outcome));
             }
             watch.folders.insert(name, (stamp, acted));
@@ -254,10 +261,14 @@ impl Service {
         Ok(outcomes)
     }
 
+    pub(super) fn folder_faults(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, String>> {
+        self.folder_faults.lock().expect("nothing panics while holding the faults")
+    }
+
     pub async fn describe(&self, published: &Published) -> Result<ProblemDetail> {
         let problem = &published.revision.problem;
         let statement = match problem.statement {
-            Some(hash) => Some(String::from_utf8_lossy(&self.store.content(hash).await?).into()),
+            Some(hash) => Some(String::from_utf8_lossy(&self.content(hash).await?).into()),
             None => None,
         };
         Ok(ProblemDetail {

@@ -64,6 +64,7 @@ fn summary(row: SubmissionRow, outdated: bool) -> Submission {
         user: row.user,
         language: row.language,
         waiting_for: None,
+        warnings: Vec::new(),
         groups: Vec::new(),
         tests: None,
         history: None,
@@ -77,7 +78,7 @@ impl Service {
         let part = part.parse().map_or(part, |id: SubmissionId| id.to_string());
         let mut found = Vec::new();
         if !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') {
-            found = self.store.with_id(&part).await?;
+            found = self.store.with_id(&part).await?.into_iter().map(|(serial, id, _)| (serial, id)).collect();
             if found.is_empty() {
                 found = self.store.with_id_part(&part).await?;
             }
@@ -150,7 +151,12 @@ impl Service {
         Ok(submissions)
     }
 
-    async fn report(&self, row: SubmissionRow, detail: Option<Detail>, outdated: &mut Outdated) -> Result<Submission> {
+    pub(super) async fn report(
+        &self,
+        row: SubmissionRow,
+        detail: Option<Detail>,
+        outdated: &mut Outdated,
+    ) -> Result<Submission> {
         let outdated = outdated.check(self, row.cohort, row.current).await?;
         let (tests, groups) = match (detail, &row.latest) {
             (Some(_), Some(judging)) => {
@@ -186,7 +192,10 @@ impl Service {
             verdict: result.verdict,
             reference_us: runs.get(&test.input).map(|run| run.run_us),
             compare_us: Some(result.compare_us).filter(|&us| us > 0),
-            usage: result.usage,
+            cpu_us: result.usage.map(|usage| usage.cpu_us),
+            wall_us: result.usage.map(|usage| usage.wall_us),
+            memory_bytes: result.usage.map(|usage| usage.memory_bytes),
+            difference: result.difference,
             score: result.score,
             message: result.message,
             judge_message: result.judge_message,

@@ -98,13 +98,16 @@ pub(super) fn by_name(a: &str, b: &str) -> std::cmp::Ordering {
     alphanumeric_sort::compare_str(a.to_lowercase(), b.to_lowercase()).then_with(|| a.cmp(b))
 }
 
+pub(super) fn in_order(mut standings: Vec<Standing>) -> Vec<Standing> {
+    standings.sort_by(|a, b| a.problem.cmp(&b.problem).then_with(|| by_name(&a.user, &b.user)));
+    standings
+}
+
 impl Service {
     /// In order of problem, then user.
     pub async fn scores(&self, filter: &Filter) -> Result<Vec<Standing>> {
         let mut tally = Tally::default();
         tally.load(self, filter, JudgingId(i64::MAX)).await?;
-        let mut standings: Vec<_> = tally.users.values().flat_map(HashMap::values).map(Best::standing).collect();
-        standings.sort_by(|a, b| a.problem.cmp(&b.problem).then_with(|| by_name(&a.user, &b.user)));
-        Ok(standings)
+        Ok(in_order(tally.users.values().flat_map(HashMap::values).map(Best::standing).collect()))
     }
 }

@@ -1,6 +1,6 @@
 //! Puts work into the queue. Its order is settled here, so that claiming is a plain index scan.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::driver::{Access, Fetch, Tx};
 use super::queue::Lane;
@@ -112,12 +112,30 @@ pub(super) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reason, priorit
 impl Store {
     /// Stores submissions with their files and their places in the queue, all or none.
     pub async fn enqueue(&self, submissions: Vec<NewSubmission>) -> Result<Vec<Serial>> {
-        self.enqueue_at(submissions, Timestamp::now()).await
+        Ok(self.enqueue_once(submissions, Timestamp::now()).await?.into_iter().flatten().collect())
     }
 
-    pub async fn enqueue_at(&self, submissions: Vec<NewSubmission>, now: Timestamp) -> Result<Vec<Serial>> {
-        let lanes: Vec<_> = submissions.iter().map(Lane::of).collect();
+    /// The same, leaving out each submission whose request's key has been used.
+    pub async fn enqueue_once(&self, submissions: Vec<NewSubmission>, now: Timestamp) -> Result<Vec<Option<Serial>>> {
         let mut tx = self.db.write(Access::Intake).await?;
+        let mut used = HashSet::new();
+        for run in in_runs(submissions.iter().filter_map(|new| Some(new.request_key?.key)).collect()) {
+            used.extend(tx.all::<ContentHash>(sql!("SELECT key FROM request_keys WHERE key IN").list(run)).await?);
+        }
+        let is_new: Vec<_> =
+            submissions.iter().map(|new| new.request_key.is_none_or(|sent| used.insert(sent.key))).collect();
+        let fresh = submissions.into_iter().zip(&is_new).filter_map(|(new, is_new)| is_new.then_some(new));
+        let mut serials = self.insert_submissions(tx, fresh.collect(), now).await?.into_iter();
+        Ok(is_new.iter().map(|&is_new| is_new.then(|| serials.next()).flatten()).collect())
+    }
+
+    async fn insert_submissions(
+        &self,
+        mut tx: Tx,
+        submissions: Vec<NewSubmission>,
+        now: Timestamp,
+    ) -> Result<Vec<Serial>> {
+        let lanes: Vec<_> = submissions.iter().map(Lane::of).collect();
         let used: Vec<_> = Lane::ALL.into_iter().filter(|lane| lanes.contains(lane)).collect();
         // The newest serial, then the turn that each of those lanes is serving.
         let serving = |&lane: &Lane| {
@@ -186,14 +204,9 @@ impl Store {
         }
     }
 
-    /// For each of `keys` that has been used: the hash of its request, and the submission that it made.
-    pub async fn request_keys(&self, keys: Vec<ContentHash>) -> Result<HashMap<ContentHash, (ContentHash, Serial)>> {
-        let mut used = HashMap::new();
-        for run in in_runs(keys) {
-            let query = sql!("SELECT key, request, submission FROM request_keys WHERE key IN").list(run);
-            used.extend(self.db.all::<(ContentHash, (ContentHash, Serial))>(query).await?);
-        }
-        Ok(used)
+    /// The hash of the request that used a key, and the submission that it made.
+    pub async fn request_with_key(&self, key: ContentHash) -> Result<Option<(ContentHash, Serial)>> {
+        self.db.optional(sql!("SELECT request, submission FROM request_keys WHERE key = ?", key)).await
     }
 
     /// How many of a user's submissions wait for their first verdict, and the oldest of those.

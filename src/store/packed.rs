@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sql::{Columns, FromColumns, Json};
 use super::{Result, StoreError};
-use crate::model::{Judging, TestResult, Usage, Verdict};
+use crate::model::{Difference, Judging, TestResult, Usage, Verdict};
 
 /// The maps are by the test's index.
 #[derive(Default, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ struct Packed<'a> {
     /// CPU and wall microseconds, and bytes of memory.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     usage: BTreeMap<usize, [u64; 3]>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    differences: BTreeMap<usize, Cow<'a, Difference>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time_ms: Option<u64>,
 }
@@ -46,6 +48,9 @@ pub fn pack(judging: &Judging) -> String {
         packed.verdicts.push(test.verdict.letter());
         packed.messages.extend(test.message.as_deref().map(|text| (index, text.into())));
         packed.judge_messages.extend(test.judge_message.as_deref().map(|text| (index, text.into())));
+        if let Some(difference) = test.difference.as_deref().filter(|_| packed.differences.len() < Difference::KEPT) {
+            packed.differences.insert(index, Cow::Borrowed(difference));
+        }
         packed.scores.extend(test.score.map(|score| (index, score)));
         packed.usage.extend(test.usage.map(|usage| (index, [usage.cpu_us, usage.wall_us, usage.memory_bytes])));
     }
@@ -63,6 +68,7 @@ impl FromColumns for Results {
                 message: packed.messages.remove(&index).map(Cow::into_owned),
                 judge_message: packed.judge_messages.remove(&index).map(Cow::into_owned),
                 score: packed.scores.remove(&index),
+                difference: packed.differences.remove(&index).map(|difference| difference.into_owned().into()),
                 usage: packed.usage.remove(&index).map(|[cpu_us, wall_us, memory_bytes]| Usage {
                     cpu_us,
                     wall_us,

@@ -152,9 +152,10 @@ impl Store {
         self.db.all(rows_of(chosen)).await
     }
 
-    /// The submission with this id, whole or in its short form. Rarely, short forms coincide.
-    pub async fn with_id(&self, id: &str) -> Result<Vec<(Serial, SubmissionId)>> {
-        self.db.all(sql!("SELECT serial, id FROM submissions WHERE id = ? OR substr(id, 25) = ?", id, id)).await
+    /// The submission with this id, whole or in its short form, and its user. Rarely, short forms coincide.
+    pub async fn with_id(&self, id: &str) -> Result<Vec<(Serial, SubmissionId, String)>> {
+        let key = if id.len() == SubmissionId::SHORT { sql!("substr(id, 25) = ?", id) } else { sql!("id = ?", id) };
+        self.db.all(sql!("SELECT serial, id, user_name FROM submissions WHERE").then(key)).await
     }
 
     /// A few of the submissions whose ids contain `part`, which must be hexadecimal digits and dashes.

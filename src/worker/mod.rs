@@ -8,6 +8,7 @@ mod grading;
 mod lane;
 mod upkeep;
 pub mod wait;
+pub mod watch;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -19,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use crate::model::Timestamp;
-use crate::service::{Service, Watch};
+use crate::service::Service;
 use crate::store::{Lane, WorkerRow};
 
 /// The pause before the database is tried again after a failure.
@@ -66,9 +67,7 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
 
     let mut tasks = JoinSet::new();
     if options.watch {
-        let mut watch = Watch::default();
-        worker.look_at_problems(&mut watch).await;
-        tasks.spawn(worker.clone().watch_problems(watch));
+        tasks.spawn(watch::start(worker.service.clone(), worker.stop.clone()).await);
     }
     // The leases are kept up until the last claim has been recorded.
     let finished = CancellationToken::new();

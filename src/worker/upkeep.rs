@@ -1,13 +1,11 @@
-//! What a worker does by the clock: polling, renewing leases and watching the problems folder.
+//! What a worker does by the clock: polling and renewing leases.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
-use tracing::{error, info, warn};
+use tracing::{error, warn};
 
 use super::{OUTAGE_PAUSE, Worker};
-use crate::service::{Published, Watch};
 use crate::store::{Json, WorkerRow};
 
 /// A worker can miss four heartbeats in a row and keep its work.
@@ -57,47 +55,5 @@ impl Worker {
                 return;
             }
         }
-    }
-
-    pub(super) async fn watch_problems(self: Arc<Self>, mut watch: Watch) {
-        const SHORTEST: Duration = Duration::from_secs(1);
-        let mut pause = SHORTEST;
-        while self.pause(pause).await {
-            let started = Instant::now();
-            // Many files are looked at less often, so that an idle worker stays idle.
-            pause = match self.look_at_problems(&mut watch).await {
-                0 => (started.elapsed() * 400).clamp(SHORTEST, 20 * SHORTEST),
-                _ => SHORTEST,
-            };
-        }
-    }
-
-    /// Returns how many folders had changed.
-    pub(super) async fn look_at_problems(&self, watch: &mut Watch) -> usize {
-        let outcomes = self.service.look_for_changes(watch).await;
-        let outcomes = outcomes.inspect_err(|error| error!(%error, "cannot look at the problems")).unwrap_or_default();
-        for (problem, outcome) in &outcomes {
-            match outcome {
-                Ok(Published { revision, fault: None, requeued }) => {
-                    info!(
-                        problem,
-                        revision = revision.hash.short(),
-                        tests = revision.problem.tests.len(),
-                        rejudging = requeued,
-                        "in force"
-                    );
-                }
-                Ok(Published { revision, fault: Some(fault), .. }) => {
-                    warn!(
-                        problem,
-                        revision = revision.hash.short(),
-                        fault,
-                        "the folder cannot be used, so the last good revision stays in force"
-                    );
-                }
-                Err(error) => warn!(problem, fault = error.to_string(), "cannot publish"),
-            }
-        }
-        outcomes.len()
     }
 }

@@ -29,7 +29,8 @@ fn kills_cuts_and_restarts_under_load_lose_nothing() {
             expected.extend(large.into_iter().chain(judge.flood("bob", answers, count)).map(|id| (id, verdict)));
         }
     };
-    let all_alive = || eventually("three workers are alive", || judge.json("queue")["workers"].as_array().unwrap().len() == 3);
+    let all_alive =
+        || eventually("three workers are alive", || judge.json("queue")["workers"].as_array().unwrap().len() == 3);
     all_alive();
 
     load(200);
@@ -56,7 +57,8 @@ fn kills_cuts_and_restarts_under_load_lose_nothing() {
     }
 
     let listed = judge.json("list --all");
-    let verdicts: HashMap<_, _> = column(&listed, "id").into_iter().map(String::from).zip(column(&listed, "verdict")).collect();
+    let verdicts: HashMap<_, _> =
+        column(&listed, "id").into_iter().map(String::from).zip(column(&listed, "verdict")).collect();
     assert!(verdicts == expected);
     assert_eq!(judge.count("judgings"), expected.len());
     assert!(judge.sql("SELECT DISTINCT worker FROM judgings").len() >= 3);
@@ -69,7 +71,7 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
     let judge = Judge::sum().on_postgres(&cluster.local_url("judged"));
     let peek = "#include <stdio.h>\nextern char **environ;\nint main() { for (char **e = environ; *e; e++) printf(\"%s,\", *e); }";
     judge.write_all(".", &[("sum.c", SUM_C), ("peek.c", peek)]);
-    judge.write("problems/sum/output_validator/check.sh", "#!/bin/sh\ncat > $3/judgemessage.txt\nexit 42\n");
+    judge.write("problems/sum/output_validator/run", "#!/bin/sh\ncat > $3/judgemessage.txt\nexit 42\n");
     let ids = ["sum.c", "peek.c"].map(|file| judge.ok(&format!("submit sum {file}")).stdout);
     let run = |url: String, line| {
         let ran = Ran::of(&mut cluster.on_machine(0, &Judge::empty().on_postgres(&url), line), b"");
@@ -77,7 +79,8 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
         ran
     };
     let url = cluster.remote_url("ca");
-    assert!(!run(url.clone(), "worker --drain --log-level debug").exits(0).stderr.contains("WARN"));
+    let log = run(url.clone(), "worker --drain --log-level debug").exits(0).stderr;
+    assert!(!log.contains("WARN"), "{log}");
     assert_eq!(judge.judged(&ids[0])["tests"][1]["judge_message"], "70");
     let environment = judge.judged(&ids[1])["tests"][0]["judge_message"].to_string();
     assert!(environment.contains("PATH=") && !environment.contains(PASSWORD), "{environment}");
@@ -96,8 +99,8 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
 #[ignore = "needs root, PostgreSQL, openssl and iproute2"]
 fn a_missing_or_out_of_date_folder_never_rolls_a_problem_back() {
     let cluster = Cluster::start(0);
-    let [first, second, late, bare] =
-        [Judge::small, Judge::small, Judge::small, Judge::empty].map(|new| new().on_postgres(&cluster.local_url("judged")));
+    let [first, second, late, bare] = [Judge::small, Judge::small, Judge::small, Judge::empty]
+        .map(|new| new().on_postgres(&cluster.local_url("judged")));
     let tests = |judge: &Judge| judge.json("problem show small")["tests"].clone();
     assert_eq!([tests(&first), tests(&second)], [3, 3]);
     first.pipe(MAP_55, "test add small -").exits(0);
@@ -112,8 +115,10 @@ fn a_missing_or_out_of_date_folder_never_rolls_a_problem_back() {
     // A folder that has caught up may lead, but only the one that led may go back.
     let added = "problems/small/data/secret/04";
     let copy = |extension| late.write(&format!("{added}.{extension}"), first.read(&format!("{added}.{extension}")));
-    let remove = |judge: &Judge| ["in", "ans"].map(|extension| fs::remove_file(judge.path(format!("{added}.{extension}"))).unwrap());
-    ["in", "ans"].map(copy);
+    let remove = |judge: &Judge| {
+        ["in", "ans"].map(|extension| fs::remove_file(judge.path(format!("{added}.{extension}"))).unwrap())
+    };
+    ["in", "ans"].into_iter().for_each(copy);
     assert_eq!(late.ok("problem list").stderr, "");
     remove(&late);
     assert_eq!(tests(&late), 4);
@@ -140,7 +145,9 @@ fn a_sqlite_installation_is_copied_whole() {
     judge.refuses(&format!("copy-to {url}"), "a worker is alive");
     worker.stops_cleanly(Signal::TERM);
     let waiting = judge.submit("bob", "22 33");
-    let reports = |judge: &Judge| ["list --all", "scores", "user list", &format!("status {id} --history")].map(|line| judge.json(line));
+    let reports = |judge: &Judge| {
+        ["list --all", "scores", "user list", &format!("status {id} --history")].map(|line| judge.json(line))
+    };
     let before = reports(&judge);
 
     judge.ok(&format!("copy-to {url}")).prints("copied and verified");

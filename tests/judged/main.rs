@@ -1,7 +1,9 @@
 //! Tests of the built binary against real files, processes and databases. They are one program,
 //! because linking takes longer than running.
 
+mod access;
 mod adding_tests;
+mod api;
 mod bad_input;
 mod class;
 mod cluster;
@@ -12,6 +14,7 @@ mod hand_ins;
 mod mistakes;
 mod operating;
 mod packages;
+mod pages;
 mod programs;
 mod queue;
 mod revisions;

@@ -214,7 +214,7 @@ fn modern_groups_score_by_their_aggregation_and_dependencies() {
     }
     judge.write("problems/p/output_validator/check.c", checker("say(\"score.txt\", 1); return 42;"));
     judge.gives("p", "a.c", echo_below(9), "judge_error", "score in a pass-fail group");
-    judge.pipe("7", "test add p -").exits(2).says("with --group; it has: a, b, c");
+    judge.pipe("7", "test add p -").exits(2).says("(--group); it has: a, b, c");
 }
 
 #[test]

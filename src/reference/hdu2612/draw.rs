@@ -45,9 +45,27 @@ fn paint(cells: &[u8]) -> String {
     text
 }
 
-pub fn picture(number: usize, map: &Map, meeting: Meeting) -> String {
+pub fn routes(map: &Map, meeting: Meeting) -> [Vec<usize>; 2] {
     let from_kfc = map.distances(meeting.kfc);
-    let routes = map.starts.map(|start| route(map, &from_kfc, start));
+    map.starts.map(|start| route(map, &from_kfc, start))
+}
+
+/// The answer, and on a second line how it comes about.
+pub fn caption(number: usize, map: &Map, meeting: Meeting, routes: &[Vec<usize>; 2]) -> String {
+    let (row, column) = map.place(meeting.kfc);
+    let [y_steps, m_steps] = routes.each_ref().map(|route| counted(route.len() - 1, "step"));
+    format!(
+        "Map {number} ({}×{}): {} minutes\nY walks {y_steps} and M walks {m_steps} to the KFC at row {}, column {}.\n",
+        map.rows,
+        map.columns,
+        meeting.steps * MINUTES_PER_STEP,
+        row + 1,
+        column + 1,
+    )
+}
+
+pub fn picture(number: usize, map: &Map, meeting: Meeting) -> String {
+    let routes = routes(map, meeting);
     let mut cells = map.cells.clone();
     for (route, mark) in routes.iter().zip(ROUTES) {
         for &cell in route {
@@ -59,16 +77,7 @@ pub fn picture(number: usize, map: &Map, meeting: Meeting) -> String {
     }
     cells[meeting.kfc] = CHOSEN;
 
-    let (row, column) = map.place(meeting.kfc);
-    let [y_steps, m_steps] = routes.map(|route| counted(route.len() - 1, "step"));
-    let mut text = format!(
-        "Map {number} ({}×{}): {} minutes\nY walks {y_steps} and M walks {m_steps} to the KFC at row {}, column {}.\n",
-        map.rows,
-        map.columns,
-        meeting.steps * MINUTES_PER_STEP,
-        row + 1,
-        column + 1,
-    );
+    let mut text = caption(number, map, meeting, &routes);
     for row in 0..map.rows {
         let _ = writeln!(text, "  {}", paint(&cells[map.cell(row, 0)..][..map.columns]));
     }

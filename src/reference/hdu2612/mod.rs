@@ -7,12 +7,15 @@ mod map;
 mod parse;
 mod shrink;
 mod solve;
+mod svg;
 #[cfg(test)]
 mod tests;
 
 use std::io::{BufRead, Write};
 
-use super::{Generated, InputError, Recipe, RecipeError, Reference, Validated};
+use std::ops::Range;
+
+use super::{Generated, InputError, Picture, Recipe, RecipeError, Reference, Validated};
 use map::Map;
 use parse::{Fault, Parser};
 use solve::{Meeting, Solver};
@@ -69,6 +72,20 @@ impl Reference for FindAWay {
         })?;
         pictures.push(draw::legend());
         Ok(pictures.join("\n"))
+    }
+
+    fn pictures(&self, mut input: &[u8], words: Range<usize>) -> Vec<Picture> {
+        let (mut parser, mut map) = (Parser::new(&mut input), Map::default());
+        let mut pictures = Vec::new();
+        for index in 0..words.end {
+            if !parser.read(&mut map).is_ok_and(|is_read| is_read) {
+                break;
+            } else if words.contains(&index) {
+                let meeting = Solver::with(|solver| solver.best_meeting(&map));
+                pictures.extend(meeting.map(|meeting| svg::picture(index + 1, &map, meeting)));
+            }
+        }
+        pictures
     }
 
     fn generate(&self, recipe: &Recipe, seed: u64) -> Result<Generated, RecipeError> {

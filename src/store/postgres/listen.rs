@@ -46,7 +46,9 @@ impl Db {
                         .into_iter()
                         .for_each(|at| hear(wanted[at]));
                 }
-                Err(_) => { timeout(SILENCE, listener.execute("SELECT")).await.map_err(|_| StoreError::Silent)??; }
+                Err(_) => {
+                    timeout(SILENCE, listener.execute("SELECT")).await.map_err(|_| StoreError::Silent)??;
+                }
             }
         }
     }

@@ -66,7 +66,9 @@ impl Cluster {
         );
         Ran::of(&mut cluster.as_postgres(&set_up), b"").exits(0);
         cluster.start_server();
-        for statement in [format!("CREATE USER judged PASSWORD '{PASSWORD}'"), "CREATE DATABASE judged OWNER judged".into()] {
+        for statement in
+            [format!("CREATE USER judged PASSWORD '{PASSWORD}'"), "CREATE DATABASE judged OWNER judged".into()]
+        {
             postgres_sql(&cluster.local_url("postgres"), &statement).unwrap();
         }
         cluster
@@ -107,7 +109,10 @@ impl Cluster {
     /// From a machine, trusting the authority `ca` or the stranger `other`.
     pub fn remote_url(&self, authority: &str) -> String {
         let certificate = self.folder.path().join(authority).with_extension("crt");
-        format!("postgres://judged:{PASSWORD}@10.26.12.1/judged?sslmode=verify-full&sslrootcert={}", certificate.display())
+        format!(
+            "postgres://judged:{PASSWORD}@10.26.12.1/judged?sslmode=verify-full&sslrootcert={}",
+            certificate.display()
+        )
     }
 
     /// `judged` on a machine, in the folder of `judge`.

@@ -1,8 +1,10 @@
 //! A judge in a temporary folder, driven as a user would drive it.
 
 pub mod archives;
+pub mod browser;
 pub mod cluster;
 pub mod database;
+pub mod http;
 pub mod process;
 pub mod rigged;
 
@@ -185,7 +187,7 @@ pub fn column<'a>(array: &'a Value, field: &str) -> Vec<&'a str> {
 pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
     let started = Instant::now();
     while !happened() {
-        assert!(started.elapsed() < Duration::from_secs(120), "waited in vain until {what}");
+        assert!(started.elapsed() < Duration::from_secs(90), "waited in vain until {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }

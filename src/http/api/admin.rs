@@ -1,0 +1,73 @@
+//! Adding tests and rejudging.
+
+use axum::Json;
+use axum::extract::{Path, Request};
+use axum::http::StatusCode;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Binary;
+use crate::http::guard::Admin;
+use crate::http::{Result, State};
+use crate::model::{Filter, Verdict};
+use crate::service::TestChange;
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes")]
+struct TestsForm {
+    /// Inputs, with or without answers, as files or in an archive
+    file: Vec<Binary>,
+    /// The name of the one test
+    name: Option<String>,
+    /// The group of secret tests to add to, where the problem has groups
+    group: Option<String>,
+    sample: Option<bool>,
+    /// Change nothing, and tell whose verdicts would change
+    dry_run: Option<bool>,
+}
+
+/// Add tests, all or none (admins only)
+#[utoipa::path(
+    post, path = "/api/v1/problems/{problem}/tests", params(("problem" = String, Path, example = "hdu2612")),
+    request_body(content = TestsForm, content_type = "multipart/form-data"),
+    responses(
+        (status = 201, description = "They were added", body = TestChange),
+        (status = 200, description = "It was a dry run, or all were duplicates", body = TestChange),
+    ),
+)]
+pub async fn add_tests(
+    app: State,
+    Admin(viewer): Admin,
+    Path(problem): Path<String>,
+    request: Request,
+) -> Result<(StatusCode, Json<TestChange>)> {
+    let new = app.take_tests(&viewer, request).await?;
+    let mut change = app.service.add_tests(&problem, new.pairs, &new.options).await?;
+    change.warnings.extend(new.warning);
+    Ok((if change.dry_run || change.added.is_empty() { StatusCode::OK } else { StatusCode::CREATED }, Json(change)))
+}
+
+/// The submissions that meet all that is given, which must be something.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rejudge {
+    ids: Vec<String>,
+    problem: Option<String>,
+    user: Option<String>,
+    verdict: Option<Verdict>,
+    /// Count tests that were added after an answer file was made as missing
+    all_tests: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Rejudged {
+    queued: u64,
+}
+
+/// Judge submissions again from scratch (admins only)
+#[utoipa::path(post, path = "/api/v1/rejudge", request_body = Rejudge, responses((status = 200, description = "They are queued", body = Rejudged)))]
+pub async fn rejudge(app: State, _: Admin, Json(rejudge): Json<Rejudge>) -> Result<Json<Rejudged>> {
+    let Rejudge { ids, problem, user, verdict, all_tests } = rejudge;
+    let filter = Filter { problem, user: user.as_deref().map(str::parse).transpose()?, verdict };
+    Ok(Json(Rejudged { queued: app.service.rejudge(&ids, filter, all_tests).await? }))
+}

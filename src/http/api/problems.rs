@@ -1,0 +1,47 @@
+//! Problems, their statements and their inputs.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::Path;
+use axum::http::header;
+use axum::response::IntoResponse;
+use tokio_util::io::ReaderStream;
+
+use super::Binary;
+use crate::http::{Result, State};
+use crate::service::portal::Viewer;
+use crate::service::{Error, ProblemDetail, ProblemSummary};
+
+/// List the problems
+#[utoipa::path(get, path = "/api/v1/problems", responses((status = 200, description = "In order of name", body = [ProblemSummary])))]
+pub async fn problems(app: State, viewer: Viewer) -> Result<Json<Vec<ProblemSummary>>> {
+    Ok(Json(app.portal.problems(&viewer).await?))
+}
+
+/// Read a problem's statement and limits
+#[utoipa::path(
+    get, path = "/api/v1/problems/{problem}", params(("problem" = String, Path, example = "hdu2612")),
+    responses((status = 200, description = "The problem", body = ProblemDetail)),
+)]
+pub async fn problem(app: State, viewer: Viewer, Path(problem): Path<String>) -> Result<Json<ProblemDetail>> {
+    Ok(Json(app.portal.problem(&viewer, &app.portal.revision(&viewer, &problem).await?).await?))
+}
+
+/// Download the inputs
+///
+/// A submitter gets secret inputs only if the problem takes answer files.
+#[utoipa::path(
+    get, path = "/api/v1/problems/{problem}/inputs", params(("problem" = String, Path, example = "hdu2612")),
+    responses((status = 200, description = "A file for each test", content_type = "application/zip", body = Binary)),
+)]
+pub async fn inputs(app: State, viewer: Viewer, Path(problem): Path<String>) -> Result<impl IntoResponse> {
+    let revision = app.portal.revision(&viewer, &problem).await?;
+    let file = app.portal.inputs(&viewer, &revision).await?;
+    let name = revision.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let headers = [
+        (header::CONTENT_TYPE, "application/zip".into()),
+        (header::CONTENT_LENGTH, file.metadata().map_err(Error::Cache)?.len().to_string()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}-inputs.zip\"")),
+    ];
+    Ok((headers, Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 17))))
+}

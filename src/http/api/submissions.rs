@@ -1,0 +1,154 @@
+//! Enqueueing submissions and checking verdicts.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::{Path, Query, Request};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Binary;
+use crate::http::guard::Holding;
+use crate::http::{App, Result, State};
+use crate::model::{Filter, Serial, Submission, Verdict};
+use crate::service::Error;
+use crate::service::portal::Viewer;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
+const USUAL_PAGE: usize = 50;
+const LARGEST_PAGE: usize = 500;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Wait {
+    /// Answer once it is judged, or else after five minutes
+    #[serde(default)]
+    #[param(required = false)]
+    wait: bool,
+}
+
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes")]
+struct HandInForm {
+    /// A source file, or answers: files, a .zip or a .tar.gz
+    file: Vec<Binary>,
+    /// It is a program in this language, whatever the file is called
+    language: Option<String>,
+    /// The test that the one file answers, whatever the file is called
+    test: Option<String>,
+}
+
+async fn once_judged(app: &App, viewer: &Viewer, serial: Serial) -> Result<Submission> {
+    let judged = tokio::time::timeout(LONGEST_WAIT, app.portal.until_judged(serial));
+    app.stop.run_until_cancelled(judged).await.and_then(std::result::Result::ok).transpose()?;
+    Ok(app.portal.submission(viewer, serial).await?)
+}
+
+/// Enqueue a submission
+#[utoipa::path(
+    post, path = "/api/v1/problems/{problem}/submissions",
+    params(
+        ("problem" = String, Path, example = "hdu2612"), Wait,
+        ("Idempotency-Key" = Option<String>, Header, description = "Sending the same key and files again gives the same submission"),
+    ),
+    request_body(content = HandInForm, content_type = "multipart/form-data"),
+    responses((status = 201, description = "It is stored durably", body = Submission)),
+)]
+pub async fn submit(
+    app: State,
+    viewer: Viewer,
+    Path(problem): Path<String>,
+    Query(Wait { wait }): Query<Wait>,
+    request: Request,
+) -> Result<impl IntoResponse> {
+    let _share = wait.then(|| app.limits.hold(&viewer, Holding::Stream)).transpose()?;
+    let (serial, mut submission) = app.take_submission(&viewer, &problem, request).await?;
+    // It is stored, so its id is told even if the wait fails.
+    if wait && let Ok(judged) = once_judged(&app, &viewer, serial).await {
+        submission = Submission { warnings: submission.warnings, ..judged };
+    }
+    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/api/v1/submissions/{}", submission.id))], Json(submission)))
+}
+
+/// Check a verdict
+#[utoipa::path(
+    get, path = "/api/v1/submissions/{id}",
+    params(("id" = String, Path, description = "The id, or its last 12 digits"), Wait),
+    responses((status = 200, description = "The submission", body = Submission)),
+)]
+pub async fn submission(
+    app: State,
+    viewer: Viewer,
+    Path(id): Path<String>,
+    Query(Wait { wait }): Query<Wait>,
+) -> Result<Json<Submission>> {
+    let serial = app.portal.find(&viewer, &id).await?;
+    let _share = wait.then(|| app.limits.hold(&viewer, Holding::Stream)).transpose()?;
+    Ok(Json(if wait {
+        once_judged(&app, &viewer, serial).await?
+    } else {
+        app.portal.submission(&viewer, serial).await?
+    }))
+}
+
+/// Which submissions are meant. A form sends what it leaves blank as empty text.
+#[derive(Default, Deserialize, IntoParams, ToSchema)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Choice {
+    #[param(required = false)]
+    pub problem: String,
+    #[param(required = false)]
+    pub user: String,
+    #[param(required = false, value_type = Verdict)]
+    pub verdict: String,
+}
+
+impl Choice {
+    pub fn filter(&self) -> Result<Filter> {
+        let [problem, user, verdict] =
+            [&self.problem, &self.user, &self.verdict].map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
+        Ok(Filter {
+            problem: problem.map(String::from),
+            user: user.map(str::parse).transpose()?,
+            verdict: verdict.map(str::parse::<Verdict>).transpose().map_err(|error| Error::Usage(error.to_string()))?,
+        })
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// The `next` of the page before
+    cursor: Option<i64>,
+    #[param(minimum = 1, maximum = 500, default = 50)]
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Page {
+    /// Newest first, without their tests
+    pub submissions: Vec<Submission>,
+    /// The cursor of the next page, if there may be one
+    pub next: Option<i64>,
+}
+
+pub async fn page(app: &App, viewer: &Viewer, choice: &Choice, paging: &Paging) -> Result<Page> {
+    let limit = paging.limit.unwrap_or(USUAL_PAGE);
+    if !(1..=LARGEST_PAGE).contains(&limit) {
+        return Err(Error::Usage(format!("`limit` is from 1 to {LARGEST_PAGE}")).into());
+    }
+    let (submissions, next) =
+        app.portal.submissions(viewer, choice.filter()?, paging.cursor.map(Serial), limit).await?;
+    Ok(Page { submissions, next: next.map(|serial| serial.0) })
+}
+
+/// List submissions
+///
+/// A submitter gets their own, and an admin all.
+#[utoipa::path(get, path = "/api/v1/submissions", params(Choice, Paging), responses((status = 200, description = "A page", body = Page)))]
+pub async fn list(app: State, viewer: Viewer, choice: Query<Choice>, paging: Query<Paging>) -> Result<Json<Page>> {
+    page(&app, &viewer, &choice, &paging).await.map(Json)
+}

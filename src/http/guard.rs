@@ -1,0 +1,186 @@
+//! What every request passes: who is asking, how often, and from where.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::extract::{FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::failure::{Failure, reshape};
+use super::{App, Result, State};
+use crate::config::Config;
+use crate::model::{CredentialKind, UserName};
+use crate::service::portal::Viewer;
+
+pub const COOKIE: &str = "judged_session";
+
+const HEADERS: [(HeaderName, &str); 5] = [
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self' data:; \
+         form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    ),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+    (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+];
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Asker {
+    User(UserName),
+    Stranger(IpAddr),
+}
+
+/// Requests that hold something for long, and how many of them a user may have at once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Holding {
+    LargeUpload = 4,
+    Stream = 64,
+}
+
+pub struct Limits {
+    rate: DefaultKeyedRateLimiter<Asker>,
+    per_minute: u32,
+    holdings: Mutex<HashMap<(UserName, Holding), Arc<Semaphore>>>,
+    /// Large hand-ins are unpacked in memory, so only a few at a time.
+    pub unpacking: Semaphore,
+}
+
+impl Limits {
+    pub fn new(config: &Config) -> Self {
+        let per_minute = config.limits.requests_per_minute;
+        Self {
+            rate: DefaultKeyedRateLimiter::keyed(Quota::per_minute(per_minute)),
+            per_minute: per_minute.get(),
+            holdings: Mutex::default(),
+            unpacking: Semaphore::new(2),
+        }
+    }
+
+    fn count(&self, asker: &Asker) -> Result<()> {
+        self.rate.check_key(asker).map_err(|until| {
+            let detail = format!("the limit is {} requests a minute (`limits.requests_per_minute`)", self.per_minute);
+            Failure::too_many(detail, until.wait_time_from(self.rate.clock().now()).as_secs() + 1)
+        })
+    }
+
+    /// Only failures count against an address, since a whole class may share one.
+    pub fn count_stranger(&self, peer: Option<&SocketAddr>) -> Result<()> {
+        peer.map_or(Ok(()), |peer| self.count(&Asker::Stranger(peer.ip())))
+    }
+
+    pub fn hold(&self, viewer: &Viewer, what: Holding) -> Result<Option<OwnedSemaphorePermit>> {
+        if viewer.admin {
+            return Ok(None);
+        }
+        let mut holdings = self.holdings.lock().expect("nothing panics while holding the list");
+        let share = holdings.entry((viewer.user.clone(), what)).or_insert_with(|| Semaphore::new(what as usize).into());
+        let noun = if what == Holding::Stream { "event streams and waits" } else { "large uploads" };
+        let refusal = |_| Failure::too_many(format!("the limit is {} {noun} at once", what as usize), 5);
+        share.clone().try_acquire_owned().map(Some).map_err(refusal)
+    }
+
+    pub async fn forget_the_idle(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(Duration::from_secs(60)).await;
+            self.rate.retain_recent();
+        }
+    }
+}
+
+pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<(&str, CredentialKind)> {
+    let (scheme, token) = text(headers, "authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some((token, CredentialKind::Token))
+}
+
+pub fn session(headers: &HeaderMap) -> Option<(&str, CredentialKind)> {
+    // Another program on the same host may have set a cookie that is not ASCII.
+    let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+    let mut pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
+    pairs.find(|(name, _)| *name == COOKIE).map(|(_, secret)| (secret, CredentialKind::Session))
+}
+
+/// A browser says where a request comes from, and no page can make it lie.
+pub fn must_be_from_here(headers: &HeaderMap) -> Result<()> {
+    let origin = || Some(text(headers, "origin")?.split_once("://")?.1);
+    let is_from_here = match text(headers, "sec-fetch-site") {
+        Some(site) => site == "same-origin" || site == "none",
+        None => origin().is_some() && origin() == text(headers, "host"),
+    };
+    is_from_here
+        .then_some(())
+        .ok_or_else(|| Failure::new(StatusCode::FORBIDDEN, "this form was sent from another site"))
+}
+
+impl App {
+    /// Whoever `credential` lets in, once the request has been counted.
+    pub async fn admit(&self, parts: &Parts, credential: Option<(&str, CredentialKind)>) -> Result<Viewer> {
+        let viewer = match credential {
+            Some((secret, kind)) => self.portal.authenticate(secret, kind).await?,
+            None => None,
+        };
+        let Some(viewer) = viewer else {
+            self.limits.count_stranger(parts.extensions.get())?;
+            return Err(Failure::new(
+                StatusCode::UNAUTHORIZED,
+                "this needs `Authorization: Bearer TOKEN` with a valid token",
+            ));
+        };
+        if !viewer.admin {
+            self.limits.count(&Asker::User(viewer.user.clone()))?;
+        }
+        Ok(viewer)
+    }
+}
+
+/// The API takes no cookies, so no other site can borrow a user's access to it.
+pub async fn by_token(app: State, request: Request, next: Next) -> Result<Response> {
+    let (mut parts, body) = request.into_parts();
+    let viewer = app.admit(&parts, bearer(&parts.headers)).await?;
+    parts.extensions.insert(viewer);
+    Ok(next.run(Request::from_parts(parts, body)).await)
+}
+
+pub async fn finish(app: State, request: Request, next: Next) -> Response {
+    let mut response = reshape(next.run(request).await).await;
+    app.responses.count(response.status());
+    for (name, value) in HEADERS {
+        response.headers_mut().entry(name).or_insert_with(|| HeaderValue::from_static(value));
+    }
+    response
+}
+
+impl<S: Sync> FromRequestParts<S> for Viewer {
+    type Rejection = StatusCode;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> std::result::Result<Self, StatusCode> {
+        parts.extensions.get().cloned().ok_or(StatusCode::UNAUTHORIZED)
+    }
+}
+
+/// Refuses anyone else before the body is read.
+pub struct Admin(pub Viewer);
+
+impl<S: Sync> FromRequestParts<S> for Admin {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+        let viewer = Viewer::from_request_parts(parts, state).await.map_err(|status| Failure::new(status, ""))?;
+        viewer.must_be_admin()?;
+        Ok(Self(viewer))
+    }
+}

@@ -1,0 +1,113 @@
+// @ts-check
+// Adds to pages that work without it: local times, dropped files, forms that keep their input, live updates.
+"use strict";
+
+/** @param {ParentNode} root */
+function showLocalTimes(root) {
+  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+  for (const time of root.querySelectorAll("time")) time.textContent = format.format(new Date(time.dateTime));
+}
+
+/** @param {Response} response @returns {Promise<Document>} */
+async function pageOf(response) {
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  showLocalTimes(page);
+  return page;
+}
+
+/** Takes one part from a newer copy of the page, keeping what is open and what has the focus.
+ * @param {Document} page @param {string} id @returns {boolean} */
+function swap(page, id) {
+  const [old, fresh] = [document.getElementById(id), page.getElementById(id)];
+  if (!old || !fresh) return false;
+  for (const open of old.querySelectorAll("details[open]")) page.getElementById(open.id)?.setAttribute("open", "");
+  const focused = old.contains(document.activeElement) ? document.activeElement?.closest("[id]")?.id : undefined;
+  if (old.innerHTML !== fresh.innerHTML) {
+    old.replaceChildren(...fresh.childNodes);
+    if (focused) document.getElementById(focused)?.focus();
+  }
+  return true;
+}
+
+/** @param {string} text */
+function complain(text) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad", textContent: text });
+  document.getElementById("result")?.replaceChildren(notice);
+}
+
+/** @param {HTMLFormElement} form @param {HTMLElement | null} button @returns {Promise<void>} */
+async function send(form, button) {
+  const data = new FormData(form, button);
+  const bytes = data.getAll("file").reduce((sum, file) => sum + (file instanceof File ? file.size : 0), 0);
+  if (bytes > Number(form.dataset.limitMib) * 2 ** 20) return complain(`The limit is ${form.dataset.limitMib} MiB.`);
+  const fields = [...data].map(([name, value]) => [name, String(value)]);
+  const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(fields);
+  const response = await fetch(form.action, { method: "POST", body });
+  if (response.redirected) return location.assign(response.url);
+  const page = await pageOf(response);
+  if (!swap(page, "result")) complain(`The judge answered ${response.status}. Try again shortly.`);
+  swap(page, "kept");
+}
+
+/** @param {HTMLFormElement} form */
+function enhance(form) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (form.ariaBusy === "true") return;
+    form.ariaBusy = "true";
+    send(form, event.submitter)
+      .catch(() => complain("It was not sent. Check the connection, and zip a folder before you drop it."))
+      .finally(() => (form.ariaBusy = "false"));
+  });
+  const picker = form.querySelector("input[type=file]");
+  if (!(picker instanceof HTMLInputElement)) return;
+  for (const kind of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
+    document.addEventListener(kind, (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      form.classList.toggle("dropping", kind === "dragover");
+      if (kind === "drop") picker.files = event.dataTransfer.files;
+    });
+  }
+}
+
+/** @param {HTMLElement} live */
+function keepUpToDate(live) {
+  let [isBusy, isStale] = [false, false];
+  const refresh = async () => {
+    isStale = true;
+    if (isBusy || document.hidden) return;
+    isBusy = true;
+    while (isStale) {
+      isStale = false;
+      const page = await fetch(location.href).then(pageOf, () => null);
+      if (page && swap(page, "live")) document.title = page.title;
+      await new Promise((resolve) => setTimeout(resolve, live.dataset.submission ? 100 : 1000));
+    }
+    isBusy = false;
+  };
+  /** @type {EventSource | undefined} */
+  let source;
+  // A browser has only six connections to a host, so a hidden tab gives its own up.
+  const listen = () => {
+    source?.close();
+    if (document.hidden) return;
+    source = new EventSource("/events");
+    source.addEventListener("open", refresh);
+    source.addEventListener("verdict", (event) => {
+      if (!live.dataset.submission || JSON.parse(event.data).id === live.dataset.submission) refresh();
+    });
+  };
+  document.addEventListener("visibilitychange", listen);
+  listen();
+  setInterval(() => source?.readyState === EventSource.CLOSED && listen(), 10_000);
+  if (live.dataset.everyS) setInterval(refresh, 1000 * Number(live.dataset.everyS));
+}
+
+showLocalTimes(document);
+for (const form of document.forms) if ("stay" in form.dataset) enhance(form);
+for (const link of document.querySelectorAll("header nav a")) {
+  if (link.getAttribute("href") === location.pathname) link.ariaCurrent = "page";
+}
+const live = document.getElementById("live");
+if (live) keepUpToDate(live);

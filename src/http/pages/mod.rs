@@ -1,0 +1,84 @@
+//! The web pages. They work without script, which adds dropping files and live updates.
+
+mod account;
+mod admin;
+mod problems;
+mod show;
+mod statement;
+mod submissions;
+mod tex;
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+
+use super::failure::{Failure, reshape};
+use super::{App, Result, State, api, events, guard};
+use crate::service::portal::Viewer;
+
+pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
+    let asset = |kind: &'static str, text: &'static str| {
+        get(async move || ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")], text))
+    };
+    Router::new()
+        .route("/", get(problems::list))
+        .route("/problems/{problem}", get(problems::problem).post(problems::submit))
+        .route("/problems/{problem}/inputs", get(api::problems::inputs))
+        .route("/problems/{problem}/tests", get(admin::tests).post(admin::add_tests))
+        .route("/submissions", get(submissions::list))
+        .route("/submissions/{id}", get(submissions::submission))
+        .route("/scoreboard", get(submissions::scoreboard))
+        .route("/queue", get(admin::queue))
+        .route("/rejudge", post(admin::rejudge))
+        .route("/users", get(account::users).post(account::add_users))
+        .route("/users/revoke", post(account::revoke))
+        .route("/submissions.csv", get(admin::submissions_csv))
+        .route("/scores.csv", get(admin::scores_csv))
+        .route("/events", get(events::follow))
+        .route("/logout", post(account::sign_out))
+        .route("/script.js", asset("text/javascript; charset=utf-8", include_str!("assets/script.js")))
+        .route_layer(middleware::from_fn_with_state(app.clone(), signed_in))
+        // What follows is the sign-in page, and is open to strangers.
+        .route("/login", get(account::sign_in_page).post(account::sign_in))
+        .route("/style.css", asset("text/css; charset=utf-8", include_str!("assets/style.css")))
+}
+
+#[derive(Template)]
+#[template(config = "src/http/pages/askama.toml", path = "failure.html")]
+struct FailurePage<'a> {
+    viewer: &'a Viewer,
+    failure: &'a Failure,
+}
+
+/// Sends a stranger to sign in, refuses forms from other sites, and shows any failure as a page.
+async fn signed_in(app: State, request: Request, next: Next) -> Result<Response> {
+    let (mut parts, body) = request.into_parts();
+    let token = guard::bearer(&parts.headers);
+    let viewer = match app.admit(&parts, token.or_else(|| guard::session(&parts.headers))).await {
+        Err(failure) if failure.status() == StatusCode::UNAUTHORIZED && token.is_none() => {
+            let wanted = parts.uri.path_and_query().filter(|path| parts.method.is_safe() && *path != "/");
+            let next = wanted.map(|path| format!("?next={}", show::escaped(path.as_str()))).unwrap_or_default();
+            return Ok(Redirect::to(&format!("/login{next}")).into_response());
+        }
+        viewer => viewer?,
+    };
+    let is_allowed =
+        if parts.method.is_safe() || token.is_some() { Ok(()) } else { guard::must_be_from_here(&parts.headers) };
+    parts.extensions.insert(viewer.clone());
+    let response = match is_allowed {
+        Ok(()) => reshape(next.run(Request::from_parts(parts, body)).await).await,
+        Err(failure) => failure.into_response(),
+    };
+    let Some(failure) = response.extensions().get::<Failure>() else { return Ok(response) };
+    Ok((failure.status(), page(&FailurePage { viewer: &viewer, failure })).into_response())
+}
+
+fn page(template: &impl Template) -> Html<String> {
+    Html(template.render().expect("a page is made of plain data"))
+}

@@ -1,0 +1,102 @@
+//! The use cases as they are offered to people who cannot open the database: who may see what,
+//! and what a server keeps between requests so that many can be served at once.
+
+mod access;
+mod batch;
+mod desk;
+mod evidence;
+mod feed;
+mod inputs;
+mod scoreboard;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::accounts::hash_of;
+use super::{Error, Result, Service};
+use crate::model::{ContentHash, CredentialKind, RevisionId, Serial, UserName};
+use crate::problem::Revision;
+use crate::store::Credential;
+use batch::Batcher;
+
+pub use evidence::Sample;
+pub use feed::{Event, Subscription};
+pub use scoreboard::{Board, BoardRow};
+
+/// Whoever is asking.
+#[derive(Debug, Clone)]
+pub struct Viewer {
+    pub user: UserName,
+    pub admin: bool,
+    credential: ContentHash,
+}
+
+pub struct Portal {
+    pub service: Arc<Service>,
+    credentials: Batcher<ContentHash, Option<Credential>>,
+    revisions: Batcher<String, Option<RevisionId>>,
+    is_queued: Batcher<Serial, bool>,
+    desk: desk::Desk,
+    feed: feed::Feed,
+    scoreboard: scoreboard::Scoreboard,
+    /// One archive of inputs is made at a time.
+    zipping: tokio::sync::Mutex<()>,
+}
+
+impl Portal {
+    pub fn new(service: &Arc<Service>) -> Arc<Self> {
+        Arc::new(Self {
+            service: service.clone(),
+            credentials: Batcher::new(service, async |service, hashes: Vec<_>| {
+                let found = service.store.credentials(hashes.clone()).await?;
+                Ok(hashes.iter().map(|hash| found.get(hash).cloned()).collect())
+            }),
+            revisions: Batcher::new(service, async |service, names: Vec<String>| {
+                let mut found = HashMap::new();
+                for name in &names {
+                    if !found.contains_key(name) {
+                        found.insert(name, service.store.problem(name).await?.map(|row| row.revision));
+                    }
+                }
+                Ok(names.iter().map(|name| found[name]).collect())
+            }),
+            is_queued: Batcher::new(service, async |service, serials: Vec<_>| {
+                let queued: HashMap<_, _> = service.store.still_queued(serials.clone()).await?.into_iter().collect();
+                Ok(serials.iter().map(|serial| queued.contains_key(serial)).collect())
+            }),
+            desk: desk::Desk::new(service),
+            feed: Default::default(),
+            scoreboard: Default::default(),
+            zipping: Default::default(),
+        })
+    }
+
+    /// Every request asks the database, so a revocation holds at once on every server.
+    pub async fn authenticate(&self, secret: &str, kind: CredentialKind) -> Result<Option<Viewer>> {
+        let found = self.credentials.ask(hash_of(secret)).await?.filter(|credential| credential.kind == kind);
+        let Some(Credential { hash, user, admin, .. }) = found else { return Ok(None) };
+        Ok(Some(Viewer { user: user.parse()?, admin, credential: hash }))
+    }
+
+    pub async fn is_still_valid(&self, viewer: &Viewer) -> Result<bool> {
+        Ok(self.credentials.ask(viewer.credential).await?.is_some())
+    }
+
+    pub async fn sign_out(&self, viewer: &Viewer) -> Result<()> {
+        Ok(self.service.store.end_session(viewer.credential).await?)
+    }
+
+    /// The revision in force. Folders are left to the watcher, unless the name is new.
+    pub async fn revision(&self, viewer: &Viewer, typed: &str) -> Result<Arc<Revision>> {
+        if let Some(id) = self.revisions.ask(typed.into()).await? {
+            return Ok(self.service.store.revision(id).await?);
+        }
+        match self.service.problem(typed).await {
+            // What is wrong with a folder may tell of its secret tests, and a hint may name a draft.
+            Err(Error::Problem(_) | Error::Unknown { .. }) if !viewer.admin => {
+                Err(Error::Unknown { what: "problem", name: typed.into(), hint: String::new() })
+            }
+            published => Ok(published?.revision),
+        }
+    }
+}
