@@ -61,10 +61,12 @@ def probe() -> Path:
     return built("probe", "--bench", "probe")
 
 
-def new_judge(scratch: Path) -> Path:
+def new_judge(scratch: Path, database: str | None = None) -> Path:
     """A fresh judge with the bundled problems, and `one`, which has a single test."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     run(judged(), "init", folder)
+    if database:
+        (folder / "config.toml").write_text(f'database = "{database}"\n')
     (folder / "problems/one").mkdir()
     (folder / "problems/one/problem.toml").write_text('reference = "hdu2612"\naccepts = ["answers"]\n')
     run(judged(), "test", "add", "one", "problems/hdu2612/data/sample/01.in", cwd=folder)

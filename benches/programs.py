@@ -45,7 +45,9 @@ def write_package(folder: Path, tests: int) -> None:
 
 
 def submit(judge: Path, problem: str, file: str | Path) -> dict[str, Any]:
-    submission: dict[str, Any] = json.loads(run(judged(), "submit", problem, file, "--wait", "--json", cwd=judge).output)
+    submission: dict[str, Any] = json.loads(
+        run(judged(), "submit", problem, file, "--wait", "--json", cwd=judge).output
+    )
     return submission
 
 
@@ -71,7 +73,20 @@ def whole_submission(judge: Path) -> None:
     (judge / "judge.yml").write_text(json.dumps(config))
 
     def dmoj() -> float:
-        ran = run(peer("dmoj-cli"), "-c", "judge.yml", "-e", "C", "--no-ansi", "--", "submit", "echo", "C", "echo.c", cwd=judge)
+        ran = run(
+            peer("dmoj-cli"),
+            "-c",
+            "judge.yml",
+            "-e",
+            "C",
+            "--no-ansi",
+            "--",
+            "submit",
+            "echo",
+            "C",
+            "echo.c",
+            cwd=judge,
+        )
         assert ran.output.count(b" AC ") == TESTS, ran.output[-2000:]
         return ran.wall
 

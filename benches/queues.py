@@ -17,9 +17,12 @@ from harness import built, judged, medians, ms, new_judge, percentile, probe, re
 JOBS = 20_000
 
 
-def apalis(scratch: Path, mode: str, count: int) -> list[float]:
+def apalis(place: Path | str, mode: str, count: int) -> list[float]:
+    """`place` is a folder for SQLite files, or a PostgreSQL URL."""
     program = built("apalis-peer", "--manifest-path", "benches/apalis/Cargo.toml")
-    return run(program, mode, Path(tempfile.mkdtemp(dir=scratch)) / "jobs.db", count).numbers()
+    return run(
+        program, mode, place if isinstance(place, str) else Path(tempfile.mkdtemp(dir=place)) / "jobs.db", count
+    ).numbers()
 
 
 def huey_seconds(scratch: Path, count: int) -> tuple[float, float]:
@@ -35,11 +38,13 @@ def huey_seconds(scratch: Path, count: int) -> tuple[float, float]:
     return enqueued - started, time.perf_counter() - enqueued
 
 
-def drain_seconds(judge: Path, problem: str) -> float:
+def drain_seconds(judge: Path, problem: str, count: int = JOBS) -> float:
     """The whole command, with its start, its log and its closing of the database."""
-    run(probe(), "fill", problem, JOBS, cwd=judge)
+    run(probe(), "fill", problem, count, cwd=judge)
     seconds = run(judged(), "worker", "--drain", cwd=judge).wall
-    verdicts = [row["verdict"] for row in json.loads(run(judged(), "list", "--json", "--limit", JOBS, cwd=judge).output)]
+    verdicts = [
+        row["verdict"] for row in json.loads(run(judged(), "list", "--json", "--limit", JOBS, cwd=judge).output)
+    ]
     assert (verdicts.count("accepted"), verdicts.count("wrong_answer")) == (JOBS * 4 // 5, JOBS // 5)
     return seconds
 

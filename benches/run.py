@@ -6,11 +6,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import cluster
 import comparison
+import packages
 import programs
 import queues
 import scale
 import solver
+import web
 from harness import ROOT
 
 
@@ -18,6 +21,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="the benchmarks to run, if not all")
     parser.add_argument("--write-up", type=Path, help="the HDU 2612 write-up whose C++ is the solver's baseline")
+    parser.add_argument("--postgres", metavar="URL", help="a server on which databases may be created")
+    parser.add_argument("--packages", type=Path, nargs="+", metavar="DIR", help="real problem packages to check")
     parser.add_argument("--seed", type=int, default=random.randrange(10**9))
     options = parser.parse_args()
     parts: dict[str, Callable[[Path], None]] = {
@@ -25,13 +30,17 @@ def main() -> None:
         "comparison": lambda scratch: comparison.measure(scratch, options.seed),
         "queue": queues.measure,
         "programs": programs.measure,
+        "web": web.measure,
+        "cluster": lambda scratch: cluster.measure(scratch, options.postgres),
+        "packages": lambda scratch: packages.measure(scratch, options.packages),
         "scale": lambda scratch: scale.measure(scratch, options.seed),
     }
     chosen = options.parts or list(parts)
     if unknown := set(chosen) - set(parts):
         parser.error(f"there is no benchmark {unknown.pop()}; choose from {', '.join(parts)}")
-    if "solver" in chosen and not options.write_up:
-        parser.error("the solver's benchmark needs --write-up")
+    for part, option in (("solver", "write-up"), ("cluster", "postgres"), ("packages", "packages")):
+        if part in chosen and not getattr(options, option.replace("-", "_")):
+            parser.error(f"the benchmark {part} needs --{option}")
     print(f"seed {options.seed}")
     # Not in /tmp, which may be memory, where a commit costs nothing.
     (ROOT / "target").mkdir(exist_ok=True)
