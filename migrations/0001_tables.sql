@@ -139,3 +139,10 @@ CREATE TABLE request_keys (
     request    TEXT NOT NULL, -- a hash of what was sent
     submission INTEGER NOT NULL REFERENCES submissions
 ) STRICT, WITHOUT ROWID;
+
+-- One number, which rises when a credential ends early or a revision comes into force.
+-- A server may remember both for as long as it stays the same.
+CREATE TABLE epoch (
+    only_row INTEGER PRIMARY KEY,
+    number   INTEGER NOT NULL
+) STRICT;

@@ -33,6 +33,8 @@ pub struct Plan {
     /// How long a test may go on past it, for the sake of measuring.
     pub extra_ms: u64,
     pub every_test: bool,
+    /// But for those after a time-out, which would each take the whole limit again.
+    pub until_time_out: bool,
     /// Keep the build and the results on disk, and use those that are there.
     pub cached: bool,
     pub earlier: Earlier,
@@ -162,7 +164,11 @@ impl Grader<'_> {
             }
         };
         let rules = Cache::key(&problem.rule_facts());
+        let mut has_timed_out = false;
         let judging = self.walk(plan.every_test, &mut |index| {
+            if has_timed_out && plan.until_time_out {
+                return Ok(TestResult::bare(Verdict::Skipped));
+            }
             let test = &problem.tests[index];
             let key = key_of(problem, rules, test);
             let on_disk = plan.cached.then(|| Cache::key(&(built.identity, key)));
@@ -185,6 +191,7 @@ impl Grader<'_> {
                     plan.earlier.0.entry(key).insert_entry(run).get().0.clone()
                 }
             };
+            has_timed_out = result.verdict == Verdict::TimeLimitExceeded;
             if result.usage.is_some_and(|usage| usage.cpu_us > time_ms * 1000) {
                 result = TestResult {
                     usage: result.usage,

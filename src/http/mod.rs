@@ -15,7 +15,6 @@ mod upload;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
@@ -48,7 +47,6 @@ fn router(app: &Arc<App>) -> Router {
         .merge(api)
         .merge(pages::routes(app))
         .fallback(async || failure::Failure::new(axum::http::StatusCode::NOT_FOUND, "there is nothing at this address"))
-        .layer(DefaultBodyLimit::max(2 << 20))
         .layer(RequestBodyTimeoutLayer::new(PATIENCE))
         .layer(middleware::from_fn_with_state(app.clone(), guard::finish))
         .with_state(app.clone())

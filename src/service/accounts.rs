@@ -108,7 +108,7 @@ impl Service {
 
     /// The secret of a new session, for a valid token or link.
     pub async fn sign_in(&self, secret: &str, kind: CredentialKind) -> Result<Option<String>> {
-        let found = self.store.credentials(vec![hash_of(secret)]).await?.into_values().find(|proof| proof.kind == kind);
+        let found = self.store.credential(hash_of(secret)).await?.filter(|proof| proof.kind == kind);
         let Some(proof) = found else { return Ok(None) };
         let (secret, session) = mint(&proof.user, proof.admin, CredentialKind::Session, Some(SESSION_LIFETIME));
         Ok(self.store.open_session(proof.hash, session).await?.then_some(secret))

@@ -239,7 +239,12 @@ impl Setting {
             self.time_ms.ok_or_else(|| unavailable("the problem takes no programs, or has no time limit yet"))?;
         let extra_ms = (grader.problem.time_ms_for(&entrant.language, time_ms) as f64 * (example.overrun - 1.0)) as u64;
         let every_test = matches!(example.expectation, Expectation::Tests(_));
-        Ok(grader.judge_program(&entrant, Plan { time_ms, extra_ms, every_test, cached: true, ..Plan::default() })?)
+        let until_time_out = grader.problem.scoring == Scoring::PassFail
+            && matches!(&example.expectation, Expectation::Tests(demands) if demands.iter().all(Demand::is_settled_by_time_out));
+        Ok(grader.judge_program(
+            &entrant,
+            Plan { time_ms, extra_ms, every_test, until_time_out, cached: true, ..Plan::default() },
+        )?)
     }
 }
 

@@ -1,11 +1,9 @@
 //! What lets someone in over HTTP. Only the hashes of secrets are stored.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 
 use super::driver::{Access, Fetch};
-use super::sql::{in_runs, row, sql};
+use super::sql::{Sql, in_runs, row, sql};
 use super::{Result, Store};
 use crate::model::{ContentHash, CredentialKind, Timestamp};
 
@@ -33,6 +31,9 @@ row! {
 
 const IS_VALID: &str = "(expires_at IS NULL OR expires_at > {now} * 1000)";
 
+pub(super) const NEXT_EPOCH: &str =
+    "INSERT INTO epoch (only_row, number) VALUES (1, 1) ON CONFLICT (only_row) DO UPDATE SET number = epoch.number + 1";
+
 impl Store {
     pub async fn add_credentials(&self, credentials: Vec<Credential>) -> Result<()> {
         let mut tx = self.db.write(Access::Rows).await?;
@@ -55,20 +56,20 @@ impl Store {
         tx.commit().await.map(drop)
     }
 
-    /// Those of `hashes` that are valid now.
-    pub async fn credentials(&self, hashes: Vec<ContentHash>) -> Result<HashMap<ContentHash, Credential>> {
-        let mut found = HashMap::new();
-        for run in in_runs(hashes) {
-            let select = sql!("SELECT hash, user_name, admin, kind, expires_at FROM credentials WHERE hash IN");
-            let rows = self.db.all::<Credential>(select.list(run).then(sql!("AND")).then(sql!(IS_VALID))).await?;
-            found.extend(rows.into_iter().map(|row| (row.hash, row)));
-        }
-        Ok(found)
+    /// If it is valid now.
+    pub async fn credential(&self, hash: ContentHash) -> Result<Option<Credential>> {
+        let select = sql!("SELECT hash, user_name, admin, kind, expires_at FROM credentials WHERE hash = ? AND", hash);
+        self.db.optional(select.then(sql!(IS_VALID))).await
+    }
+
+    /// Changes when a credential ends early, or a revision comes into force.
+    pub async fn epoch(&self) -> Result<i64> {
+        Ok(self.db.optional(sql!("SELECT number FROM epoch WHERE only_row = 1")).await?.unwrap_or(0))
     }
 
     /// Stores `session` if `proof` is still valid, which a link then no longer is. Says whether it was.
     pub async fn open_session(&self, proof: ContentHash, session: Credential) -> Result<bool> {
-        // Being alone keeps a session from slipping past a revocation.
+        // Taking turns keeps a session from slipping past a revocation.
         let mut tx = self.db.write(Access::Intake).await?;
         let spend = sql!(
             "UPDATE credentials SET expires_at = CASE WHEN kind = 'link' THEN 0 ELSE expires_at END WHERE hash = ? AND",
@@ -95,13 +96,18 @@ impl Store {
     }
 
     pub async fn end_session(&self, hash: ContentHash) -> Result<()> {
-        self.db.run(sql!("DELETE FROM credentials WHERE hash = ? AND kind = 'session'", hash)).await.map(drop)
+        self.end_credentials(sql!("hash = ? AND kind = 'session'", hash)).await
     }
 
     /// Ends all of a user's tokens, sessions and links.
     pub async fn revoke(&self, user: &str) -> Result<()> {
+        self.end_credentials(sql!("user_name = ?", user)).await
+    }
+
+    async fn end_credentials(&self, condition: Sql) -> Result<()> {
         let mut tx = self.db.write(Access::Intake).await?;
-        tx.push(sql!("UPDATE credentials SET expires_at = 0 WHERE user_name = ?", user));
+        tx.push(sql!("UPDATE credentials SET expires_at = 0 WHERE").then(condition));
+        tx.push(sql!(NEXT_EPOCH));
         tx.commit().await.map(drop)
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::credentials::NEXT_EPOCH;
 use super::driver::{Access, Fetch};
 use super::enqueue::{Priority, requeue};
 use super::sql::{Json, Sql, json, row, sql};
@@ -178,6 +179,8 @@ impl Store {
             reading.problem.answers_need_programs(),
             &*self.place
         ));
+
+        tx.push(sql!(NEXT_EPOCH));
 
         let mut requeued = 0;
         if let Some(before) = before {

@@ -88,13 +88,14 @@ impl Sql {
     }
 }
 
-/// Splits `items` into runs whose lengths are powers of two, so that statements with a row for
-/// each item come in few shapes and stay prepared.
+/// Splits `items` into runs, so that statements with a row for each item come in few shapes and
+/// stay prepared. A short list is one run, which spares round trips.
 pub fn in_runs<T>(items: Vec<T>) -> impl Iterator<Item = Vec<T>> {
     const LONGEST: usize = 256;
     let mut items = items.into_iter();
     std::iter::from_fn(move || {
-        let length = 1 << items.len().min(LONGEST).checked_ilog2()?;
+        let power = 1 << items.len().min(LONGEST).checked_ilog2()?;
+        let length = if items.len() < 64 { items.len() } else { power };
         Some(items.by_ref().take(length).collect())
     })
 }

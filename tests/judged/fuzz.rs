@@ -41,7 +41,8 @@ fn fuzz(seeds: &[&[u8]], mut target: impl FnMut(usize, &[u8])) {
 #[test]
 fn maps() {
     fuzz(&[MAP_22.as_bytes(), b"4 4\r\nY.#@\r\n....\r\n.#..\r\n@..M\r\n\r\n2 3\ny.@\nm..\n"], |_, bytes| {
-        let solved = FindAWay.solve(&mut std::io::BufReader::with_capacity(3, bytes)).map_err(|error| error.to_string());
+        let solved =
+            FindAWay.solve(&mut std::io::BufReader::with_capacity(3, bytes)).map_err(|error| error.to_string());
         let validated = FindAWay.validate(bytes).map_err(|error| error.to_string());
         assert_eq!(solved.as_ref(), validated.as_ref().map(|clean| &clean.output));
         let pictures = FindAWay.pictures(bytes, 0..9);
@@ -64,7 +65,11 @@ fn outputs() {
                 if let Err(mismatch) = outcome {
                     let (message, difference) = (mismatch.describe(found), mismatch.difference(expected, found));
                     assert!(message.len() < 1000 && !message.contains(char::is_control));
-                    assert!(flags.starts_with("case") || message.contains('…') || difference.expected.word != difference.found.word);
+                    assert!(
+                        flags.starts_with("case")
+                            || message.contains('…')
+                            || difference.expected.word != difference.found.word
+                    );
                 }
             }
         }
@@ -85,29 +90,58 @@ fn hand_in_names_and_archives() {
         if let Ok(prepared) = hand_in.prepare(&revision) {
             let submission = prepared.submission;
             assert_eq!(submission.layout.iter().map(|file| file.1).sum::<usize>(), submission.contents.len());
-            assert!(language.is_none() || submission.names.iter().all(|name| !name.starts_with('/') && !name.split('/').any(|part| part == "..")));
+            assert!(
+                language.is_none()
+                    || submission
+                        .names
+                        .iter()
+                        .all(|name| !name.starts_with('/') && !name.split('/').any(|part| part == ".."))
+            );
         }
     };
-    fuzz(&[b"a/sample/01.OUT\noutput_002.txt\n03-c.in.out", b"src/Main.java\nsrc/b/Other.java", b"in/1.txt\nans/1.txt"], |which, names| {
-        let names = String::from_utf8_lossy(names);
-        hand_in(names.lines().map(|name| (name.into(), &b"22"[..])).collect(), (which == 1).then_some("java"));
-        let _ = class_list(names.as_bytes());
-    });
+    fuzz(
+        &[b"a/sample/01.OUT\noutput_002.txt\n03-c.in.out", b"src/Main.java\nsrc/b/Other.java", b"in/1.txt\nans/1.txt"],
+        |which, names| {
+            let names = String::from_utf8_lossy(names);
+            hand_in(names.lines().map(|name| (name.into(), &b"22"[..])).collect(), (which == 1).then_some("java"));
+            let _ = class_list(names.as_bytes());
+        },
+    );
     let members: [(&str, &[u8]); 2] = [("a\\1.out", b"22"), ("2.out", b"33")];
-    fuzz(&[&archives::zip(&members), &archives::tar_gz(&members)], |which, bytes| hand_in(vec![(["a.zip", "a.tar.gz"][which].into(), bytes)], None));
+    fuzz(&[&archives::zip(&members), &archives::tar_gz(&members)], |which, bytes| {
+        hand_in(vec![(["a.zip", "a.tar.gz"][which].into(), bytes)], None)
+    });
 }
 
 #[test]
 fn manifests() {
     let files = [
-        ("problem.toml", "accepts = ['answers']\ncompare = 'float_tolerance 1e-6'\nreference = 'submissions/accepted/a.c'\n[limits]\ntime_ms = 9"),
-        ("problem.yaml", "problem_format_version: 2025-09\ntype: [scoring]\nname: {en: A}\nconstants: {n: 1}\nlimits:\n  time_resolution: 0.5\n  memory: 64"),
-        ("data/secret/test_group.yaml", "max_score: 100\nscore_aggregation: sum\noutput_validator_args: [case_sensitive]"),
+        (
+            "problem.toml",
+            "accepts = ['answers']\ncompare = 'float_tolerance 1e-6'\nreference = 'submissions/accepted/a.c'\n[limits]\ntime_ms = 9",
+        ),
+        (
+            "problem.yaml",
+            "problem_format_version: 2025-09\ntype: [scoring]\nname: {en: A}\nconstants: {n: 1}\nlimits:\n  time_resolution: 0.5\n  memory: 64",
+        ),
+        (
+            "data/secret/test_group.yaml",
+            "max_score: 100\nscore_aggregation: sum\noutput_validator_args: [case_sensitive]",
+        ),
         ("data/secret/b/test_group.yaml", "max_score: 40\nrequire_pass: [sample, secret/a]\nargs: [x]"),
-        ("data/secret/a/testdata.yaml", "on_reject: continue\nrange: 0 50\naccept_score: 5\ngrader_flags: min first_error"),
-        ("submissions/submissions.yaml", "accepted/*:\n  permitted: [AC]\n  score: [0, 100]\n  secret/a: {required: [AC]}\n  language: c"),
+        (
+            "data/secret/a/testdata.yaml",
+            "on_reject: continue\nrange: 0 50\naccept_score: 5\ngrader_flags: min first_error",
+        ),
+        (
+            "submissions/submissions.yaml",
+            "accepted/*:\n  permitted: [AC]\n  score: [0, 100]\n  secret/a: {required: [AC]}\n  language: c",
+        ),
         ("domjudge-problem.ini", "name = 'A'\ntimelimit = 1.5"),
-        ("config.toml", "database = 'postgres://a:b@c:1/d?sslmode=require'\n[worker]\nslots = 2\n[languages.d]\nlike = 'c'\nrun = ['a']"),
+        (
+            "config.toml",
+            "database = 'postgres://a:b@c:1/d?sslmode=require'\n[worker]\nslots = 2\n[languages.d]\nlike = 'c'\nrun = ['a']",
+        ),
     ];
     let judge = Judge::empty();
     for test in ["sample/1", "secret/a/2", "secret/b/3"] {
@@ -124,7 +158,11 @@ fn manifests() {
         let _ = Config::read(&judge.path("config.toml"));
         if let Ok((reading, _)) = read() {
             // What is published must open again.
-            assert_eq!(serde_json::from_str::<judged::problem::Problem>(&serde_json::to_string(&reading.problem).unwrap()).unwrap(), reading.problem);
+            assert_eq!(
+                serde_json::from_str::<judged::problem::Problem>(&serde_json::to_string(&reading.problem).unwrap())
+                    .unwrap(),
+                reading.problem
+            );
         }
         judge.write_all(".", &[(name, original), files[1]]);
     });

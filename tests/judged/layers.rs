@@ -6,7 +6,8 @@ use std::collections::HashMap;
 fn a_module_uses_only_those_above_it() {
     let table = include_str!("../../docs/architecture.md").lines().filter_map(|line| line.strip_prefix("| `"));
     let names = |line: &'static str| line.split('|').next().unwrap().split('`').step_by(2);
-    let rows: HashMap<_, _> = table.enumerate().flat_map(|(row, line)| names(line).map(move |name| (name, row))).collect();
+    let rows: HashMap<_, _> =
+        table.enumerate().flat_map(|(row, line)| names(line).map(move |name| (name, row))).collect();
     let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     for entry in walkdir::WalkDir::new(&source).into_iter().map(Result::unwrap) {
         let path = entry.path().strip_prefix(&source).unwrap().to_str().unwrap();

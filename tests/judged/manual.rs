@@ -6,7 +6,8 @@ use crate::support::*;
 
 fn blocks(page: &str, kind: &str) -> String {
     let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
-    let blocks: String = text.split(&format!("```{kind}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    let blocks: String =
+        text.split(&format!("```{kind}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(!blocks.is_empty(), "{page}");
     blocks
 }
@@ -20,7 +21,9 @@ fn run(judge: &Judge, script: &str) -> Ran {
 #[test]
 fn the_readmes_examples_work() {
     run(&Judge::empty(), &blocks("README.md", "sh")).prints("accepted").prints("added secret/32-corner");
-    let first = blocks("README.md", "console").lines().find_map(|line| line.strip_prefix("$ cargo run --release -- ").map(String::from));
+    let first = blocks("README.md", "console")
+        .lines()
+        .find_map(|line| line.strip_prefix("$ cargo run --release -- ").map(String::from));
     Judge::bundled().ok(&first.unwrap()).prints("accepted");
 }
 
@@ -46,7 +49,9 @@ fn the_help_of_every_command_has_an_example() {
     while let Some(command) = commands.pop() {
         let help = judge.ok(&format!("{command} --help")).prints("Example").prints(&format!("judged{command} ")).stdout;
         let listed = help.split("Commands:\n").skip(1).flat_map(str::lines).take_while(|line| !line.is_empty());
-        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name));
+        let names = listed
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+            .filter(|name| !["", "help"].contains(name));
         commands.extend(names.map(|name| format!("{command} {name}")));
         count += 1;
     }

@@ -30,7 +30,7 @@ pub enum Expectation {
     Verdict(Vec<Verdict>),
     /// Accepted, with less than the best score.
     Partial,
-    /// Demands on the verdicts of the tests, all of which are run.
+    /// Demands on the verdicts of the tests, which are run even after a failure.
     Tests(Vec<Demand>),
 }
 
@@ -54,6 +54,12 @@ fn covers(glob: &str, path: &str) -> bool {
 impl Demand {
     pub fn covers(&self, test: &str) -> bool {
         self.scope.is_empty() || covers(&self.scope, test)
+    }
+
+    /// Whether it asks for nothing that only a test after a time-out could give.
+    pub fn is_settled_by_time_out(&self) -> bool {
+        let is_enough = |required: &Vec<_>| required.contains(&Verdict::TimeLimitExceeded);
+        self.scope.is_empty() && self.message.is_none() && self.required.as_ref().is_none_or(is_enough)
     }
 
     fn change(&mut self, keys: &Value) {

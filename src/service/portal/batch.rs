@@ -1,7 +1,10 @@
 //! Lets concurrent requests share a query or a commit. There is no timer: whatever arrives while
 //! one batch is being served makes up the next.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+
+use futures_util::FutureExt;
 
 use tokio::sync::{mpsc, oneshot};
 
@@ -25,8 +28,9 @@ impl<Q: Send + 'static, A: Send + 'static> Batcher<Q, A> {
             let mut batch = Vec::new();
             while receiver.recv_many(&mut batch, LARGEST).await > 0 {
                 let (questions, askers): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
-                // In a task of its own, a panic fails only this batch.
-                match tokio::spawn(serve(service.clone(), questions)).await.map(|served| served.map_err(Arc::new)) {
+                // A panic fails only this batch.
+                let served = AssertUnwindSafe(serve(service.clone(), questions)).catch_unwind().await;
+                match served.map(|served| served.map_err(Arc::new)) {
                     Ok(Ok(answers)) => {
                         askers.into_iter().zip(answers).for_each(|(to, answer)| drop(to.send(Ok(answer))))
                     }

@@ -7,6 +7,7 @@ mod desk;
 mod evidence;
 mod feed;
 mod inputs;
+mod memory;
 mod scoreboard;
 
 use std::collections::HashMap;
@@ -14,10 +15,11 @@ use std::sync::Arc;
 
 use super::accounts::hash_of;
 use super::{Error, Result, Service};
-use crate::model::{ContentHash, CredentialKind, RevisionId, Serial, UserName};
+use crate::model::{ContentHash, CredentialKind, Serial, UserName};
 use crate::problem::Revision;
 use crate::store::Credential;
 use batch::Batcher;
+use memory::Memory;
 
 pub use evidence::Sample;
 pub use feed::{Event, Subscription};
@@ -33,8 +35,7 @@ pub struct Viewer {
 
 pub struct Portal {
     pub service: Arc<Service>,
-    credentials: Batcher<ContentHash, Option<Credential>>,
-    revisions: Batcher<String, Option<RevisionId>>,
+    memory: Memory,
     is_queued: Batcher<Serial, bool>,
     desk: desk::Desk,
     feed: feed::Feed,
@@ -47,19 +48,7 @@ impl Portal {
     pub fn new(service: &Arc<Service>) -> Arc<Self> {
         Arc::new(Self {
             service: service.clone(),
-            credentials: Batcher::new(service, async |service, hashes: Vec<_>| {
-                let found = service.store.credentials(hashes.clone()).await?;
-                Ok(hashes.iter().map(|hash| found.get(hash).cloned()).collect())
-            }),
-            revisions: Batcher::new(service, async |service, names: Vec<String>| {
-                let mut found = HashMap::new();
-                for name in &names {
-                    if !found.contains_key(name) {
-                        found.insert(name, service.store.problem(name).await?.map(|row| row.revision));
-                    }
-                }
-                Ok(names.iter().map(|name| found[name]).collect())
-            }),
+            memory: Memory::new(service),
             is_queued: Batcher::new(service, async |service, serials: Vec<_>| {
                 let queued: HashMap<_, _> = service.store.still_queued(serials.clone()).await?.into_iter().collect();
                 Ok(serials.iter().map(|serial| queued.contains_key(serial)).collect())
@@ -71,15 +60,15 @@ impl Portal {
         })
     }
 
-    /// Every request asks the database, so a revocation holds at once on every server.
     pub async fn authenticate(&self, secret: &str, kind: CredentialKind) -> Result<Option<Viewer>> {
-        let found = self.credentials.ask(hash_of(secret)).await?.filter(|credential| credential.kind == kind);
+        let found =
+            self.memory.credential(&self.service, hash_of(secret)).await?.filter(|credential| credential.kind == kind);
         let Some(Credential { hash, user, admin, .. }) = found else { return Ok(None) };
         Ok(Some(Viewer { user: user.parse()?, admin, credential: hash }))
     }
 
     pub async fn is_still_valid(&self, viewer: &Viewer) -> Result<bool> {
-        Ok(self.credentials.ask(viewer.credential).await?.is_some())
+        Ok(self.memory.credential(&self.service, viewer.credential).await?.is_some())
     }
 
     pub async fn sign_out(&self, viewer: &Viewer) -> Result<()> {
@@ -88,7 +77,7 @@ impl Portal {
 
     /// The revision in force. Folders are left to the watcher, unless the name is new.
     pub async fn revision(&self, viewer: &Viewer, typed: &str) -> Result<Arc<Revision>> {
-        if let Some(id) = self.revisions.ask(typed.into()).await? {
+        if let Some(id) = self.memory.revision(&self.service, typed).await? {
             return Ok(self.service.store.revision(id).await?);
         }
         match self.service.problem(typed).await {

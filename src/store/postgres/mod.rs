@@ -89,7 +89,8 @@ pub struct Db(Arc<Connections>);
 impl Db {
     pub async fn open(options: &PgConnectOptions) -> Result<Self> {
         let name = options.get_application_name().unwrap_or("judged").to_owned();
-        let connections = Connections::new(options.clone().application_name(&name).disable_statement_logging());
+        let options = options.clone().application_name(&name).statement_cache_capacity(256);
+        let connections = Connections::new(options.disable_statement_logging());
         let mut loan = connections.borrow(true).await?;
         loan.attend(format::bring_up_to_date).await?;
         loan.give_back();

@@ -95,6 +95,7 @@ impl Db {
             // Where `fsync` alone stops at the drive's cache, as on macOS.
             .pragma("fullfsync", "ON")
             .row_buffer_size(256)
+            .statement_cache_capacity(512)
             .disable_statement_logging();
         let reader = format::connect_up_to_date(file, &options).await?;
         let pool =
