@@ -57,7 +57,7 @@ fn a_bad_config_names_its_line() {
         ("\n[worker]\nslot = 2", "config.toml, line 3: unknown key `slot`"),
         ("databse = \"x\"", "did you mean `database`?"),
         ("[worker]\nlease_ms = 0", "line 2"),
-        ("database = \"mysql://me:secret@host/db\"", "`mysql://` is not a kind of database"),
+        ("database = \"mysql://me:secret@host/db\"", "cannot use this kind of database"),
     ] {
         judge.write("config.toml", config);
         assert!(!judge.run("list").exits(2).says(message).stderr.contains("secret"));
