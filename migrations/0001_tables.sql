@@ -22,6 +22,7 @@ CREATE TABLE problems (
     name         TEXT PRIMARY KEY,
     revision     INTEGER NOT NULL REFERENCES revisions, -- the one in force
     answers_need_programs INTEGER NOT NULL, -- whether that one grades answer files in the sandbox
+    withdrawn    INTEGER NOT NULL DEFAULT 0, -- by `problem remove`
     published_from TEXT NOT NULL -- the place of the folder that it came from
 ) STRICT;
 

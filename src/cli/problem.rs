@@ -34,11 +34,22 @@ pub async fn run(service: &Service, command: ProblemCommand, out: &mut Output) -
         ProblemCommand::List => list(service, out).await,
         ProblemCommand::Check { problem } => setter::check(service, &problem, out).await,
         ProblemCommand::Publish { problem } => {
-            let published = service.publish_anyway(&problem).await?;
+            let (published, changes) = service.publish_anyway(&problem).await?;
+            changes.iter().for_each(output::note);
             out.report(&ProblemSummary::from(&published), |out, problem| {
                 let (name, revision) = (listed([&problem.name]), published.revision.hash.short());
                 let rejudged = counted(published.requeued as usize, "submission");
                 out.line(format_args!("{name} is at revision {revision}; {rejudged} will be judged again"))
+            })?;
+            Ok(Exit::Done)
+        }
+        ProblemCommand::Remove { problem } => {
+            let name = service.withdraw(&problem).await?;
+            out.report(&serde_json::json!({ "removed": name }), |out, _| {
+                out.line(format_args!(
+                    "removed {}; its submissions stay, and its folder would bring it back",
+                    listed([&name])
+                ))
             })?;
             Ok(Exit::Done)
         }

@@ -76,7 +76,9 @@ pub fn submission_table(out: &mut Output, submissions: &[Submission]) -> io::Res
 }
 
 pub async fn scores(service: &Service, args: Scores, out: &mut Output) -> Outcome {
-    let filter = service.checked(Filter { problem: args.problem, user: args.user, verdict: None }).await?;
+    let filter = service
+        .checked(Filter { problem: args.problem.or(args.named_problem), user: args.user, verdict: None })
+        .await?;
     let standings = service.scores(&filter).await?;
     let row = |standing: &Standing| {
         [

@@ -35,7 +35,7 @@ pub async fn run(service: &Arc<Service>, args: Submit, out: &mut Output) -> Outc
     if let Some(folder) = &args.each {
         return each(service, &revision, folder, &args, out).await;
     }
-    let user = args.user.unwrap_or_else(login_name);
+    let user = service.account_spelling().await?(args.user.unwrap_or_else(login_name));
     let mut hand_in = HandIn { test: args.test, language: args.language, ..HandIn::new(&service.config, user) };
     gather(&mut hand_in.intake, &args.paths)?;
     let prepared = hand_in.prepare(&revision)?;
@@ -61,11 +61,13 @@ async fn each(service: &Arc<Service>, revision: &Revision, folder: &Path, args: 
     if entries.is_empty() {
         return Err(usage(format!("{} holds no hand-ins", folder.display())));
     }
+    let spell = service.account_spelling().await?;
     let bar = output::progress("reading", entries.len());
     let (mut serials, mut pending, mut pending_bytes) = (Vec::new(), Vec::new(), 0);
     for (index, entry) in entries.iter().enumerate() {
         match entry.prepare(&service.config, revision, args.test.clone(), args.language.clone()) {
-            Ok(prepared) => {
+            Ok(mut prepared) => {
+                prepared.submission.user = spell(prepared.submission.user);
                 for warning in prepared.warnings {
                     bar.suspend(|| output::warning(format_args!("{}: {warning}", entry.name)));
                 }

@@ -53,7 +53,7 @@ pub struct Limits {
     per_minute: u32,
     holdings: Mutex<HashMap<(UserName, Holding), Arc<Semaphore>>>,
     /// Large hand-ins are unpacked in memory, so only a few at a time.
-    pub unpacking: Semaphore,
+    pub unpacking: Arc<Semaphore>,
 }
 
 impl Limits {
@@ -63,7 +63,7 @@ impl Limits {
             rate: DefaultKeyedRateLimiter::keyed(Quota::per_minute(per_minute)),
             per_minute: per_minute.get(),
             holdings: Mutex::default(),
-            unpacking: Semaphore::new(2),
+            unpacking: Semaphore::new(2).into(),
         }
     }
 
@@ -72,6 +72,10 @@ impl Limits {
             let detail = format!("the limit is {} requests a minute (`limits.requests_per_minute`)", self.per_minute);
             Failure::too_many(detail, until.wait_time_from(self.rate.clock().now()).as_secs() + 1)
         })
+    }
+
+    pub fn count_user(&self, viewer: &Viewer) -> Result<()> {
+        if viewer.admin { Ok(()) } else { self.count(&Asker::User(viewer.user.clone())) }
     }
 
     /// Only failures count against an address, since a whole class may share one.
@@ -140,10 +144,13 @@ impl App {
                 "this needs `Authorization: Bearer TOKEN` with a valid token",
             ));
         };
-        if !viewer.admin {
-            self.limits.count(&Asker::User(viewer.user.clone()))?;
-        }
-        Ok(viewer)
+        self.limits.count_user(&viewer).map(|()| viewer)
+    }
+
+    /// For a request that has gone on for a while.
+    pub async fn must_still_be_valid(&self, viewer: &Viewer) -> Result<()> {
+        let is_valid = self.portal.is_still_valid(viewer).await?;
+        is_valid.then_some(()).ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, "your access has ended"))
     }
 }
 

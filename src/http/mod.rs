@@ -8,6 +8,7 @@ mod connections;
 mod events;
 mod failure;
 mod guard;
+mod intake;
 mod metrics;
 mod pages;
 mod upload;

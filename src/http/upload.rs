@@ -3,22 +3,26 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
+use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::StatusCode;
+use futures_util::StreamExt;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::failure::Failure;
 use super::guard::{self, Holding};
 use super::{App, Result};
 use crate::files::names::archive_stem;
 use crate::files::{FilesError, Intake, Limits};
-use crate::model::{Serial, Submission};
-use crate::problem::pairing::{Pair, pair_up};
+use crate::service::Error;
 use crate::service::portal::Viewer;
-use crate::service::{AddOptions, Error, HandIn, off_thread};
-use crate::text::{excerpt, listed};
+use crate::text::excerpt;
 
 /// An upload up to this size stays in memory.
 const SMALL_BYTES: usize = 256 << 10;
@@ -26,23 +30,36 @@ const SMALL_BYTES: usize = 256 << 10;
 const PART_BYTES: usize = 1024;
 /// Text that was typed or pasted, and not a file.
 const PASTED: &str = "text";
+pub const PASTED_NAME: &str = "pasted text";
+/// The parser holds on to all that it has not understood, so a body with a wrong boundary is cut off here.
+const MOST_UNPARSED: usize = 4 << 20;
+/// While an upload is large or takes longer than this, its user may be revoked.
+const QUICK: Duration = Duration::from_millis(20);
 
-pub struct NewTests {
-    pub pairs: Vec<Pair>,
-    pub options: AddOptions,
-    pub warning: Option<String>,
-}
-
-struct Upload {
+pub struct Upload {
     fields: HashMap<String, String>,
     /// Each file's name and size. Their contents lie end to end, first in `spool` and then in `tail`.
     files: Vec<(String, usize)>,
     spool: Option<File>,
     tail: Vec<u8>,
+    _share: Option<OwnedSemaphorePermit>,
+}
+
+/// Counts what is read of the body, until the count is reset.
+fn metered(request: Request) -> (Request, Arc<AtomicUsize>) {
+    let unparsed = Arc::new(AtomicUsize::new(0));
+    let count = unparsed.clone();
+    let meter = move |chunk: std::result::Result<axum::body::Bytes, _>| match chunk {
+        Ok(bytes) if count.fetch_add(bytes.len(), Ordering::Relaxed) > MOST_UNPARSED => {
+            Err(axum::Error::new("there is no part with the stated boundary"))
+        }
+        chunk => chunk,
+    };
+    (request.map(|body| Body::from_stream(body.into_data_stream().map(meter))), unparsed)
 }
 
 impl Upload {
-    async fn read(app: &App, viewer: &Viewer, mut request: Request, limits: Limits, fields: &[&str]) -> Result<Self> {
+    pub async fn read(app: &App, viewer: &Viewer, request: Request, limits: Limits, fields: &[&str]) -> Result<Self> {
         let name = || "the upload".to_owned();
         let most_bytes = (limits.mib as usize) << 20;
         let most_sent = most_bytes + PART_BYTES * (limits.files as usize).min(most_bytes >> 12);
@@ -52,18 +69,20 @@ impl Upload {
         }
         let is_small = length.is_some_and(|length| length <= SMALL_BYTES);
         let _share = if is_small { None } else { app.limits.hold(viewer, Holding::LargeUpload)? };
+        let ((mut request, unparsed), started) = (metered(request), Instant::now());
         DefaultBodyLimit::max(most_sent).apply(&mut request);
         let parts = Multipart::from_request(request, &()).await;
         let mut parts = parts.map_err(|_| {
             Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send multipart/form-data, as `curl -F file=@PATH` does")
         })?;
 
-        let mut upload = Self { fields: HashMap::new(), files: Vec::new(), spool: None, tail: Vec::new() };
+        let mut upload = Self { fields: HashMap::new(), files: Vec::new(), spool: None, tail: Vec::new(), _share };
         while let Some(mut part) = parts.next_field().await.map_err(|error| Failure::of_multipart(&error))? {
             let (key, file_name) = (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));
             let is_file = (key == "file" && file_name.is_some()) || key == PASTED;
             let (mut size, mut value) = (0, Vec::new());
             while let Some(chunk) = part.chunk().await.map_err(|error| Failure::of_multipart(&error))? {
+                unparsed.store(0, Ordering::Relaxed);
                 size += chunk.len();
                 if is_file {
                     upload.append(app, &chunk).map_err(Error::Cache)?;
@@ -83,17 +102,20 @@ impl Upload {
                     .files
                     .push((name[name.ceil_char_boundary(name.len().saturating_sub(PART_BYTES))..].into(), size)),
                 _ if size == 0 => {}
-                _ if is_file => upload.files.push(("pasted".into(), size)),
+                _ if is_file => upload.files.push((PASTED_NAME.into(), size)),
                 _ => drop(upload.fields.insert(key, String::from_utf8_lossy(&value).trim().into())),
             }
             if upload.files.len() > limits.files as usize {
                 return Err(FilesError::TooMany { name: name(), limits }.into());
             }
         }
+        if !is_small || started.elapsed() > QUICK {
+            app.must_still_be_valid(viewer).await?;
+        }
         Ok(upload)
     }
 
-    fn append(&mut self, app: &App, bytes: &[u8]) -> std::io::Result<()> {
+    fn append(&mut self, app: &App, bytes: &[u8]) -> io::Result<()> {
         self.tail.extend(bytes);
         if self.tail.len() > SMALL_BYTES {
             let spool = self.spool.take().map_or_else(|| app.service.toolbox.cache.scratch_file(), Ok)?;
@@ -103,11 +125,11 @@ impl Upload {
         Ok(())
     }
 
-    fn field(&self, name: &str) -> Option<String> {
+    pub fn field(&self, name: &str) -> Option<String> {
         self.fields.get(name).filter(|value| !value.is_empty()).cloned()
     }
 
-    fn is_set(&self, name: &str) -> Result<bool> {
+    pub fn is_set(&self, name: &str) -> Result<bool> {
         match self.field(name).map(|value| value.to_lowercase()).as_deref() {
             None | Some("false" | "0") => Ok(false),
             Some("true" | "1") => Ok(true),
@@ -116,11 +138,11 @@ impl Upload {
     }
 
     /// Whether unpacking may take much time or memory.
-    fn is_heavy(&self) -> bool {
+    pub fn is_heavy(&self) -> bool {
         self.spool.is_some() || self.files.iter().any(|(name, _)| archive_stem(name).is_some())
     }
 
-    fn unpack(&self, intake: &mut Intake) -> crate::service::Result<()> {
+    pub fn unpack(&self, intake: &mut Intake) -> crate::service::Result<()> {
         self.spool.as_ref().map(|mut spool| spool.write_all(&self.tail)).transpose().map_err(Error::Cache)?;
         let mut start = 0;
         for (name, size) in &self.files {
@@ -134,55 +156,5 @@ impl Upload {
             start += size;
         }
         Ok(())
-    }
-}
-
-impl App {
-    /// Reads a hand-in and enqueues it.
-    pub async fn take_submission(
-        &self,
-        viewer: &Viewer,
-        problem: &str,
-        request: Request,
-    ) -> Result<(Serial, Submission)> {
-        let key = request.headers().get("idempotency-key").filter(|key| !key.is_empty()).cloned();
-        let upload =
-            Upload::read(self, viewer, request, HandIn::limits(&self.service.config), &["language", "test"]).await?;
-        let revision = self.portal.revision(viewer, problem).await?;
-        let is_heavy = upload.is_heavy();
-        let (service, user, seen) = (self.service.clone(), viewer.user.clone(), revision.clone());
-        let prepare = move || {
-            let mut hand_in = HandIn {
-                test: upload.field("test"),
-                language: upload.field("language"),
-                ..HandIn::new(&service.config, user)
-            };
-            upload.unpack(&mut hand_in.intake)?;
-            hand_in.prepare(&seen)
-        };
-        let (_turn, prepared) = match is_heavy {
-            true => (self.limits.unpacking.acquire().await.ok(), off_thread(prepare).await?),
-            false => (None, prepare()?),
-        };
-        Ok(self.portal.submit(viewer, &revision, prepared, key.as_ref().map(|key| key.as_bytes())).await?)
-    }
-
-    pub async fn take_tests(&self, viewer: &Viewer, request: Request) -> Result<NewTests> {
-        let mut intake = self.service.test_intake();
-        let upload =
-            Upload::read(self, viewer, request, intake.limits(), &["name", "group", "sample", "dry_run"]).await?;
-        let (upload, intake) = off_thread(move || upload.unpack(&mut intake).map(|()| (upload, intake))).await?;
-        let (mut pairs, others) = pair_up(intake.files)?;
-        pairs.iter_mut().filter(|pair| pair.input.name == "pasted").for_each(|pair| pair.stem.clear());
-        let left_out = listed(others.iter().chain(&intake.not_followed));
-        let warning =
-            (!left_out.is_empty()).then(|| format!("neither an input nor an answer, and left out: {left_out}"));
-        let (name, group) = (upload.field("name"), upload.field("group"));
-        let (sample, dry_run) = (upload.is_set("sample")?, upload.is_set("dry_run")?);
-        Ok(NewTests {
-            pairs,
-            options: AddOptions { name, group: group.filter(|_| !sample), sample, dry_run, preview_limit: None },
-            warning,
-        })
     }
 }

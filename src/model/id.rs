@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
 use crate::text::{excerpt, is_invisible};
@@ -53,7 +54,7 @@ pub struct RevisionId(pub i64);
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JudgingId(pub i64);
 
-/// A name of 1 to 200 visible characters.
+/// A name of 1 to 200 visible characters. Accents are composed, since macOS writes them apart in file names.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct UserName(String);
 
@@ -71,7 +72,7 @@ impl FromStr for UserName {
     type Err = BadUserName;
 
     fn from_str(typed: &str) -> Result<Self, BadUserName> {
-        let name = typed.trim().replace('\u{a0}', " ");
+        let name = typed.trim().replace('\u{a0}', " ").nfc().collect::<String>();
         if (1..=200).contains(&name.chars().count()) && !name.contains(is_invisible) {
             Ok(Self(name))
         } else {

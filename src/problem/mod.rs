@@ -41,6 +41,8 @@ pub struct Problem {
     pub statement: Option<ContentHash>,
     /// Otherwise it is Markdown.
     pub statement_is_tex: bool,
+    /// An interactive problem's samples, as they are shown.
+    pub dialogues: Vec<ContentHash>,
     pub accepts: Vec<Kind>,
     /// Absent if any will do.
     pub languages: Option<Vec<String>>,
@@ -109,6 +111,15 @@ impl Problem {
     /// Whether grading answer files may run a program.
     pub fn answers_need_programs(&self) -> bool {
         !self.is_plainly_compared() || matches!(self.reference, Some(Solver::Program { .. }))
+    }
+
+    /// The most that can be scored, where a scored problem says.
+    pub fn best_score(&self) -> Option<f64> {
+        let outer = self.groups.iter().take_while(|group| !group.name.starts_with("secret/"));
+        outer
+            .filter(|group| group.name != "sample")
+            .find_map(|group| group.max_score)
+            .filter(|_| self.scoring != Scoring::PassFail)
     }
 
     /// Whether the score is the sum of the parts of `secret`, so that the best of each can be combined.

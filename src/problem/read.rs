@@ -240,21 +240,30 @@ impl<'a> Reader<'a> {
         Ok(tests)
     }
 
-    fn statement(&mut self, problem: &mut Problem) -> Result<(), FolderFault> {
+    fn statement(&mut self, problem: &mut Problem, is_untitled: bool) -> Result<(), FolderFault> {
         let files = ["statement", "problem_statement"].into_iter().flat_map(|folder| self.under(folder));
         let files = files.filter(|(_, entry)| !entry.is_dangling);
         let rank = |name: &str| {
-            Some((
-                [".md", ".tex"].iter().position(|ending| name.ends_with(ending))?,
-                !name.contains(".en."),
-                !name.starts_with("problem"),
-            ))
+            let format = [".md", ".tex"].iter().position(|ending| name.ends_with(ending))?;
+            // A statement that names no language is in English.
+            let is_english = name.contains(".en.") || name.matches('.').count() == 1;
+            Some((!name.starts_with("problem"), !is_english, format))
         };
         if let Some((_, entry)) =
             files.filter_map(|(name, entry)| Some((rank(name)?, entry))).min_by_key(|(rank, _)| *rank)
         {
             problem.statement = Some(self.file(entry)?);
             problem.statement_is_tex = entry.path.ends_with(".tex");
+            let text = self.text(&entry.path)?.filter(|_| is_untitled).unwrap_or_default();
+            let title = text.split_once("\\problemname{").and_then(|(_, rest)| Some(rest.split_once('}')?.0.trim()));
+            if let Some(title) = title.filter(|title| !title.is_empty() && !title.contains(['\\', '{', '$'])) {
+                problem.title = title.into();
+            }
+        }
+        for (name, entry) in self.under("data/sample") {
+            if problem.checking.interactive && name.ends_with(".interaction") && !entry.is_dangling {
+                problem.dialogues.push(self.file(entry)?);
+            }
         }
         Ok(())
     }
@@ -269,7 +278,8 @@ impl<'a> Reader<'a> {
         } else if format.is_plain() {
             package::refuse_foreign(self)?;
         }
-        self.statement(&mut problem)?;
+        let is_untitled = problem.title == name;
+        self.statement(&mut problem, is_untitled)?;
         problem.tests = self.tests(&problem)?;
         format.read_groups(self, &mut problem)?;
         let examples = format.read_examples(self, &mut problem)?;

@@ -12,6 +12,8 @@ use crate::text::{did_you_mean, printable};
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(14 * 24 * 3600);
 const LINK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+/// What a spreadsheet may have above the first name.
+const HEADINGS: [&str; 7] = ["name", "names", "user", "username", "student", "students", "姓名"];
 const LONGEST_LIST: usize = 100_000;
 
 #[derive(Serialize)]
@@ -51,7 +53,8 @@ pub fn class_list(text: &[u8]) -> Result<Vec<UserName>> {
             ));
         } else if names.len() == LONGEST_LIST {
             return Err(bad(format!("a list has at most {LONGEST_LIST} names")));
-        } else if !line.is_empty() {
+        } else if !(line.is_empty() || names.is_empty() && HEADINGS.contains(&&*line.trim_matches('"').to_lowercase()))
+        {
             names.push(quoted.unwrap_or(line).parse().map_err(|error| bad(format!("{error}")))?);
         }
     }
@@ -80,6 +83,15 @@ impl Service {
         }
         self.store.add_credentials(credentials).await?;
         Ok(issued)
+    }
+
+    /// Spells a name as its account does, so that `Kim.py` counts for `kim`.
+    pub async fn account_spelling(&self) -> Result<impl Fn(UserName) -> UserName> {
+        let accounts: HashMap<_, _> =
+            self.store.users().await?.into_iter().map(|user| (user.name.to_lowercase(), user.name)).collect();
+        Ok(move |name: UserName| {
+            accounts.get(&name.as_str().to_lowercase()).and_then(|name| name.parse().ok()).unwrap_or(name)
+        })
     }
 
     /// Ends a user's tokens and sessions at once, and returns the name. Their submissions stay.

@@ -74,7 +74,7 @@ impl<'a> Examiners<'a> {
                 let result = grader.check(&test, Texts { input: &texts[0], expected: &texts[1] }, &output)?;
                 if result.verdict != Verdict::Accepted {
                     let mismatch = format!(
-                        "of the output of {}, {}",
+                        "taking this file as expected, {} fails: {}",
                         maker.name,
                         result.judge_message.or(result.message).unwrap_or_default()
                     );

@@ -97,6 +97,7 @@ fn disappointment(expectation: &Expectation, problem: &Problem, judging: &Judgin
             test.name,
             result.message.as_ref().or(result.judge_message.as_ref()).map_or("", String::as_str)
         ),
+        None if judging.verdict == Verdict::Incomplete => ": it lacks answers, as it will after a test is added".into(),
         None => judging.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default(),
     };
     let is_met = match expectation {
@@ -167,14 +168,7 @@ impl Check {
         let name = example.name.clone();
         let disappointment = disappointment(&example.expectation, problem, &judging);
         self.faults.extend(disappointment.as_ref().map(|how| format!("{name} {how}")));
-        let best = problem
-            .groups
-            .iter()
-            .take_while(|group| !group.name.starts_with("secret/"))
-            .filter(|group| group.name != "sample")
-            .find_map(|group| group.max_score);
-        let is_best =
-            judging.score.zip(best).filter(|_| problem.scoring != Scoring::PassFail).map(|(score, best)| score >= best);
+        let is_best = judging.score.zip(problem.best_score()).map(|(score, best)| score >= best);
         match (&example.expectation, is_best) {
             (Expectation::Verdict(verdicts), _) if verdicts.is_empty() => {
                 self.warnings.push(format!("{name} is in a folder that promises no verdict"))
@@ -266,6 +260,9 @@ impl Service {
         let (problem, slots) = (&revision.problem, self.config.worker.slots());
         check.tests = problem.tests.iter().map(|test| test.name.clone()).collect();
         check.warnings = problem.warnings.clone();
+        if examples.is_empty() {
+            check.warnings.push("there are no examples under submissions/, so nothing confirms the answers".into());
+        }
         progress(0, examples.len());
 
         let bench = Bench::new(problem.clone());

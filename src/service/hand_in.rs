@@ -16,6 +16,10 @@ use crate::text::{listed, printable};
 /// Sources in these are told apart from answers even where no language is set up for them.
 const OTHER_SOURCES: &[&str] = &[".kt", ".cs", ".hs", ".rb", ".php", ".pas", ".scala", ".swift", ".ts", ".py2"];
 
+/// Read as answers, these could only be wrong.
+const DOCUMENTS: &[&str] =
+    &[".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".exe", ".ipynb"];
+
 /// Files on their way to being one submission.
 pub struct HandIn<'a> {
     pub(crate) languages: &'a Languages,
@@ -44,7 +48,7 @@ pub enum Refusal {
     #[error("there is nothing to grade: it holds only links that lead out of it ({0})")]
     OnlyLinks(String),
     #[error(
-        "none of the files is named for a test: {files}. The answer to {example} can be called {example}.out, or by its number"
+        "none of the files is named for a test: {files}. The answer to {example} can be called {example}.out, or by its number. If they are a program, name its language"
     )]
     NoneMatches { files: String, example: String },
     #[error("two files answer {test}: {}", listed(files))]
@@ -55,6 +59,8 @@ pub enum Refusal {
     Packed(String),
     #[error("{} is named for no test, and only where tokens are compared can one file answer them all", printable(.0))]
     NeedsTokens(String),
+    #[error("{} is not plain text: hand in source code, or answers saved as text", printable(.0))]
+    Document(String),
     #[error("a test can be named for one file only, not for {0}")]
     OneTestManyFiles(String),
     #[error(
@@ -63,7 +69,7 @@ pub enum Refusal {
     )]
     TakesNoPrograms { problem: String, file: String },
     #[error(
-        "{0} takes only programs: hand in one source file, or name its language. To take answer files too, it needs `accepts` in its problem.toml"
+        "{0} takes only programs: hand in one source file, or name its language. Its setter can allow answer files with `accepts` in problem.toml"
     )]
     TakesNoAnswers(String),
     #[error("{} is in no language that is set up here: there are {known}", printable(what))]
@@ -154,7 +160,9 @@ impl<'a> HandIn<'a> {
             ([], _) => Err(Refusal::OnlyLinks(listed(&self.intake.not_followed))),
             ([file], _) if is_packed(&file.name) => Err(Refusal::Packed(file.name.clone())),
             (_, Some(typed)) => self.languages.named(typed).map(Some).ok_or_else(|| unknown(&format!("`{typed}`"))),
-            ([file], _) => match self.languages.of_file(&file.name) {
+            ([file], _) if strip_suffix(&file.name, DOCUMENTS).is_some() => Err(Refusal::Document(file.name.clone())),
+            // Notepad adds `.txt` to whatever it saves.
+            ([file], _) => match self.languages.of_file(&file.name).or_else(|| self.source_saved_as_text(&file.name)) {
                 None if strip_suffix(&file.name, OTHER_SOURCES).is_some() => Err(unknown(&file.name)),
                 language => Ok(language),
             },
@@ -176,6 +184,10 @@ impl<'a> HandIn<'a> {
             (language, _) => Ok(language.map(String::from)),
         }
         .map_err(Into::into)
+    }
+
+    fn source_saved_as_text(&self, name: &str) -> Option<&str> {
+        self.languages.of_file(strip_suffix(name, &[".txt"])?).filter(|_| self.test.is_none())
     }
 
     fn match_files(

@@ -3,7 +3,7 @@
 //! The reference runs once on each input, and its output and time are stored.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
 use hashlink::LruCache;
@@ -22,22 +22,33 @@ const ENTRY_BYTES: usize = 256;
 
 type Bytes = Arc<Vec<u8>>;
 
-/// The contents used last, up to [`CACHE_BYTES`], and their total cost.
-pub struct Cache(Mutex<(LruCache<ContentHash, Bytes>, usize)>);
+pub struct Cache {
+    /// The contents used last, up to [`CACHE_BYTES`], and their total cost.
+    kept: Mutex<(LruCache<ContentHash, Bytes>, usize)>,
+    /// Slots that want the same contents wait for one of them to load it.
+    loading: Mutex<HashMap<ContentHash, Weak<tokio::sync::OnceCell<Bytes>>>>,
+}
 
 impl Default for Cache {
     fn default() -> Self {
-        Self(Mutex::new((LruCache::new_unbounded(), 0)))
+        Self { kept: Mutex::new((LruCache::new_unbounded(), 0)), loading: Mutex::default() }
     }
 }
 
 impl Cache {
     async fn get(&self, key: ContentHash, load: impl Future<Output = Result<Vec<u8>>>) -> Result<Bytes> {
-        let lock = || self.0.lock().expect("nothing panics while holding the cache");
+        let lock = || self.kept.lock().expect("nothing panics while holding the cache");
         if let Some(bytes) = lock().0.get(&key) {
             return Ok(bytes.clone());
         }
-        let bytes = Arc::new(load.await?);
+        let shared = {
+            let mut loading = self.loading.lock().expect("nothing panics while holding the list");
+            loading.retain(|_, load| load.strong_count() > 0);
+            let shared = loading.get(&key).and_then(Weak::upgrade).unwrap_or_default();
+            loading.insert(key, Arc::downgrade(&shared));
+            shared
+        };
+        let bytes = shared.get_or_try_init(async || load.await.map(Arc::new)).await?.clone();
         let (entries, cost) = &mut *lock();
         if entries.insert(key, bytes.clone()).is_none() {
             *cost += bytes.len() + ENTRY_BYTES;
@@ -146,11 +157,12 @@ impl Service {
                 None => self.run_reference(bench, solver, test).await?,
             };
             if let Some(answer) = test.answer.filter(|&answer| answer != ContentHash::of(&output))
-                && compare.check(&output, &self.store.content(answer).await?).is_err()
+                && let answer = self.store.content(answer).await?
+                && let Err(mismatch) = compare.check(&answer, &output)
             {
                 return Err(Error::Reference {
                     test: test.name.clone(),
-                    cause: "its output disagrees with the test's answer file".into(),
+                    cause: format!("its output disagrees with the test's answer file: {}", mismatch.describe(&output)),
                 });
             }
             Ok(output)

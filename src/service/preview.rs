@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::materials::Bench;
-use super::problems::affects;
+use super::publish::affects;
 use super::{Result, Service};
 use crate::grade::answers::AnswerKey;
 use crate::model::{Filter, Kind, SubmissionId, Verdict};

@@ -1,17 +1,15 @@
-//! Finds problems, and publishes a problem's folder whenever it has changed.
+//! Finds problems, and describes them and their tests.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Bench, Blame, Error, Result, Service, off_thread};
+use super::{Bench, Blame, Error, Result, Service};
 use crate::files::names::{split_last, strip_suffix};
-use crate::grade::answers::Versions;
 use crate::model::{ContentHash, Kind};
 use crate::problem::matching::TestIndex;
-use crate::problem::{Listing, LockedFolder, Revision, Scoring, Stamp, Test, problem_names};
-use crate::store::{Change, Occasion};
+use crate::problem::{Revision, Scoring, Test, problem_names};
 use crate::text::{did_you_mean, listed};
 
 /// The revision in force.
@@ -70,14 +68,6 @@ pub struct TestData {
     pub expected: Vec<u8>,
 }
 
-/// What a daemon remembers between looks at the problems folder.
-#[derive(Default)]
-pub struct Watch {
-    /// Each folder's stamp at the last look, and whether it has been acted on.
-    folders: HashMap<String, (Option<Stamp>, bool)>,
-    looked_before: bool,
-}
-
 impl ProblemSummary {
     pub(super) fn unusable(name: String, fault: String) -> Self {
         Self { name, title: None, accepts: Vec::new(), tests: 0, revision: None, fault: Some(fault) }
@@ -94,15 +84,6 @@ impl From<&Published> for ProblemSummary {
             revision: Some(revision.hash),
             fault: fault.clone(),
         }
-    }
-}
-
-pub(super) fn affects(change: &Change) -> bool {
-    match change.kind {
-        Kind::Answers => {
-            Versions { seen: change.seen, held_to: change.held_to, current: change.after }.differ_from(change.before)
-        }
-        Kind::Program => change.after.differs_for_programs(change.before),
     }
 }
 
@@ -123,10 +104,17 @@ pub(super) fn find_test(tests: &[impl AsRef<str>], typed: &str) -> Result<usize>
 }
 
 impl Service {
-    /// Every problem that has a folder or has ever been published.
-    async fn problem_names(&self) -> Result<BTreeSet<String>> {
-        let stored = self.store.problems().await?.into_iter().map(|row| row.name);
-        Ok(stored.chain(problem_names(&self.config.problems)?).collect())
+    /// Every problem that has a folder or has been published, but for those that are withdrawn.
+    pub(super) async fn problem_names(&self) -> Result<BTreeSet<String>> {
+        let mut names: BTreeSet<_> = problem_names(&self.config.problems)?.into_iter().collect();
+        for row in self.store.problems().await? {
+            if !row.is_withdrawn {
+                names.insert(row.name);
+            } else if !self.store.is_publisher_of(&row) {
+                names.remove(&row.name);
+            }
+        }
+        Ok(names)
     }
 
     /// The problem's name as it is really spelled.
@@ -150,75 +138,12 @@ impl Service {
         self.refresh(&self.problem_name(typed).await?).await
     }
 
-    pub(super) async fn lock_folder(&self, name: &str) -> Result<LockedFolder> {
-        let folder = self.config.problems.join(name);
-        if !folder.exists()
-            && let Some(row) = self.store.problem(name).await?.filter(|row| !self.store.is_publisher_of(row))
-        {
-            return Err(Error::Elsewhere { problem: name.into(), place: row.published_from });
+    /// The same as [`Self::problem_name`], but it also finds a problem that is withdrawn.
+    pub(super) async fn stored_problem_name(&self, typed: &str) -> Result<String> {
+        match self.store.problem(typed).await? {
+            Some(row) => Ok(row.name),
+            None => self.problem_name(typed).await,
         }
-        Ok(off_thread(move || LockedFolder::acquire(&folder)).await?)
-    }
-
-    pub(super) async fn refresh(&self, name: &str) -> Result<Published> {
-        let folder = self.config.problems.join(name);
-        let stored = async {
-            let Some(row) = self.store.problem(name).await? else { return Ok(None) };
-            Ok::<_, Error>(Some((self.store.revision(row.revision).await?, row)))
-        };
-        let (listing, stored) = tokio::join!(off_thread(move || Listing::scan(&folder)), stored);
-        match (listing, stored?) {
-            (Ok(listing), Some((revision, row))) if row.is_in_step && row.was_read_at(listing.stamp) => {
-                Ok(Published { revision, fault: None, requeued: 0 })
-            }
-            _ => {
-                let published = async { self.publish(name, &self.lock_folder(name).await?, Occasion::Noticed).await };
-                self.or_last_good(name, published.await).await
-            }
-        }
-    }
-
-    pub(super) async fn or_last_good(&self, name: &str, published: Result<Published>) -> Result<Published> {
-        match published {
-            Err(fault) if fault.blame() == Blame::Input => match self.store.problem(name).await? {
-                Some(row) => Ok(Published {
-                    revision: self.store.revision(row.revision).await?,
-                    // A machine needs no folder of its own.
-                    fault: (!matches!(fault, Error::Elsewhere { .. })).then(|| fault.to_string()),
-                    requeued: 0,
-                }),
-                None => Err(fault),
-            },
-            published => published,
-        }
-    }
-
-    /// Reads the folder and puts it in force. Holding the lock keeps an older reading from
-    /// being published after a newer one.
-    pub(super) async fn publish(&self, name: &str, folder: &LockedFolder, occasion: Occasion) -> Result<Published> {
-        let path = folder.path().to_owned();
-        let listing = off_thread(move || Listing::settled(&path)).await?;
-        let published = match self.store.problem(name).await? {
-            Some(row) if row.was_read_at(listing.stamp) && occasion != Occasion::Ordered => {
-                row.is_in_step.then_some((row.revision, 0))
-            }
-            _ => {
-                let known = self.store.known_files(name).await?;
-                let reading = off_thread(move || listing.read(&known)).await?;
-                self.store.publish(name, reading, occasion, affects).await?
-            }
-        };
-        let Some((id, requeued)) = published else {
-            let place = self.store.problem(name).await?.map(|row| row.published_from).unwrap_or_default();
-            return Err(Error::OutOfDate { folder: folder.path().display().to_string(), place });
-        };
-        Ok(Published { revision: self.store.revision(id).await?, fault: None, requeued })
-    }
-
-    /// Puts this machine's folder in force, even if another machine has published since it was read.
-    pub async fn publish_anyway(&self, typed: &str) -> Result<Published> {
-        let name = self.problem_name(typed).await?;
-        self.publish(&name, &self.lock_folder(&name).await?, Occasion::Ordered).await
     }
 
     /// Every problem, those that have never been valid included.
@@ -232,37 +157,6 @@ impl Service {
             });
         }
         Ok(summaries)
-    }
-
-    /// Publishes the folders that have changed and then stayed the same for two looks, which lets
-    /// a slow copy finish. Returns what came of each, once.
-    pub async fn look_for_changes(&self, watch: &mut Watch) -> Result<Vec<(String, Result<Published>)>> {
-        let mut outcomes = Vec::new();
-        let names = self.problem_names().await?;
-        self.folder_faults().retain(|name, _| names.contains(name));
-        for name in names {
-            let folder = self.config.problems.join(&name);
-            let stamp = off_thread(move || Listing::scan(&folder)).await.ok().map(|listing| listing.stamp);
-            let before = watch.folders.get(&name).filter(|(before, _)| *before == stamp);
-            let mut acted = before.is_some_and(|(_, acted)| *acted);
-            if !acted && (before.is_some() || !watch.looked_before) {
-                let outcome = self.refresh(&name).await;
-                acted = !outcome.as_ref().is_err_and(|error| error.blame() == Blame::Judge);
-                match outcome.as_ref().map_or_else(|error| Some(error.to_string()), |published| published.fault.clone())
-                {
-                    Some(fault) => self.folder_faults().insert(name.clone(), fault),
-                    None => self.folder_faults().remove(&name),
-                };
-                outcomes.push((name.clone(), outcome));
-            }
-            watch.folders.insert(name, (stamp, acted));
-        }
-        watch.looked_before = true;
-        Ok(outcomes)
-    }
-
-    pub(super) fn folder_faults(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, String>> {
-        self.folder_faults.lock().expect("nothing panics while holding the faults")
     }
 
     pub async fn describe(&self, published: &Published) -> Result<ProblemDetail> {

@@ -115,7 +115,7 @@ impl Service {
     /// The filter with its problem spelled right, once the folders it covers have been looked at.
     pub async fn checked(&self, mut filter: Filter) -> Result<Filter> {
         if let Some(typed) = &filter.problem {
-            filter.problem = Some(self.problem_name(typed).await?);
+            filter.problem = Some(self.stored_problem_name(typed).await?);
         }
         self.notice_changes(filter.problem.as_deref()).await?;
         Ok(filter)

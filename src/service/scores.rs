@@ -23,6 +23,9 @@ pub struct Standing {
     /// The best one.
     pub id: SubmissionId,
     pub submitted_at: Timestamp,
+    /// It is accepted, with the full score where that is known.
+    #[serde(skip)]
+    pub is_solved: bool,
     #[serde(skip)]
     serial: Serial,
 }
@@ -57,7 +60,10 @@ pub(super) struct Tally {
 
 impl Tally {
     pub async fn add(&mut self, service: &Service, row: ScoreRow) -> Result<()> {
+        let problem = service.store.revision(row.current).await?.problem.clone();
         let standing = Standing {
+            is_solved: row.verdict == Verdict::Accepted
+                && row.score.zip(problem.best_score()).is_none_or(|(score, best)| score >= best),
             outdated: self.outdated.check(service, row.cohort, row.current).await?,
             user: row.user.clone(),
             problem: row.problem.clone(),
@@ -74,9 +80,7 @@ impl Tally {
         if standing.merit() > best.standing.merit() {
             best.standing = Standing { submissions: best.standing.submissions, ..standing };
         }
-        if let Some(parts) = row.parts.filter(|_| row.cohort.kind == Kind::Answers)
-            && service.store.revision(row.current).await?.problem.sums_parts()
-        {
+        if let Some(parts) = row.parts.filter(|_| row.cohort.kind == Kind::Answers && problem.sums_parts()) {
             for part in parts.0 {
                 best.parts.entry(part.name).and_modify(|score| *score = score.max(part.score)).or_insert(part.score);
             }

@@ -41,6 +41,8 @@ macro_rules! either {
 pub enum Access {
     /// None: the locks on its own rows will do.
     Rows,
+    /// The same, and it must not wait behind this process's other work either.
+    Heartbeat,
     /// It ends claims, which must not happen while they are being queued again.
     Verdicts,
     /// The same, and it gives out serials and turns, which one does at a time.

@@ -18,6 +18,7 @@ row! {
     pub struct ProblemRow {
         pub name: String,
         pub revision: RevisionId,
+        pub is_withdrawn: bool,
         /// The machine and folder that the revision came from. Empty on SQLite, where there is one.
         pub published_from: String,
         /// Of this process's folder, when it was last read.
@@ -67,7 +68,7 @@ pub struct Change<'a> {
 impl Store {
     fn problem_rows(&self) -> Sql {
         sql!(
-            "SELECT p.name, p.revision, p.published_from, f.stamp, CAST(CASE WHEN f.reading = r.hash THEN 1 ELSE 0 END AS BIGINT)
+            "SELECT p.name, p.revision, p.withdrawn, p.published_from, f.stamp, CAST(CASE WHEN f.reading = r.hash AND p.withdrawn = 0 THEN 1 ELSE 0 END AS BIGINT)
              FROM problems p JOIN revisions r ON r.id = p.revision LEFT JOIN folders f ON f.problem = p.name AND f.place = ?",
             &*self.place
         )
@@ -84,6 +85,15 @@ impl Store {
     /// Whether it is this process's folder that the revision in force came from.
     pub fn is_publisher_of(&self, row: &ProblemRow) -> bool {
         row.published_from == self.place
+    }
+
+    /// Takes a problem out of use and keeps all else. Only this process's folder brings it back unasked.
+    pub async fn withdraw(&self, name: &str) -> Result<()> {
+        let mut tx = self.db.write(Access::Alone).await?;
+        tx.push(sql!("UPDATE problems SET withdrawn = 1, published_from = ? WHERE name = ?", &*self.place, name));
+        tx.push(sql!("DELETE FROM folders WHERE problem = ?", name));
+        tx.push(sql!(NEXT_EPOCH));
+        tx.commit().await.map(drop)
     }
 
     pub async fn known_files(&self, problem: &str) -> Result<Known> {
@@ -153,8 +163,9 @@ impl Store {
             reading.known.to_bytes()
         ));
         if let Some(before) = &before {
-            let is_unchanged = known == Some(before.revision);
+            let is_unchanged = known == Some(before.revision) && !before.is_withdrawn;
             let may_replace = match occasion {
+                _ if before.is_withdrawn && self.is_publisher_of(before) => true,
                 Occasion::Noticed => before.is_in_step && (known.is_none() || self.is_publisher_of(before)),
                 Occasion::Edited => before.is_in_step,
                 Occasion::Ordered => true,
@@ -173,7 +184,7 @@ impl Store {
             "INSERT INTO problems (name, revision, answers_need_programs, published_from) VALUES (?, ?, ?, ?)
              ON CONFLICT (name) DO UPDATE
              SET revision = excluded.revision, answers_need_programs = excluded.answers_need_programs,
-                 published_from = excluded.published_from",
+                 published_from = excluded.published_from, withdrawn = 0",
             name,
             id,
             reading.problem.answers_need_programs(),
@@ -183,7 +194,7 @@ impl Store {
         tx.push(sql!(NEXT_EPOCH));
 
         let mut requeued = 0;
-        if let Some(before) = before {
+        if let Some(before) = before.filter(|before| before.revision != id) {
             let before = self.revision(before.revision).await?;
             // The change may be the cure for a judge error, whatever else it does.
             let mut chosen = sql!(

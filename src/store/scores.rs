@@ -47,13 +47,14 @@ impl Store {
         Ok(last)
     }
 
-    /// The latest judgings, but for any made after `until`.
+    /// The judgings that were the latest when `until` was recorded.
     pub async fn score_rows(&self, filter: &Filter, until: JudgingId) -> Result<Vec<ScoreRow>> {
         let alike = sql!(
             "a.verdict, a.score, a.parts
              FROM (SELECT min(s.serial) AS first, count(*) AS count, j.verdict, j.score, j.parts
-                   FROM submissions s CROSS JOIN judgings j WHERE j.submission = s.serial AND j.latest = 1 AND j.id + 0 <= ?",
-            until
+                   FROM submissions s CROSS JOIN judgings j WHERE j.submission = s.serial AND j.id + 0 <= ?
+                   AND (j.latest = 1 OR (SELECT id FROM judgings WHERE submission = j.submission AND number = j.number + 1) > ?)",
+            until, until
         );
         let rest = sql!(
             "GROUP BY s.problem, s.user_name, s.kind, s.held_to, j.verdict, j.score, j.parts) a

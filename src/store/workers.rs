@@ -36,7 +36,7 @@ impl Store {
     /// Returns how many submissions were taken from dead workers.
     pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
         let lease = milliseconds(lease);
-        let mut tx = self.db.write(Access::Rows).await?;
+        let mut tx = self.db.write(Access::Heartbeat).await?;
         tx.push(sql!(
             "INSERT INTO workers (name, slots, started_at, lacks, alive_until) VALUES (?, ?, ?, ?, {now} + ?)
              ON CONFLICT (name) DO UPDATE SET lacks = excluded.lacks, alive_until = excluded.alive_until",

@@ -88,6 +88,7 @@ fn a_secret_tests_answer_is_shown_only_with_full_feedback() {
         [&sample["message"], &secret["message"], &secret["compare_us"]],
         [&json!("line 1: expected 22, got 1"), &json!(null), &json!(null)]
     );
+    assert_eq!(submission["timings"]["judging_us"].as_u64().unwrap() % 10_000, 0);
     let page =
         |client: &Client, test| client.get(&format!("/submissions/{}?test={test}", submission["id"].as_str().unwrap()));
     page(&ada, 0).shows("<mark>22</mark>").shows("22 minutes");
@@ -195,7 +196,7 @@ fn the_first_link_works_once_and_revoking_ends_everything() {
 #[test]
 fn a_class_list_is_taken_as_people_save_it() {
     let judge = Judge::empty();
-    for (round, list) in as_people_save("ada\n王芳\n\"Doe, Jane\"\nada\n").into_iter().enumerate() {
+    for (round, list) in as_people_save("Name\nada\n王芳\n\"Doe, Jane\"\nada\n").into_iter().enumerate() {
         judge.write("class.txt", list);
         let issued = judge.json("user add --from class.txt");
         assert_eq!(column(&issued, "name"), ["ada", "王芳", "Doe, Jane"][..if round == 0 { 3 } else { 0 }]);
@@ -205,6 +206,58 @@ fn a_class_list_is_taken_as_people_save_it() {
     judge.pipe("=1+1\n", "user add --from -").prints("user,token\r\n'=1+1,jd");
     judge.run("user revoke adda").exits(2).says("did you mean `ada`");
     assert_eq!(judge.json("user list").as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_hand_in_counts_for_its_account_however_the_name_is_spelled() {
+    let judge = Judge::small();
+    judge.token("josé");
+    judge.write("class/Jose\u{301}.txt", "22");
+    judge.ok("submit small --each class");
+    judge.submit("JOSÉ", "22");
+    assert_eq!(column(&judge.json("list"), "user"), ["josé"; 2]);
+}
+
+#[test]
+fn a_removed_problem_keeps_its_submissions_and_comes_back_with_its_folder() {
+    let judge = Judge::small();
+    let server = judge.serve("");
+    let ada = server.client(&judge.token("ada"));
+    let id = ada.judged("small", "all.txt", "22 33 44")["id"].as_str().unwrap().to_owned();
+    judge.refuses("problem remove small", "move or delete");
+    std::fs::rename(judge.path("problems/small"), judge.path("small")).unwrap();
+    judge.ok("problem list").says("judged problem remove small");
+    judge.ok("problem remove small");
+    ada.upload("/api/v1/problems/small/submissions", &[("1.out", b"22")]).is(404);
+    ada.get("/").hides("small");
+    ada.get(&format!("/submissions/{id}")).is(200);
+    judge.ok("scores small").prints("accepted");
+    std::fs::rename(judge.path("small"), judge.path("problems/small")).unwrap();
+    assert_eq!(ada.judged("small", "all.txt", "22 33 44")["verdict"], "accepted");
+}
+
+#[test]
+fn a_packages_page_has_its_english_statement_title_and_dialogues() {
+    let judge = Judge::empty();
+    let files = [
+        ("problem.yaml", "validation: custom interactive"),
+        (".timelimit", "1"),
+        ("output_validators/a.c", ""),
+        ("problem_statement/problem.sv.md", "Gissa"),
+        ("problem_statement/problem.en.tex", "\\problemname{A Guess}\\begin{tabular}{cc}x & y\\end{tabular}"),
+        ("data/sample/1.interaction", ">5\n<right"),
+        ("data/sample/1.in", "hidden"),
+        ("data/sample/1.ans", ""),
+    ];
+    judge.write_all("problems/guess", &files);
+    let server = judge.serve("--no-worker");
+    server
+        .client(&judge.token("ada"))
+        .get("/problems/guess")
+        .shows("<h1>A Guess")
+        .shows("<th>y</th>")
+        .shows("right")
+        .hides(">hidden");
 }
 
 #[test]

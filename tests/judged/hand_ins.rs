@@ -21,7 +21,7 @@ fn answers_are_accepted_however_they_were_saved() {
 
 #[test]
 fn settings_saved_on_windows_are_read() {
-    let judge = Judge::small();
+    let judge = Judge::small().on_sqlite();
     let configs = as_people_save("database = 'store\\j.db'\n[worker]\nslots = 1\n");
     for (config, manifest) in configs.into_iter().zip(as_people_save("title = \"寻路\"\nreference = \"hdu2612\"\n")) {
         judge.write("config.toml", config);

@@ -27,6 +27,8 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     student.shows("nothing to grade");
     student.inspect("problem");
     student.fill("text", "#include <stdio.h>\nint main() { puts(\"66\\n99\\n66\"); }");
+    student.press("Submit");
+    student.shows("choose the language");
     student.fill("language", "C");
     student.press("Submit");
     student.shows("No worker is alive");

@@ -179,6 +179,9 @@ pub struct List {
 #[derive(Args)]
 pub struct Scores {
     pub problem: Option<String>,
+    /// The same, spelled as for `list`
+    #[arg(long = "problem", value_name = "NAME", conflicts_with = "problem")]
+    pub named_problem: Option<String>,
     /// Only this user's results
     #[arg(long, value_name = "NAME")]
     pub user: Option<UserName>,
@@ -189,7 +192,7 @@ pub struct Scores {
 
 #[derive(Args)]
 pub struct Rejudge {
-    #[arg(value_name = "ID", required_unless_present_any = ["problem", "user", "verdict"])]
+    #[arg(value_name = "ID")]
     pub ids: Vec<String>,
     /// Every submission to this problem
     #[arg(long, value_name = "NAME")]

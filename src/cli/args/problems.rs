@@ -107,6 +107,9 @@ pub enum ProblemCommand {
     /// Validate the tests, and confirm that each example submission gets its folder's verdict
     #[command(after_help = "Example:\n  judged problem check hdu2612")]
     Check { problem: String },
+    /// Take a problem out of use, once you have moved its folder away. Its submissions stay
+    #[command(after_help = "Example:\n  mv problems/tour . && judged problem remove tour")]
+    Remove { problem: String },
     /// On a shared database, put this machine's folder in force although it is out of date
     #[command(after_help = "Example:\n  judged problem publish hdu2612")]
     Publish { problem: String },

@@ -43,6 +43,7 @@ struct HandInForm {
 async fn once_judged(app: &App, viewer: &Viewer, serial: Serial) -> Result<Submission> {
     let judged = tokio::time::timeout(LONGEST_WAIT, app.portal.until_judged(serial));
     app.stop.run_until_cancelled(judged).await.and_then(std::result::Result::ok).transpose()?;
+    app.must_still_be_valid(viewer).await?;
     Ok(app.portal.submission(viewer, serial).await?)
 }
 
@@ -102,7 +103,8 @@ pub struct Choice {
     pub problem: String,
     #[param(required = false)]
     pub user: String,
-    #[param(required = false, value_type = Verdict)]
+    /// Such as `accepted` or `wrong_answer`, in any letter case
+    #[param(required = false, example = "accepted")]
     pub verdict: String,
 }
 

@@ -48,6 +48,9 @@ async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &S
         }
         None => (&form.token, CredentialKind::Token, "This token is not valid. Check that you copied all of it."),
     };
+    if let Some(viewer) = app.portal.authenticate(secret, kind).await? {
+        app.limits.count_user(&viewer)?;
+    }
     let Some(session) = app.service.sign_in(secret, kind).await? else {
         app.limits.count_stranger(Some(&peer))?;
         return Ok(

@@ -29,9 +29,11 @@ fn is_safe_link(url: &str) -> bool {
 pub fn to_html(text: &str, is_tex: bool) -> String {
     let markdown = if is_tex { &tex::to_markdown(text) } else { text };
     let converter = LatexToMathML::new(MathCoreConfig::default()).expect("there are no macros to be wrong");
-    let mut events =
-        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_MATH | Options::ENABLE_STRIKETHROUGH)
-            .peekable();
+    let mut events = Parser::new_ext(
+        markdown,
+        Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH | Options::ENABLE_STRIKETHROUGH,
+    )
+    .peekable();
     // The page has the title already.
     if events.next_if(|event| matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H1, .. }))).is_some() {
         events.find(|event| matches!(event, Event::End(TagEnd::Heading(_))));
@@ -46,6 +48,11 @@ pub fn to_html(text: &str, is_tex: bool) -> String {
             is_in_link.then_some(event)
         }
         Event::End(TagEnd::Link) => is_in_link.then_some(event),
+        // A footnote's name would become an id, and could take that of a part of the page.
+        Event::FootnoteReference(name) | Event::Start(Tag::FootnoteDefinition(name)) => {
+            Some(Event::Text(format!("[{name}]").into()))
+        }
+        Event::End(TagEnd::FootnoteDefinition) => None,
         // An image is not stored with the problem, so its description stands for it.
         Event::Start(Tag::Image { .. }) => Some(Event::Text("[Figure: ".into())),
         Event::End(TagEnd::Image) => Some(Event::Text("]".into())),

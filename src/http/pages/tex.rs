@@ -119,18 +119,19 @@ impl<'a> Reader<'a> {
             "ldots" | "dots" => self.out.push('…'),
             "(" => self.formula("\\)", "$"),
             "[" => self.formula("\\]", "$$"),
-            "\\" => match &mut self.table_rows {
-                Some((rows, columns)) => {
-                    self.out += &if *rows == 0 { format!("|\n|{}\n|", "-|".repeat(*columns)) } else { "|\n|".into() };
-                    *rows += 1;
-                }
-                None => self.out += "  \n",
-            },
+            "\\" => self.end_row(),
+            "footnote" => self.argument(" (", ")", depth),
             "begin" | "end" if self.eat("{") => self.environment(name == "begin", depth),
             "," | ";" | " " => self.out.push(' '),
             _ if letters == 0 => name.chars().for_each(|c| self.text(c)),
             _ => {}
         }
+    }
+
+    fn end_row(&mut self) {
+        let Some((rows, columns)) = &mut self.table_rows else { return self.out += "  \n" };
+        self.out += &if *rows == 0 { format!("|\n|{}\n|", "-|".repeat(*columns)) } else { "|\n|".into() };
+        *rows += 1;
     }
 
     fn environment(&mut self, begins: bool, depth: usize) {
@@ -144,6 +145,9 @@ impl<'a> Reader<'a> {
                 return;
             }
             "tabular" => {
+                if let Some((0, _)) = self.table_rows {
+                    self.end_row();
+                }
                 self.table_rows = None;
                 self.out.truncate(self.out.trim_end_matches([' ', '|']).len());
             }

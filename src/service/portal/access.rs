@@ -20,6 +20,12 @@ impl Viewer {
 
     /// What concerns a submission as a whole. A fault of the judge may quote a checker or a test.
     fn redact_summary(&self, submission: &mut Submission) {
+        // Microseconds would tell how far the comparison got.
+        if let Some(timings) =
+            submission.timings.as_mut().filter(|_| !self.admin && submission.verdict == Some(Verdict::WrongAnswer))
+        {
+            timings.judging_us = timings.judging_us.next_multiple_of(10_000);
+        }
         if !self.admin && submission.verdict == Some(Verdict::JudgeError) {
             submission.message = Some("the judge failed, which is not your fault; an admin can see why".into());
         }
@@ -117,7 +123,7 @@ impl Portal {
     /// In order of name. An admin also gets those whose folders have never been valid.
     pub async fn problems(&self, viewer: &Viewer) -> Result<Vec<ProblemSummary>> {
         let mut problems = Vec::new();
-        for row in self.service.store.problems().await? {
+        for row in self.service.store.problems().await?.into_iter().filter(|row| !row.is_withdrawn) {
             problems
                 .push(ProblemSummary::from(&self.published(viewer, self.service.store.revision(row.revision).await?)));
         }

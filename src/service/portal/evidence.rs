@@ -11,7 +11,6 @@ const MOST_FILES: usize = 50;
 const SHOWN_BYTES: usize = 16 << 10;
 
 pub struct Sample {
-    pub name: String,
     pub input: String,
     pub expected: String,
 }
@@ -21,9 +20,15 @@ fn start_of(bytes: &[u8], most: usize) -> String {
 }
 
 impl Portal {
-    /// An interactive problem has none: its files are the interactor's.
+    /// An interactive problem has dialogues instead, since its tests' files are the interactor's.
     pub async fn samples(&self, revision: &Revision) -> Result<Vec<Sample>> {
         let (problem, mut samples) = (&revision.problem, Vec::new());
+        for &dialogue in problem.dialogues.iter().take(MOST_SAMPLES) {
+            samples.push(Sample {
+                input: start_of(&self.service.content(dialogue).await?, SHOWN_BYTES),
+                expected: String::new(),
+            });
+        }
         let bench = Bench::new(problem.clone());
         for test in
             problem.tests.iter().filter(|test| test.is_sample() && !problem.checking.interactive).take(MOST_SAMPLES)
@@ -34,7 +39,7 @@ impl Portal {
                 None => self.service.expected(&bench, test).await.unwrap_or_default(),
             };
             let input = start_of(&self.service.content(test.input).await?, SHOWN_BYTES);
-            samples.push(Sample { name: test.name.clone(), input, expected: start_of(&expected, SHOWN_BYTES) });
+            samples.push(Sample { input, expected: start_of(&expected, SHOWN_BYTES) });
         }
         Ok(samples)
     }

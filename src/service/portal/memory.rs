@@ -64,7 +64,7 @@ impl Memory {
             }
             known.epoch
         };
-        let found = service.store.problem(problem).await?.map(|row| row.revision);
+        let found = service.store.problem(problem).await?.filter(|row| !row.is_withdrawn).map(|row| row.revision);
         let mut known = self.known();
         if known.epoch == epoch {
             known.revisions.extend(found.map(|revision| (problem.into(), revision)));

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::{Portal, Viewer};
-use crate::model::{Filter, JudgingId, RevisionId, Verdict};
+use crate::model::{Filter, JudgingId, RevisionId};
 use crate::service::scores::{Tally, by_name, in_order};
 use crate::service::{Error, Result, Service, Standing};
 
@@ -23,7 +23,7 @@ pub struct Board {
 pub struct BoardRow {
     pub user: String,
     pub solved: usize,
-    /// A pass-fail problem counts 100 if it is solved.
+
     pub points: f64,
     pub standings: HashMap<String, Standing>,
 }
@@ -86,20 +86,21 @@ impl Keeper {
         Ok(Some(changed))
     }
 
-    async fn refresh(mut self, service: &Service) -> Result<Self> {
-        let until = service.store.last_judging().await?;
-        let revisions: HashMap<_, _> =
-            service.store.problems().await?.into_iter().map(|row| (row.name, row.revision)).collect();
+    async fn refresh(
+        mut self,
+        service: &Service,
+        until: JudgingId,
+        revisions: HashMap<String, RevisionId>,
+    ) -> Result<Self> {
         if (until, &revisions) == (self.position, &self.revisions) {
             return Ok(self);
         }
         // A new revision may make any result outdated.
-        let is_revised = self.revisions.iter().any(|(name, id)| revisions.get(name) != Some(id));
-        let changed = if is_revised { None } else { self.catch_up(service, until).await? };
+        let changed = if self.revisions != revisions { None } else { self.catch_up(service, until).await? };
         let changed = match changed {
             Some(users) => users,
             None => {
-                self = Self::default();
+                self = Self { revisions, ..Self::default() };
                 self.tally.load(service, &Filter::default(), until).await?;
                 self.tally.users.keys().cloned().collect()
             }
@@ -107,18 +108,18 @@ impl Keeper {
         let mut rows: Vec<_> = self.board.rows.iter().filter(|row| !changed.contains(&row.user)).cloned().collect();
         rows.extend(changed.into_iter().filter_map(|user| self.row(user)));
         rows.sort_by(|a, b| b.points.total_cmp(&a.points).then_with(|| by_name(&a.user, &b.user)));
-        let mut problems: Vec<_> = revisions.keys().cloned().collect();
+        let mut problems: Vec<_> = self.revisions.keys().cloned().collect();
         problems.sort_by(|a, b| by_name(a, b));
-        Ok(Self { board: Arc::new(Board { problems, rows }), position: until, revisions, ..self })
+        Ok(Self { board: Arc::new(Board { problems, rows }), position: until, ..self })
     }
 
     fn row(&self, user: String) -> Option<Arc<BoardRow>> {
         let bests = self.tally.users.get(&user)?;
-        let standings: HashMap<_, _> = bests.iter().map(|(problem, best)| (problem.clone(), best.standing())).collect();
-        let is_solved = |standing: &Standing| standing.verdict == Verdict::Accepted;
-        let points = |standing: &Standing| standing.score.unwrap_or(if is_solved(standing) { 100.0 } else { 0.0 });
-        let points = (standings.values().map(points).sum::<f64>() * 1e4).round() / 1e4;
-        let solved = standings.values().filter(|standing| is_solved(standing)).count();
+        let shown = bests.iter().filter(|(problem, _)| self.revisions.contains_key(*problem));
+        let standings: HashMap<_, _> = shown.map(|(problem, best)| (problem.clone(), best.standing())).collect();
+        let points = standings.values().filter_map(|standing| standing.score).fold(0.0, |sum, score| sum + score);
+        let points = (points * 1e4_f64).round() / 1e4;
+        let solved = standings.values().filter(|standing| standing.is_solved).count();
         Some(Arc::new(BoardRow { user, solved, points, standings }))
     }
 }
@@ -148,8 +149,10 @@ impl Portal {
         let (service, latest) = (self.service.clone(), self.scoreboard.latest.clone());
         // The work is not lost if the one who asked leaves.
         let refresh = tokio::spawn(async move {
-            let started = Instant::now();
-            *keeper = std::mem::take(&mut *keeper).refresh(&service).await?;
+            let last = service.store.last_judging().await?;
+            let problems = service.store.problems().await?.into_iter().filter(|row| !row.is_withdrawn);
+            let (revisions, started) = (problems.map(|row| (row.name, row.revision)).collect(), Instant::now());
+            *keeper = std::mem::take(&mut *keeper).refresh(&service, last, revisions).await?;
             let until = Instant::now() + 4 * started.elapsed();
             *latest.lock().expect("nothing panics while holding the board") = Some((keeper.board.clone(), until));
             Ok(keeper.board.clone())

@@ -10,6 +10,7 @@ use sqlx::{ConnectOptions, Connection, PgConnection};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
+use crate::store::driver::Access;
 use crate::store::{Result, StoreError};
 
 /// How long the server may be silent before it is asked whether it is still there.
@@ -19,11 +20,11 @@ const FRESH: Duration = Duration::from_secs(1);
 /// One that has rested this long is closed.
 const STALE: Duration = Duration::from_secs(30);
 
-/// The first four make the server drop a client that is cut off, and its locks with it. The rest
+/// The first five make the server drop a client that is gone, and its locks with it. The rest
 /// keep to the indexes: the queue's size changes far faster than its statistics do.
 const SETTINGS: &str = "SELECT pg_backend_pid(), set_config(name, value, false) FROM (VALUES
     ('tcp_keepalives_idle', '5'), ('tcp_keepalives_interval', '2'), ('tcp_user_timeout', '15000'),
-    ('idle_in_transaction_session_timeout', '10000'),
+    ('idle_in_transaction_session_timeout', '10000'), ('client_connection_check_interval', '1000'),
     ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'),
     ('join_collapse_limit', '1'), ('plan_cache_mode', 'force_generic_plan'), ('jit', 'off'),
     ('client_min_messages', 'error')) settings (name, value)";
@@ -31,9 +32,9 @@ const SETTINGS: &str = "SELECT pg_backend_pid(), set_config(name, value, false) 
 pub struct Connections {
     pub options: PgConnectOptions,
     resting: Mutex<Vec<(Link, Instant)>>,
-    /// Work that may wait for a lock has its own share, so that it never starves the lock's holder
-    /// of reads, nor a worker of heartbeats.
+    /// Work that may wait for a lock has its own share, so that it never starves the lock's holder of reads.
     locking: Arc<Semaphore>,
+    heart: Arc<Semaphore>,
     free: Arc<Semaphore>,
 }
 
@@ -55,16 +56,20 @@ pub async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
 
 impl Connections {
     pub fn new(options: PgConnectOptions) -> Arc<Self> {
-        let [locking, free] = [2, 3].map(|count| Arc::new(Semaphore::new(count)));
-        Arc::new(Self { options, resting: Mutex::default(), locking, free })
+        let [locking, heart, free] = [2, 1, 3].map(|count| Arc::new(Semaphore::new(count)));
+        Arc::new(Self { options, resting: Mutex::default(), locking, heart, free })
     }
 
     fn resting(&self) -> MutexGuard<'_, Vec<(Link, Instant)>> {
         self.resting.lock().expect("nothing panics while holding the list")
     }
 
-    pub async fn borrow(self: &Arc<Self>, may_wait_for_lock: bool) -> Result<Loan> {
-        let share = if may_wait_for_lock { &self.locking } else { &self.free };
+    pub async fn borrow(self: &Arc<Self>, access: Access) -> Result<Loan> {
+        let share = match access {
+            Access::Rows => &self.free,
+            Access::Heartbeat => &self.heart,
+            Access::Verdicts | Access::Intake | Access::Alone => &self.locking,
+        };
         let share = share.clone().acquire_owned().await.expect("the semaphore is never closed");
         let rested = self.resting().pop();
         if let Some((mut link, since)) = rested {

@@ -91,21 +91,21 @@ impl Db {
         let name = options.get_application_name().unwrap_or("judged").to_owned();
         let options = options.clone().application_name(&name).statement_cache_capacity(256);
         let connections = Connections::new(options.disable_statement_logging());
-        let mut loan = connections.borrow(true).await?;
+        let mut loan = connections.borrow(Access::Alone).await?;
         loan.attend(format::bring_up_to_date).await?;
         loan.give_back();
         Ok(Self(connections))
     }
 
     pub async fn read<T: FromColumns>(&self, sql: Sql) -> Result<Vec<T>> {
-        let (mut loan, mut reply) = (self.0.borrow(false).await?, Reply::default());
+        let (mut loan, mut reply) = (self.0.borrow(Access::Rows).await?, Reply::default());
         loan.attend(|connection| execute(connection, sql, &mut reply)).await?;
         loan.give_back();
         Ok(reply.rows)
     }
 
     pub async fn session(&self, access: Access) -> Result<Session> {
-        Ok(Session { loan: self.0.borrow(access != Access::Rows).await?, access, is_open: false })
+        Ok(Session { loan: self.0.borrow(access).await?, access, is_open: false })
     }
 
     /// Waits until the transactions that may be recording judgings at this moment have ended.
@@ -142,7 +142,7 @@ impl Session {
     pub async fn send<T: FromColumns>(&mut self, statements: Vec<Sql>) -> Result<Reply<T>> {
         let mut preamble = match self.access {
             _ if self.is_open => "",
-            Access::Rows => "BEGIN;",
+            Access::Rows | Access::Heartbeat => "BEGIN;",
             Access::Verdicts => "BEGIN; SELECT pg_advisory_xact_lock_shared(2612, 1);",
             Access::Intake => "BEGIN; SELECT pg_advisory_xact_lock_shared(2612, 1), pg_advisory_xact_lock(2612, 2);",
             Access::Alone => "BEGIN; SELECT pg_advisory_xact_lock(2612, 1);",

@@ -42,8 +42,11 @@ async function send(form, button) {
   if (bytes > Number(form.dataset.limitMib) * 2 ** 20) return complain(`The limit is ${form.dataset.limitMib} MiB.`);
   const fields = [...data].map(([name, value]) => [name, String(value)]);
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(fields);
-  const response = await fetch(form.action, { method: "POST", body });
+  // Sending the same again, after an answer was lost, must not make a second submission.
+  form.dataset.key ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const response = await fetch(form.action, { method: "POST", body, headers: { "Idempotency-Key": form.dataset.key } });
   if (response.redirected) return location.assign(response.url);
+  if (response.status === 422) delete form.dataset.key;
   const page = await pageOf(response);
   if (!swap(page, "result")) complain(`The judge answered ${response.status}. Try again shortly.`);
   swap(page, "kept");
@@ -56,9 +59,10 @@ function enhance(form) {
     if (form.ariaBusy === "true") return;
     form.ariaBusy = "true";
     send(form, event.submitter)
-      .catch(() => complain("It was not sent. Check the connection, and zip a folder before you drop it."))
+      .catch(() => complain("There was no answer. Check the connection and try again. Zip a folder before you drop it."))
       .finally(() => (form.ariaBusy = "false"));
   });
+  form.addEventListener("input", () => delete form.dataset.key);
   const picker = form.querySelector("input[type=file]");
   if (!(picker instanceof HTMLInputElement)) return;
   for (const kind of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
@@ -66,7 +70,9 @@ function enhance(form) {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
       form.classList.toggle("dropping", kind === "dragover");
-      if (kind === "drop") picker.files = event.dataTransfer.files;
+      if (kind !== "drop") return;
+      picker.files = event.dataTransfer.files;
+      delete form.dataset.key;
     });
   }
 }
@@ -80,9 +86,11 @@ function keepUpToDate(live) {
     isBusy = true;
     while (isStale) {
       isStale = false;
-      const page = await fetch(location.href).then(pageOf, () => null);
+      const answer = await fetch(location.href).catch(() => null);
+      const page = answer?.ok ? await pageOf(answer).catch(() => null) : null;
       if (page && swap(page, "live")) document.title = page.title;
-      await new Promise((resolve) => setTimeout(resolve, live.dataset.submission ? 100 : 1000));
+      isStale ||= !page;
+      await new Promise((resolve) => setTimeout(resolve, !page ? 3000 : live.dataset.submission ? 100 : 1000));
     }
     isBusy = false;
   };
