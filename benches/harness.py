@@ -70,6 +70,7 @@ def new_judge(scratch: Path, database: str | None = None) -> Path:
     (folder / "problems/one").mkdir()
     (folder / "problems/one/problem.toml").write_text('reference = "hdu2612"\naccepts = ["answers"]\n')
     run(judged(), "test", "add", "one", "problems/hdu2612/data/sample/01.in", cwd=folder)
+    run(judged(), "problem", "list", cwd=folder)
     return folder
 
 

@@ -81,8 +81,19 @@ async fn execute<T: FromColumns>(connection: &mut SqliteConnection, sql: Sql, re
     Ok(())
 }
 
+/// SQLite counts its memory under one lock, which costs a tenth of the time of draining the queue.
+fn stop_counting_memory() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the option takes one int. No connection of this crate exists before `ONCE` has run,
+    // and if SQLite has been started by other code, the call is refused and changes nothing.
+    ONCE.call_once(|| unsafe {
+        libsqlite3_sys::sqlite3_config(libsqlite3_sys::SQLITE_CONFIG_MEMSTATUS, 0);
+    });
+}
+
 impl Db {
     pub async fn open(file: &Path) -> Result<Self> {
+        stop_counting_memory();
         // Whoever can open the database sees every answer.
         fs::DirBuilder::new().recursive(true).mode(0o770).create(folder_of(file))?;
         let options = SqliteConnectOptions::new()
