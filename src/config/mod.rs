@@ -170,7 +170,7 @@ impl Config {
         Ok(config)
     }
 
-    /// The pause between looks at the database. PostgreSQL also tells of news at once.
+    /// The pause between looks at the database. PostgreSQL also tells of new work at once.
     pub fn poll(&self) -> Duration {
         let default = if matches!(self.database, Database::Sqlite(_)) { 20 } else { 500 };
         Duration::from_millis(self.worker.poll_ms.map_or(default, NonZeroU32::get).into())

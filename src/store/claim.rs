@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::driver::{Access, News, Tx};
+use super::driver::{Access, Tx};
 use super::queue::{Lane, milliseconds, needing_none_of};
 use super::sql::{Sql, sql};
 use super::{Result, Store};
@@ -96,7 +96,7 @@ impl Store {
     /// Commits a transaction that put work into `lanes`. If a worker in this process is idle, its
     /// claim shares that commit, which spares a verdict one of its three waits for the disk.
     pub(super) async fn commit_new_work(&self, mut tx: Tx, lanes: &[Lane]) -> Result<()> {
-        tx.announce(lanes.iter().map(|&lane| News::Work(lane)));
+        tx.announce(lanes);
         let mut served = None;
         if let Some(Idle { request, sender }) = lanes.iter().find_map(|&lane| self.idle(lane).pop()) {
             let (token, statement) = request.statement();
@@ -130,7 +130,7 @@ impl Store {
 
     /// Commits a transaction that may have put work into any lane.
     pub(super) async fn commit_requeued(&self, mut tx: Tx) -> Result<()> {
-        tx.announce(Lane::ALL.map(News::Work));
+        tx.announce(&Lane::ALL);
         tx.commit().await?;
         Lane::ALL.into_iter().for_each(|lane| self.ring(lane));
         Ok(())

@@ -51,20 +51,13 @@ pub enum Access {
     Alone,
 }
 
-/// What other processes may be waiting for.
-#[derive(Clone, Copy)]
-pub enum News {
-    Work(Lane),
-    Verdicts,
-}
-
 /// A transaction that writes. Dropping it undoes it.
 ///
 /// Statements are sent only when a result is needed, so that several can share a round trip.
 pub struct Tx {
     session: Session,
     unsent: Vec<Sql>,
-    news: Vec<News>,
+    news: Vec<Lane>,
 }
 
 /// What some statements gave: their rows, and for each statement how many rows it changed.
@@ -128,11 +121,11 @@ impl Db {
         tx.commit().await
     }
 
-    /// Passes on what other processes announce, where the database can tell.
-    pub async fn listen(&self, wanted: &[News], hear: impl Fn(News)) -> Infallible {
+    /// Passes on the work that other processes announce, where the database can tell.
+    pub async fn listen(&self, hear: impl Fn(Lane)) -> Infallible {
         match self {
             Self::Sqlite(_) => std::future::pending().await,
-            Self::Postgres(db) => db.listen(wanted, hear).await,
+            Self::Postgres(db) => db.listen(hear).await,
         }
     }
 
@@ -155,9 +148,9 @@ impl Tx {
         self.unsent.push(sql);
     }
 
-    /// Other processes are told once this has committed.
-    pub fn announce(&mut self, news: impl IntoIterator<Item = News>) {
-        self.news.extend(news);
+    /// Other processes are told of work in these lanes once this has committed.
+    pub fn announce(&mut self, lanes: &[Lane]) {
+        self.news.extend(lanes);
     }
 
     async fn send<T: FromColumns>(&mut self, sql: Sql) -> Result<Reply<T>> {

@@ -31,7 +31,7 @@ use tokio::sync::{Notify, watch};
 use crate::config::{Config, Database};
 use crate::model::RevisionId;
 use crate::problem::Revision;
-use driver::{Db, News};
+use driver::Db;
 
 pub use claim::{Claim, Request};
 pub use contents::ReferenceRun;
@@ -128,19 +128,7 @@ impl Store {
 
     /// While this runs, work that other processes enqueue rings too, where the database can tell.
     pub async fn hear_of_work(&self) -> Infallible {
-        self.db.listen(&Lane::ALL.map(News::Work), |news| self.hear(news)).await
-    }
-
-    /// While this runs, other processes' judgings change [`Self::recorded`] too, where the database can tell.
-    pub async fn hear_of_verdicts(&self) -> Infallible {
-        self.db.listen(&[News::Verdicts], |news| self.hear(news)).await
-    }
-
-    fn hear(&self, news: News) {
-        match news {
-            News::Work(lane) => self.ring(lane),
-            News::Verdicts => self.recorded.send_replace(()),
-        }
+        self.db.listen(|lane| self.ring(lane)).await
     }
 
     /// Changes whenever this process records judgings.

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use super::claim::Claim;
-use super::driver::{Access, Fetch, News, Tx};
+use super::driver::{Access, Fetch, Tx};
 use super::packed::pack;
 use super::queue::{Job, Lane, milliseconds};
 use super::sql::{in_runs, json, sql};
@@ -124,7 +124,7 @@ impl Store {
             );
             tx.push(insert.rows(rows));
         }
-        tx.announce([News::Verdicts]);
+
         tx.commit().await.map(drop)
     }
 

@@ -14,6 +14,8 @@ use crate::problem::Revision;
 use crate::service::{Error, Prepared, Result, Service};
 use crate::store::{NewSubmission, RequestKey};
 
+/// For the verdicts of other processes.
+const POLL: Duration = Duration::from_millis(10);
 /// Those who have waited long look less often, so that many waiting cost little.
 const SLOWEST_LOOK: Duration = Duration::from_millis(250);
 
@@ -158,7 +160,7 @@ impl Portal {
             if rest > Duration::from_millis(1) {
                 tokio::time::sleep(rest).await;
             }
-            let _ = tokio::time::timeout(self.service.config.poll(), recorded.changed()).await;
+            let _ = tokio::time::timeout(POLL, recorded.changed()).await;
         }
         Ok(())
     }

@@ -23,6 +23,7 @@ const MEMORY: i64 = 10_000;
 const BACKLOG: usize = 64;
 /// While judgings arrive by the page, the feed rests between pages and leaves the machine to grading.
 const BUSY_REST: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(100);
 const REST: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -107,34 +108,27 @@ impl Portal {
         Ok(Subscription { missed, live, position })
     }
 
-    /// Feeds the subscribers, and lets those who wait for a verdict hear of other processes'.
+    /// Feeds the subscribers. Other processes' verdicts are found by polling.
     pub async fn follow_verdicts(&self) -> Infallible {
-        let store = &self.service.store;
-        let follow = async {
-            let (mut recorded, mut newest) = (store.recorded(), JudgingId::default());
-            loop {
-                self.audiences().channels.retain(|_, channel| channel.receiver_count() > 0);
-                if self.audiences().channels.is_empty() {
-                    self.feed.subscribed.notified().await;
+        let (mut recorded, mut newest) = (self.service.store.recorded(), JudgingId::default());
+        loop {
+            self.audiences().channels.retain(|_, channel| channel.receiver_count() > 0);
+            if self.audiences().channels.is_empty() {
+                self.feed.subscribed.notified().await;
+            }
+            let before = newest.max(self.audiences().position);
+            match self.send_page(&mut newest).await {
+                Ok(_) if newest.0 - before.0 >= PAGE => sleep(BUSY_REST).await,
+                Ok(true) => {}
+                Ok(false) => {
+                    sleep(REST).await;
+                    let _ = timeout(POLL, recorded.changed()).await;
                 }
-                let before = newest.max(self.audiences().position);
-                match self.send_page(&mut newest).await {
-                    Ok(_) if newest.0 - before.0 >= PAGE => sleep(BUSY_REST).await,
-                    Ok(true) => {}
-                    Ok(false) => {
-                        sleep(REST).await;
-                        let _ = timeout(self.service.config.poll().max(5 * REST), recorded.changed()).await;
-                    }
-                    Err(error) => {
-                        tracing::error!(%error, "cannot follow the verdicts");
-                        sleep(BUSY_REST).await;
-                    }
+                Err(error) => {
+                    tracing::error!(%error, "cannot follow the verdicts");
+                    sleep(BUSY_REST).await;
                 }
             }
-        };
-        tokio::select! {
-            never = store.hear_of_verdicts() => never,
-            never = follow => never,
         }
     }
 

@@ -15,9 +15,9 @@ use futures_util::TryStreamExt;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Either, Executor, PgConnection};
 
-use super::Result;
-use super::driver::{Access, News, Reply, Row};
+use super::driver::{Access, Reply, Row};
 use super::sql::{Columns, FromColumns, Sql, Value, sql};
+use super::{Lane, Result};
 use connections::{Connections, Loan};
 
 const WORDS: [(&str, &str); 4] = [
@@ -168,14 +168,14 @@ impl Session {
         Ok(reply)
     }
 
-    pub async fn commit(mut self, statements: Vec<Sql>, news: &[News]) -> Result<u64> {
+    pub async fn commit(mut self, statements: Vec<Sql>, news: &[Lane]) -> Result<u64> {
         // A lone statement is a transaction as it stands.
         let is_lone = !self.is_open && self.access == Access::Rows && statements.len() == 1;
         self.is_open |= is_lone && statements[0].bytes() <= SLOW_BYTES;
         let mut ending = if is_lone && self.is_open { "" } else { "COMMIT;" }.to_owned();
         let reply = self.send::<i64>(statements).await?;
         // A transaction that notifies commits under a lock that all others share, so this comes after.
-        ending.extend(news.iter().map(|&news| format!("NOTIFY {};", listen::channel(news))));
+        ending.extend(news.iter().map(|&lane| listen::announcement(lane)));
         if !ending.is_empty() {
             self.loan.attend(|connection| script(connection, ending)).await?;
         }
