@@ -5,6 +5,11 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::tex;
 
+/// The converter recurses on commands and groups with no limit. A formula with more is shown as its source.
+const MOST_MARKS: usize = 500;
+/// Enough for that many, also in a debug build. Only what is used takes memory.
+const STACK_BYTES: usize = 64 << 20;
+
 /// The converter passes some text through unescaped, as in `\operatorname{<img>}`.
 fn only_mathml(html: &str) -> String {
     let tags = "math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow mspace msqrt mstyle \
@@ -16,9 +21,10 @@ fn only_mathml(html: &str) -> String {
 }
 
 fn formula<'a>(converter: &LatexToMathML, source: &str, display: MathDisplay) -> Event<'a> {
-    match converter.convert_with_local_state(source, display) {
-        Ok(converted) => Event::InlineHtml(only_mathml(&converted.mathml).into()),
-        Err(_) => Event::Code(source.to_owned().into()),
+    let is_shallow = source.matches(['{', '\\', '^', '_']).count() <= MOST_MARKS;
+    match is_shallow.then(|| converter.convert_with_local_state(source, display)) {
+        Some(Ok(converted)) => Event::InlineHtml(only_mathml(&converted.mathml).into()),
+        _ => Event::Code(source.to_owned().into()),
     }
 }
 
@@ -27,6 +33,14 @@ fn is_safe_link(url: &str) -> bool {
 }
 
 pub fn to_html(text: &str, is_tex: bool) -> String {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || convert(text, is_tex));
+        thread.ok()?.join().ok()
+    })
+    .unwrap_or_else(|| "<p>The statement cannot be shown.</p>".into())
+}
+
+fn convert(text: &str, is_tex: bool) -> String {
     let markdown = if is_tex { &tex::to_markdown(text) } else { text };
     let converter = LatexToMathML::new(MathCoreConfig::default()).expect("there are no macros to be wrong");
     let mut events = Parser::new_ext(
@@ -74,6 +88,16 @@ mod tests {
         let text = "# Title\n<script>a</script>\n\n[x](javascript:a) <b onclick=a> ![y](//a/b.png) $\\text{<img>}$ $\\nosuch<img>$ $\\mathrm{<img>}\\operatorname{<img>}$";
         for html in [to_html(text, false), to_html(&text[8..], true)] {
             assert!(["Title", "<script", "href", "<b ", "<img"].iter().all(|markup| !html.contains(markup)), "{html}");
+        }
+    }
+
+    #[test]
+    fn no_nesting_overflows_the_stack() {
+        for (open, close) in [("{", "}"), ("\\sqrt", ""), ("\\emph{", "}"), (">", "")] {
+            for (depth, is_tex) in [(MOST_MARKS, false), (20_000, false), (20_000, true)] {
+                let nested = format!("{} x{}", open.repeat(depth), close.repeat(depth));
+                assert!(to_html(&format!("{nested}\n\n${nested}$"), is_tex).contains('x'));
+            }
         }
     }
 
