@@ -105,16 +105,16 @@ async fn wait_on_jobs(store: Store, name: String, job: Duration, until: Instant)
     }
 }
 
-/// Prints the share of ten seconds that workers spend on their jobs. Each has its own connections.
+/// Prints the share of half a minute that workers spend on their jobs. Each has its own connections.
 pub async fn busy(problem: &str, workers: usize, job_ms: u64) -> Result {
     let class = Class::open(problem).await?;
-    let count = (workers * 11_000 / job_ms as usize).min(100_000);
+    let count = (workers * 31_000 / job_ms as usize).min(300_000);
     let jobs = (0..count).map(|number| Ok(NewSubmission { needs_sandbox: true, ..class.submission(number)? }));
     class.service.store.enqueue(jobs.collect::<Result<_>>()?).await?;
     let stores = futures_util::future::try_join_all((0..workers).map(|_| Store::open(&class.service.config))).await?;
     let (started, job) = (Instant::now(), Duration::from_millis(job_ms));
     let start = |(number, store)| {
-        tokio::spawn(wait_on_jobs(store, format!("w{number}"), job, started + Duration::from_secs(10)))
+        tokio::spawn(wait_on_jobs(store, format!("w{number}"), job, started + Duration::from_secs(30)))
     };
     let tasks = futures_util::future::try_join_all(stores.into_iter().enumerate().map(start)).await?;
     let busy: Duration = tasks.into_iter().sum::<Result<_>>()?;

@@ -121,6 +121,11 @@ impl Store {
         postgres::copy::copy(&mut db.hold_still().await?, server, &shared_place(problems)).await
     }
 
+    /// A hint that nothing has been written lately. It can be wrong, so it may put a look off but not replace it.
+    pub fn seems_unchanged(&self) -> bool {
+        matches!(&self.db, Db::Sqlite(db) if db.seems_unchanged())
+    }
+
     /// Says that there may be work in `lane`. A ring with nobody waiting is kept for the next.
     pub fn ring(&self, lane: Lane) {
         self.arrivals[lane as usize].notify_one();

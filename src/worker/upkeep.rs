@@ -1,6 +1,7 @@
 //! What a worker does by the clock: polling and renewing leases.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 use tracing::{error, warn};
@@ -10,6 +11,9 @@ use crate::store::{Json, WorkerRow};
 
 /// A worker can miss four heartbeats in a row and keep its work.
 const BEATS_PER_LEASE: u32 = 5;
+
+/// How long an idle worker goes by the hint that nothing has changed.
+const LONGEST_REST: Duration = Duration::from_millis(250);
 
 impl Worker {
     /// Polling is the source of truth. The rings from within this process only come sooner.
@@ -26,8 +30,14 @@ impl Worker {
                     pause = OUTAGE_PAUSE;
                 }
             }
+            let rest = async {
+                let until = Instant::now() + LONGEST_REST;
+                // A write is sure to be seen only by looks that come soon after it.
+                let may_trust_hint = !drain && pause <= LONGEST_REST / 5;
+                while self.pause(pause).await && may_trust_hint && Instant::now() < until && store.seems_unchanged() {}
+            };
             tokio::select! {
-                _ = self.pause(pause) => {}
+                () = rest => {}
                 _ = recorded.changed(), if drain => {}
             }
         }

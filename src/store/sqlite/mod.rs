@@ -138,6 +138,14 @@ impl Db {
         Ok(Session::new(writer))
     }
 
+    /// Whether the log has been left alone for a while, which is far cheaper to learn than any row.
+    pub fn seems_unchanged(&self) -> bool {
+        let mut log = self.options.get_filename().as_os_str().to_owned();
+        log.push("-wal");
+        let written = fs::metadata(log).and_then(|log| log.modified());
+        written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age > Duration::from_millis(100)))
+    }
+
     /// A connection that keeps every writer out for as long as it lasts.
     pub async fn hold_still(&self) -> Result<SqliteConnection> {
         let mut connection = self.options.clone().row_buffer_size(4).connect().await?;
