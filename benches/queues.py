@@ -19,7 +19,7 @@ JOBS = 20_000
 
 def apalis(place: Path | str, mode: str, count: int) -> list[float]:
     """`place` is a folder for SQLite files, or a PostgreSQL URL."""
-    program = built("apalis-peer", "--manifest-path", "benches/apalis/Cargo.toml")
+    program = built("apalis-peer", "--example", "apalis-peer", "--manifest-path", "benches/apalis/Cargo.toml")
     return run(
         program, mode, place if isinstance(place, str) else Path(tempfile.mkdtemp(dir=place)) / "jobs.db", count
     ).numbers()
