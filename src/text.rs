@@ -149,8 +149,13 @@ pub fn bytes(count: u64) -> String {
     }
 }
 
+/// To the four decimals that are shown.
+pub fn rounded(score: f64) -> f64 {
+    (score * 1e4).round() / 1e4
+}
+
 pub fn score(score: Option<f64>) -> String {
-    score.map(|score| ((score * 1e4).round() / 1e4).to_string()).unwrap_or_default()
+    score.map(|score| rounded(score).to_string()).unwrap_or_default()
 }
 
 /// `1 test`, `2 tests`.

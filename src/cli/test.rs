@@ -8,10 +8,10 @@ use super::problem::{in_force, warn_of_fault};
 use super::submit::gather;
 use super::table::{Cell, table};
 use super::{Exit, Failure, Outcome, format, status, usage};
-use crate::problem::pairing::{Pair, pair_up};
+use crate::problem::pairing::{Pair, pair_intake};
 use crate::reference::Recipe;
 use crate::service::{AddOptions, Effect, Service, TestChange, TestSummary};
-use crate::text::{counted, listed, printable};
+use crate::text::{counted, printable};
 
 impl From<Placing> for AddOptions {
     fn from(Placing { name, sample, group, dry_run }: Placing) -> Self {
@@ -48,16 +48,8 @@ pub async fn run(service: &Service, command: TestCommand, out: &mut Output) -> O
 fn read_pairs(service: &Service, args: &TestAdd) -> Result<Vec<Pair>, Failure> {
     let mut intake = service.test_intake();
     gather(&mut intake, &args.paths)?;
-    let (mut pairs, others) = pair_up(std::mem::take(&mut intake.files))?;
-    if !others.is_empty() || !intake.not_followed.is_empty() {
-        output::warning(format_args!(
-            "neither an input nor an answer, and left out: {}",
-            listed(others.iter().chain(&intake.not_followed))
-        ));
-    }
-    for pair in pairs.iter_mut().filter(|pair| pair.input.name == "standard input") {
-        pair.stem.clear();
-    }
+    let (mut pairs, warning) = pair_intake(&mut intake, "standard input")?;
+    warning.iter().for_each(output::warning);
     if let Some(answer) = &args.answer {
         gather(&mut intake, std::slice::from_ref(answer))?;
         match (&mut pairs[..], intake.files.len()) {

@@ -8,10 +8,9 @@ use super::upload::{PASTED_NAME, Upload};
 use super::{App, Result};
 use crate::model::{Kind, Serial, Submission};
 use crate::problem::Revision;
-use crate::problem::pairing::{Pair, pair_up};
+use crate::problem::pairing::{Pair, pair_intake};
 use crate::service::portal::Viewer;
 use crate::service::{self, AddOptions, Error, HandIn, Prepared, Service, off_thread};
-use crate::text::listed;
 
 pub struct NewTests {
     pub pairs: Vec<Pair>,
@@ -67,12 +66,8 @@ impl App {
         let mut intake = self.service.test_intake();
         let upload =
             Upload::read(self, viewer, request, intake.limits(), &["name", "group", "sample", "dry_run"]).await?;
-        let (upload, intake) = off_thread(move || upload.unpack(&mut intake).map(|()| (upload, intake))).await?;
-        let (mut pairs, others) = pair_up(intake.files)?;
-        pairs.iter_mut().filter(|pair| pair.input.name == PASTED_NAME).for_each(|pair| pair.stem.clear());
-        let left_out = listed(others.iter().chain(&intake.not_followed));
-        let warning =
-            (!left_out.is_empty()).then(|| format!("neither an input nor an answer, and left out: {left_out}"));
+        let (upload, mut intake) = off_thread(move || upload.unpack(&mut intake).map(|()| (upload, intake))).await?;
+        let (pairs, warning) = pair_intake(&mut intake, PASTED_NAME)?;
         let (sample, dry_run) = (upload.is_set("sample")?, upload.is_set("dry_run")?);
         let (name, group) = (upload.field("name"), upload.field("group").filter(|_| !sample));
         Ok(NewTests { pairs, options: AddOptions { name, group, sample, dry_run, preview_limit: None }, warning })

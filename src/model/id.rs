@@ -21,6 +21,12 @@ impl SubmissionId {
         Self(Uuid::now_v7())
     }
 
+    /// An id, or a part of one, as it is stored.
+    pub fn spelled(typed: &str) -> String {
+        let part = typed.to_ascii_lowercase();
+        part.parse().map_or(part, |id: Self| id.to_string())
+    }
+
     /// The last digits. The first ones are a time, and submissions made together share them.
     pub fn short(&self) -> String {
         let mut whole = self.to_string();

@@ -95,6 +95,11 @@ impl Problem {
         self.groups.iter().rfind(|group| group.holds(test))
     }
 
+    /// The names of the groups within `secret`, from there.
+    pub fn secret_groups(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().filter_map(|group| group.name.strip_prefix("secret/"))
+    }
+
     pub fn time_ms_for(&self, language: &str, time_ms: u64) -> u64 {
         self.limits.time_ms_for.get(language).copied().unwrap_or(time_ms)
     }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::error::{Faults, FolderFault};
-use crate::files::File;
 use crate::files::names::{is_packed, split_last, strip_suffix};
+use crate::files::{File, Intake};
+use crate::text::listed;
 
 /// An input, with its answer if one was given.
 pub struct Pair {
@@ -64,6 +65,15 @@ fn key_of(path: &str, stem: &str) -> String {
     let folders = split_last(path).0.split('/');
     let unmarked = folders.filter(|folder| !matches!(marked_by_word(folder), Some((_, ""))));
     unmarked.chain([stem]).collect::<Vec<_>>().join("/").to_lowercase()
+}
+
+/// Takes the files of new tests, and also returns a warning if any are left out. An input called
+/// `unnamed` came with no name, and so gives its test none.
+pub fn pair_intake(intake: &mut Intake, unnamed: &str) -> Result<(Vec<Pair>, Option<String>), Faults> {
+    let (mut pairs, others) = pair_up(std::mem::take(&mut intake.files))?;
+    pairs.iter_mut().filter(|pair| pair.input.name == unnamed).for_each(|pair| pair.stem.clear());
+    let left_out = listed(others.iter().chain(&intake.not_followed));
+    Ok((pairs, (!left_out.is_empty()).then(|| format!("neither an input nor an answer, and left out: {left_out}"))))
 }
 
 /// The pairs, in the order of their inputs, and the names of files that are neither.

@@ -254,7 +254,7 @@ impl<'a> Reader<'a> {
         {
             problem.statement = Some(self.file(entry)?);
             problem.statement_is_tex = entry.path.ends_with(".tex");
-            let text = self.text(&entry.path)?.filter(|_| is_untitled).unwrap_or_default();
+            let text = if is_untitled { self.text(&entry.path)?.unwrap_or_default() } else { String::new() };
             let title = text.split_once("\\problemname{").and_then(|(_, rest)| Some(rest.split_once('}')?.0.trim()));
             if let Some(title) = title.filter(|title| !title.is_empty() && !title.contains(['\\', '{', '$'])) {
                 problem.title = title.into();

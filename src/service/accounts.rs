@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Error, Result, Service};
 use crate::model::{ContentHash, CredentialKind, Timestamp, UserName};
 use crate::store::Credential;
-use crate::text::{did_you_mean, printable};
+use crate::text::did_you_mean;
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(14 * 24 * 3600);
 const LINK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -28,7 +28,7 @@ pub(super) fn hash_of(secret: &str) -> ContentHash {
     ContentHash::of(secret.trim().to_ascii_lowercase().as_bytes())
 }
 
-fn mint(user: &str, admin: bool, kind: CredentialKind, lifetime: Option<Duration>) -> (String, Credential) {
+pub(super) fn mint(user: &str, admin: bool, kind: CredentialKind, lifetime: Option<Duration>) -> (String, Credential) {
     let mut random = [0; 24];
     getrandom::fill(&mut random).expect("the system has a source of randomness");
     // The letters keep a spreadsheet from taking it for a number.
@@ -98,11 +98,7 @@ impl Service {
     pub async fn revoke_user(&self, typed: &str) -> Result<String> {
         let names: Vec<_> = self.store.users().await?.into_iter().map(|user| user.name).collect();
         let Some(name) = names.iter().find(|name| name.to_lowercase() == typed.trim().to_lowercase()) else {
-            return Err(Error::Unknown {
-                what: "user",
-                name: printable(typed).into(),
-                hint: did_you_mean(typed, names),
-            });
+            return Err(Error::Unknown { what: "user", name: typed.into(), hint: did_you_mean(typed, names) });
         };
         self.store.revoke(name).await?;
         Ok(name.clone())
@@ -116,13 +112,5 @@ impl Service {
         let (secret, link) = mint("admin", true, CredentialKind::Link, Some(LINK_LIFETIME));
         self.store.add_credentials(vec![link]).await?;
         Ok(Some(secret))
-    }
-
-    /// The secret of a new session, for a valid token or link.
-    pub async fn sign_in(&self, secret: &str, kind: CredentialKind) -> Result<Option<String>> {
-        let found = self.store.credential(hash_of(secret)).await?.filter(|proof| proof.kind == kind);
-        let Some(proof) = found else { return Ok(None) };
-        let (secret, session) = mint(&proof.user, proof.admin, CredentialKind::Session, Some(SESSION_LIFETIME));
-        Ok(self.store.open_session(proof.hash, session).await?.then_some(secret))
     }
 }

@@ -110,7 +110,7 @@ impl Service {
         let mut problem = (*bench.problem).clone();
         let subgroup = options.group.as_ref().map(|group| format!("secret/{}", group.trim_start_matches("secret/")));
         let group = if options.sample { "sample" } else { subgroup.as_deref().unwrap_or("secret") };
-        let subgroups: Vec<_> = problem.groups.iter().filter_map(|group| group.name.strip_prefix("secret/")).collect();
+        let subgroups: Vec<_> = problem.secret_groups().collect();
         let sibling = problem.tests.iter().find(|test| split_last(&test.name).0 == group);
         if !options.sample && subgroup.as_ref().map_or(!subgroups.is_empty(), |_| sibling.is_none()) {
             return Err(Error::Usage(format!(

@@ -74,8 +74,7 @@ fn summary(row: SubmissionRow, outdated: bool) -> Submission {
 impl Service {
     /// The submission whose id is, or alone contains, `typed`.
     pub async fn find_submission(&self, typed: &str) -> Result<Serial> {
-        let part = typed.trim().to_ascii_lowercase();
-        let part = part.parse().map_or(part, |id: SubmissionId| id.to_string());
+        let part = SubmissionId::spelled(typed.trim());
         let mut found = Vec::new();
         if !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') {
             found = self.store.with_id(&part).await?.into_iter().map(|(serial, id, _)| (serial, id)).collect();

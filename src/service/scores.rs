@@ -9,6 +9,7 @@ use super::reports::Outdated;
 use super::{Result, Service};
 use crate::model::{Filter, JudgingId, Kind, Serial, SubmissionId, Timestamp, Verdict};
 use crate::store::ScoreRow;
+use crate::text::rounded;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Standing {
@@ -45,7 +46,7 @@ pub(super) struct Best {
 
 impl Best {
     pub fn standing(&self) -> Standing {
-        let combined = (self.parts.values().sum::<f64>() * 1e4).round() / 1e4;
+        let combined = rounded(self.parts.values().sum());
         let score = self.standing.score.map(|score| if combined > score + 1e-3 { combined } else { score });
         Standing { score, ..self.standing.clone() }
     }

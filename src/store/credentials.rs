@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::driver::{Access, Fetch};
+use super::driver::{Access, Fetch, Tx};
 use super::sql::{Sql, in_runs, row, sql};
 use super::{Result, Store};
 use crate::model::{ContentHash, CredentialKind, Timestamp};
@@ -34,25 +34,21 @@ const IS_VALID: &str = "(expires_at IS NULL OR expires_at > {now} * 1000)";
 pub(super) const NEXT_EPOCH: &str =
     "INSERT INTO epoch (only_row, number) VALUES (1, 1) ON CONFLICT (only_row) DO UPDATE SET number = epoch.number + 1";
 
+fn insert(tx: &mut Tx, credentials: Vec<Credential>) {
+    for run in in_runs(credentials) {
+        let rows = run.into_iter().map(|Credential { hash, user, admin, kind, expires_at }| {
+            [hash.into(), user.into(), admin.into(), kind.as_str().into(), Timestamp::now().into(), expires_at.into()]
+        });
+        tx.push(
+            sql!("INSERT INTO credentials (hash, user_name, admin, kind, created_at, expires_at) VALUES").rows(rows),
+        );
+    }
+}
+
 impl Store {
     pub async fn add_credentials(&self, credentials: Vec<Credential>) -> Result<()> {
         let mut tx = self.db.write(Access::Rows).await?;
-        for run in in_runs(credentials) {
-            let rows = run.into_iter().map(|Credential { hash, user, admin, kind, expires_at }| {
-                [
-                    hash.into(),
-                    user.into(),
-                    admin.into(),
-                    kind.as_str().into(),
-                    Timestamp::now().into(),
-                    expires_at.into(),
-                ]
-            });
-            tx.push(
-                sql!("INSERT INTO credentials (hash, user_name, admin, kind, created_at, expires_at) VALUES")
-                    .rows(rows),
-            );
-        }
+        insert(&mut tx, credentials);
         tx.commit().await.map(drop)
     }
 
@@ -78,20 +74,9 @@ impl Store {
         if tx.run(spend.then(sql!(IS_VALID))).await? == 0 {
             return Ok(false);
         }
-        let Credential { hash, user, admin, kind, expires_at } = session;
-        tx.push(
-            sql!("DELETE FROM credentials WHERE user_name = ? AND kind = 'session' AND NOT", &*user)
-                .then(sql!(IS_VALID)),
-        );
-        tx.push(sql!(
-            "INSERT INTO credentials (hash, user_name, admin, kind, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)",
-            hash,
-            user,
-            admin,
-            kind.as_str(),
-            Timestamp::now(),
-            expires_at
-        ));
+        let ended = sql!("DELETE FROM credentials WHERE user_name = ? AND kind = 'session' AND NOT", &*session.user);
+        tx.push(ended.then(sql!(IS_VALID)));
+        insert(&mut tx, vec![session]);
         tx.commit().await.map(|_| true)
     }
 

@@ -1,4 +1,4 @@
-//! Runs [`Sql`] on the database in use. No code above this file knows which that is.
+//! Runs [`Sql`] on the database in use.
 
 use std::convert::Infallible;
 

@@ -117,6 +117,9 @@ impl Store {
 
     /// The same, leaving out each submission whose request's key has been used.
     pub async fn enqueue_once(&self, submissions: Vec<NewSubmission>, now: Timestamp) -> Result<Vec<Option<Serial>>> {
+        if submissions.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut tx = self.db.write(Access::Intake).await?;
         let mut used = HashSet::new();
         for run in in_runs(submissions.iter().filter_map(|new| Some(new.request_key?.key)).collect()) {

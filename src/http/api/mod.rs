@@ -20,7 +20,7 @@ use super::{App, events, guard, metrics};
 #[openapi(
     info(description = "Enqueue submissions, check verdicts and add tests."),
     security(("token" = [])),
-    components(schemas(Failure, crate::model::Verdict))
+    components(schemas(Failure))
 )]
 struct Description;
 

@@ -95,7 +95,7 @@ pub async fn submission(
 }
 
 /// Which submissions are meant. A form sends what it leaves blank as empty text.
-#[derive(Default, Deserialize, IntoParams, ToSchema)]
+#[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct Choice {

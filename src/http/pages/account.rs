@@ -48,10 +48,12 @@ async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &S
         }
         None => (&form.token, CredentialKind::Token, "This token is not valid. Check that you copied all of it."),
     };
+    let mut session = None;
     if let Some(viewer) = app.portal.authenticate(secret, kind).await? {
         app.limits.count_user(&viewer)?;
+        session = app.portal.sign_in(&viewer).await?;
     }
-    let Some(session) = app.service.sign_in(secret, kind).await? else {
+    let Some(session) = session else {
         app.limits.count_stranger(Some(&peer))?;
         return Ok(
             (StatusCode::FORBIDDEN, page(&SignInPage { next: &form.next, refusal: Some(refusal) })).into_response()

@@ -42,13 +42,7 @@ async fn tests_page(
     outcome: Option<(TestChange, Vec<Picture>)>,
 ) -> Result<Html<String>> {
     let revision = app.portal.revision(&viewer, name).await?;
-    let groups = revision
-        .problem
-        .groups
-        .iter()
-        .filter_map(|group| group.name.strip_prefix("secret/"))
-        .map(String::from)
-        .collect();
+    let groups = revision.problem.secret_groups().map(String::from).collect();
     let tests = app.service.test_summaries(&revision).await?;
     Ok(page(&TestsPage { viewer, problem: revision.name.clone(), groups, tests, outcome }))
 }

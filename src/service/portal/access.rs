@@ -20,14 +20,16 @@ impl Viewer {
 
     /// What concerns a submission as a whole. A fault of the judge may quote a checker or a test.
     fn redact_summary(&self, submission: &mut Submission) {
-        // Microseconds would tell how far the comparison got.
-        if let Some(timings) =
-            submission.timings.as_mut().filter(|_| !self.admin && submission.verdict == Some(Verdict::WrongAnswer))
-        {
-            timings.judging_us = timings.judging_us.next_multiple_of(10_000);
-        }
-        if !self.admin && submission.verdict == Some(Verdict::JudgeError) {
-            submission.message = Some("the judge failed, which is not your fault; an admin can see why".into());
+        match (submission.verdict, &mut submission.timings) {
+            _ if self.admin => {}
+            // Microseconds would tell how far the comparison got.
+            (Some(Verdict::WrongAnswer), Some(timings)) => {
+                timings.judging_us = timings.judging_us.next_multiple_of(10_000)
+            }
+            (Some(Verdict::JudgeError), _) => {
+                submission.message = Some("the judge failed, which is not your fault; an admin can see why".into());
+            }
+            _ => {}
         }
     }
 }
@@ -57,8 +59,7 @@ fn redact_tests(submission: &mut Submission, judged: &Problem, current: &Problem
 impl Portal {
     /// By its whole or short id. Another's submission looks just like one that does not exist.
     pub async fn find(&self, viewer: &Viewer, typed: &str) -> Result<Serial> {
-        let id = typed.to_ascii_lowercase();
-        let mut found = self.service.store.with_id(&id.parse().map_or(id, |id: SubmissionId| id.to_string())).await?;
+        let mut found = self.service.store.with_id(&SubmissionId::spelled(typed)).await?;
         found.retain(|(_, _, user)| viewer.admin || user == viewer.user.as_str());
         match found[..] {
             [(serial, ..)] => Ok(serial),

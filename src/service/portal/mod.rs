@@ -13,7 +13,7 @@ mod scoreboard;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::accounts::hash_of;
+use super::accounts::{SESSION_LIFETIME, hash_of, mint};
 use super::{Error, Result, Service};
 use crate::model::{ContentHash, CredentialKind, Serial, UserName};
 use crate::problem::Revision;
@@ -34,7 +34,7 @@ pub struct Viewer {
 }
 
 pub struct Portal {
-    pub service: Arc<Service>,
+    service: Arc<Service>,
     memory: Memory,
     is_queued: Batcher<Serial, bool>,
     desk: desk::Desk,
@@ -69,6 +69,13 @@ impl Portal {
 
     pub async fn is_still_valid(&self, viewer: &Viewer) -> Result<bool> {
         Ok(self.memory.credential(&self.service, viewer.credential).await?.is_some())
+    }
+
+    /// The secret of a new session, unless the viewer's token has just ended or their link has been used.
+    pub async fn sign_in(&self, viewer: &Viewer) -> Result<Option<String>> {
+        let (secret, session) =
+            mint(viewer.user.as_str(), viewer.admin, CredentialKind::Session, Some(SESSION_LIFETIME));
+        Ok(self.service.store.open_session(viewer.credential, session).await?.then_some(secret))
     }
 
     pub async fn sign_out(&self, viewer: &Viewer) -> Result<()> {

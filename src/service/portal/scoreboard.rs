@@ -9,6 +9,7 @@ use super::{Portal, Viewer};
 use crate::model::{Filter, JudgingId, RevisionId};
 use crate::service::scores::{Tally, by_name, in_order};
 use crate::service::{Error, Result, Service, Standing};
+use crate::text::rounded;
 
 /// Past this many new judgings, or users with a rejudged submission, it is quicker to start over.
 const MOST_JUDGINGS: i64 = 100_000;
@@ -23,7 +24,6 @@ pub struct Board {
 pub struct BoardRow {
     pub user: String,
     pub solved: usize,
-
     pub points: f64,
     pub standings: HashMap<String, Standing>,
 }
@@ -117,8 +117,8 @@ impl Keeper {
         let bests = self.tally.users.get(&user)?;
         let shown = bests.iter().filter(|(problem, _)| self.revisions.contains_key(*problem));
         let standings: HashMap<_, _> = shown.map(|(problem, best)| (problem.clone(), best.standing())).collect();
-        let points = standings.values().filter_map(|standing| standing.score).fold(0.0, |sum, score| sum + score);
-        let points = (points * 1e4_f64).round() / 1e4;
+        let scores = standings.values().filter_map(|standing| standing.score);
+        let points = rounded(scores.fold(0.0, |sum, score| sum + score));
         let solved = standings.values().filter(|standing| standing.is_solved).count();
         Some(Arc::new(BoardRow { user, solved, points, standings }))
     }

@@ -170,9 +170,11 @@ impl Session {
 
     pub async fn commit(mut self, statements: Vec<Sql>, news: &[Lane]) -> Result<u64> {
         // A lone statement is a transaction as it stands.
-        let is_lone = !self.is_open && self.access == Access::Rows && statements.len() == 1;
-        self.is_open |= is_lone && statements[0].bytes() <= SLOW_BYTES;
-        let mut ending = if is_lone && self.is_open { "" } else { "COMMIT;" }.to_owned();
+        let is_lone = !self.is_open
+            && self.access == Access::Rows
+            && matches!(&statements[..], [only] if only.bytes() <= SLOW_BYTES);
+        self.is_open |= is_lone;
+        let mut ending = if is_lone { "" } else { "COMMIT;" }.to_owned();
         let reply = self.send::<i64>(statements).await?;
         // A transaction that notifies commits under a lock that all others share, so this comes after.
         ending.extend(news.iter().map(|&lane| listen::announcement(lane)));

@@ -81,7 +81,7 @@ async fn execute<T: FromColumns>(connection: &mut SqliteConnection, sql: Sql, re
     Ok(())
 }
 
-/// SQLite counts its memory under one lock, which costs a tenth of the time of draining the queue.
+/// SQLite counts every allocation under one lock, which the reading and writing threads then contend for.
 fn stop_counting_memory() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: the option takes one int. No connection of this crate exists before `ONCE` has run,
