@@ -186,8 +186,9 @@ impl<'a> HandIn<'a> {
         .map_err(Into::into)
     }
 
+    /// A file that is named for its user says nothing of a language: `maria.c.txt` holds the answers of maria.c.
     fn source_saved_as_text(&self, name: &str) -> Option<&str> {
-        self.languages.of_file(strip_suffix(name, &[".txt"])?).filter(|_| self.test.is_none())
+        self.languages.of_file(strip_suffix(name, &[".txt"])?).filter(|_| self.test.is_none() && name != self.own_name)
     }
 
     fn match_files(

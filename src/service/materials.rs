@@ -158,11 +158,14 @@ impl Service {
             };
             if let Some(answer) = test.answer.filter(|&answer| answer != ContentHash::of(&output))
                 && let answer = self.store.content(answer).await?
-                && let Err(mismatch) = compare.check(&answer, &output)
+                && let Err(mismatch) = compare.check(&output, &answer)
             {
                 return Err(Error::Reference {
                     test: test.name.clone(),
-                    cause: format!("its output disagrees with the test's answer file: {}", mismatch.describe(&output)),
+                    cause: format!(
+                        "its output disagrees with the test's answer file, at that file's {}",
+                        mismatch.describe(&answer)
+                    ),
                 });
             }
             Ok(output)

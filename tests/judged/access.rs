@@ -219,6 +219,14 @@ fn a_hand_in_counts_for_its_account_however_the_name_is_spelled() {
 }
 
 #[test]
+fn a_users_name_that_ends_like_a_source_file_does_not_make_a_program() {
+    let judge = Judge::small();
+    judge.write("class/maria.c.txt", "22 33 44");
+    let submission = &judge.json("submit small --each class --wait")[0];
+    assert_eq!([&submission["user"], &submission["verdict"]], ["maria.c", "accepted"]);
+}
+
+#[test]
 fn a_removed_problem_keeps_its_submissions_and_comes_back_with_its_folder() {
     let judge = Judge::small();
     let server = judge.serve("");
