@@ -2,5 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=problems");
-    println!("cargo::rerun-if-changed=src/problem/template");
+    println!("cargo::rerun-if-changed=src/package/template");
 }

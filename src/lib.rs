@@ -1,17 +1,21 @@
 //! A grading daemon. `docs/architecture.md` has the map: a module uses only those listed above it.
 
+pub mod cache;
 pub mod text;
 
-pub mod config;
 pub mod model;
 
 pub mod compare;
-pub mod files;
 pub mod reference;
 pub mod sandbox;
 
 pub mod language;
 pub mod problem;
+
+pub mod config;
+pub mod upload;
+
+pub mod package;
 
 pub mod grade;
 pub mod store;

@@ -10,7 +10,10 @@ use serde::de::DeserializeOwned;
 
 /// Drops a byte-order mark and turns UTF-16 into UTF-8. Any other bytes pass unchanged.
 pub fn decoded(reader: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(reader)
 }
 
 /// Reads to the end through [`decoded`], expecting about `size` bytes.
@@ -49,6 +52,19 @@ pub fn read_toml<T: DeserializeOwned>(file: &Path) -> Result<T, TomlError> {
         }
         TomlError::Invalid { path, line, cause }
     })
+}
+
+/// `name` without the first of `suffixes` that it ends in, whatever the letter case.
+pub fn strip_suffix<'a>(name: &'a str, suffixes: &[&str]) -> Option<&'a str> {
+    suffixes.iter().find_map(|suffix| {
+        let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
+        end.eq_ignore_ascii_case(suffix).then_some(stem)
+    })
+}
+
+/// The folders of a path and its last part.
+pub fn split_last(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 /// The number, from 1, of the line that holds byte `offset`.
@@ -167,7 +183,9 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn listed<T: Display>(names: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 8;
     let mut names = names.into_iter();
-    let first: Vec<_> = (names.by_ref().take(SHOWN)).map(|name| printable(&name.to_string()).into_owned()).collect();
+    let first: Vec<_> = (names.by_ref().take(SHOWN))
+        .map(|name| printable(&name.to_string()).into_owned())
+        .collect();
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),

@@ -19,7 +19,9 @@ async fn ask(stream: &mut BufReader<TcpStream>, request: &str, status: &str) -> 
     while line.len() > 2 {
         line.clear();
         stream.read_line(&mut line).await?;
-        length = line.strip_prefix("content-length: ").map_or(Ok(length), |digits| digits.trim().parse())?;
+        length = line
+            .strip_prefix("content-length: ")
+            .map_or(Ok(length), |digits| digits.trim().parse())?;
     }
     Ok(length)
 }
@@ -56,9 +58,15 @@ pub async fn listen(address: &str, tokens: &str) -> Result {
     let mut streams = Vec::new();
     for token in std::fs::read_to_string(tokens)?.lines() {
         let mut stream = BufReader::new(TcpStream::connect(address).await?);
-        ask(&mut stream, &format!("GET /api/v1/events HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n"), " 200 ")
-            .await?;
-        streams.push(tokio::spawn(async move { tokio::io::copy_buf(&mut stream, &mut tokio::io::sink()).await }));
+        ask(
+            &mut stream,
+            &format!("GET /api/v1/events HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n"),
+            " 200 ",
+        )
+        .await?;
+        streams.push(tokio::spawn(async move {
+            tokio::io::copy_buf(&mut stream, &mut tokio::io::sink()).await
+        }));
     }
     println!("open");
     Ok(try_join_all(streams).await.map(drop)?)

@@ -31,7 +31,10 @@ fn main() -> Result {
 }
 
 fn maps(shape: &str, size: &str, count: u64, seed: u64) -> Result {
-    let recipe = Recipe { shape: Some(shape.into()), size: Some(size.into()) };
+    let recipe = Recipe {
+        shape: Some(shape.into()),
+        size: Some(size.into()),
+    };
     let mut out = std::io::BufWriter::new(std::io::stdout());
     (seed..seed + count).try_for_each(|seed| Ok(out.write_all(&FindAWay.generate(&recipe, seed)?.input)?))
 }

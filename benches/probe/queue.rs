@@ -7,7 +7,7 @@ use judged::config::Config;
 use judged::model::{Judging, Serial, Timestamp, Timings, Verdict};
 use judged::problem::Revision;
 use judged::service::{HandIn, Service};
-use judged::store::{Graded, Lane, NewSubmission, Outcome, Request, Store, WorkerRow};
+use judged::store::{ClaimRequest, Graded, Lane, NewSubmission, Outcome, Store, WorkerRow};
 use judged::worker;
 
 use super::Result;
@@ -26,16 +26,24 @@ impl Class {
         let mut hand_in = HandIn::new(&service.config, "student".parse()?);
         for test in &revision.problem.tests {
             let (_, data) = service.test_data(&revision, &test.name).await?;
-            hand_in.intake.add_bytes(&data.expected, &format!("{}.out", test.name))?;
+            hand_in
+                .intake
+                .add_bytes(&data.expected, &format!("{}.out", test.name))?;
         }
-        Ok(Self { right: hand_in.prepare(&revision)?.submission, service, revision })
+        Ok(Self {
+            right: hand_in.prepare(&revision)?.submission,
+            service,
+            revision,
+        })
     }
 
     fn submission(&self, number: usize) -> Result<NewSubmission> {
         let mut submission = self.right.clone();
         submission.id = judged::model::SubmissionId::fresh();
         submission.user = format!("student{}", number % 1000).parse()?;
-        let mut ending: Vec<_> = (0..21).map(|bit| if number >> bit & 1 == 0 { b' ' } else { b'\n' }).collect();
+        let mut ending: Vec<_> = (0..21)
+            .map(|bit| if number >> bit & 1 == 0 { b' ' } else { b'\n' })
+            .collect();
         ending.extend(number.is_multiple_of(5).then_some(b'7'));
         submission.layout[self.revision.problem.tests.len() - 1].1 += ending.len();
         submission.contents.extend(ending);
@@ -56,7 +64,11 @@ pub async fn fill(problem: &str, count: usize) -> Result {
 /// Prints the seconds from enqueueing until the verdict is stored, with an idle worker in this process.
 pub async fn latency(problem: &str, count: usize) -> Result {
     let class = Class::open(problem).await?;
-    tokio::spawn(worker::run(class.service.clone(), worker::Options::default(), Default::default()));
+    tokio::spawn(worker::run(
+        class.service.clone(),
+        worker::Options::default(),
+        Default::default(),
+    ));
     let mut recorded = class.service.store.recorded();
     for number in 0..count {
         tokio::time::sleep(Duration::from_millis(15 + number as u64 % 11)).await;
@@ -71,8 +83,17 @@ pub async fn latency(problem: &str, count: usize) -> Result {
 
 /// What a worker with one slot asks of the database, with a wait in place of grading. Returns the time waited.
 async fn wait_on_jobs(store: Store, name: String, job: Duration, until: Instant) -> Result<Duration> {
-    let request = Request { lane: Lane::Program, lease: Duration::from_secs(10), lacks: Vec::new() };
-    let row = WorkerRow { name, slots: 1, started_at: Timestamp::now(), lacks: Default::default() };
+    let request = ClaimRequest {
+        lane: Lane::Program,
+        lease: Duration::from_secs(10),
+        lacks: Vec::new(),
+    };
+    let row = WorkerRow {
+        name,
+        slots: 1,
+        started_at: Timestamp::now(),
+        lacks: Default::default(),
+    };
     let work = async {
         let (mut busy, stop) = (Duration::ZERO, Default::default());
         while Instant::now() < until {
@@ -81,11 +102,21 @@ async fn wait_on_jobs(store: Store, name: String, job: Duration, until: Instant)
             store.hand_in(loaded[0].serial).await?;
             tokio::time::sleep(job).await;
             busy += job;
-            let (judging, timings) =
-                (Judging::without_tests(Verdict::Accepted, String::new()), Timings { queued_us: 0, judging_us: 0 });
-            let mut outcome =
-                Outcome { graded: vec![Graded::new(&loaded[0], judging, timings)], postponed: Vec::new() };
-            store.record(claim, &mut outcome, &row.name).await.map_err(|(_, error)| error)?;
+            let (judging, timings) = (
+                Judging::without_tests(Verdict::Accepted, String::new()),
+                Timings {
+                    queued_us: 0,
+                    judging_us: 0,
+                },
+            );
+            let mut outcome = Outcome {
+                graded: vec![Graded::new(&loaded[0], judging, timings)],
+                postponed: Vec::new(),
+            };
+            store
+                .record(claim, &mut outcome, &row.name)
+                .await
+                .map_err(|(_, error)| error)?;
         }
         Ok(busy)
     };
@@ -109,12 +140,22 @@ async fn wait_on_jobs(store: Store, name: String, job: Duration, until: Instant)
 pub async fn busy(problem: &str, workers: usize, job_ms: u64) -> Result {
     let class = Class::open(problem).await?;
     let count = (workers * 31_000 / job_ms as usize).min(300_000);
-    let jobs = (0..count).map(|number| Ok(NewSubmission { needs_sandbox: true, ..class.submission(number)? }));
+    let jobs = (0..count).map(|number| {
+        Ok(NewSubmission {
+            needs_sandbox: true,
+            ..class.submission(number)?
+        })
+    });
     class.service.store.enqueue(jobs.collect::<Result<_>>()?).await?;
     let stores = futures_util::future::try_join_all((0..workers).map(|_| Store::open(&class.service.config))).await?;
     let (started, job) = (Instant::now(), Duration::from_millis(job_ms));
     let start = |(number, store)| {
-        tokio::spawn(wait_on_jobs(store, format!("w{number}"), job, started + Duration::from_secs(30)))
+        tokio::spawn(wait_on_jobs(
+            store,
+            format!("w{number}"),
+            job,
+            started + Duration::from_secs(30),
+        ))
     };
     let tasks = futures_util::future::try_join_all(stores.into_iter().enumerate().map(start)).await?;
     let busy: Duration = tasks.into_iter().sum::<Result<_>>()?;

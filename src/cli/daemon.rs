@@ -35,14 +35,18 @@ pub fn configure(config: &mut Config, args: &Daemon) -> WorkerGuard {
         LogLevel::Debug => Level::DEBUG,
     };
     // A thread of its own gathers a batch's lines into one write.
-    let (writer, guard) =
-        NonBlockingBuilder::default().lossy(false).buffered_lines_limit(4096).finish(io::BufWriter::new(io::stderr()));
+    let (writer, guard) = NonBlockingBuilder::default()
+        .lossy(false)
+        .buffered_lines_limit(4096)
+        .finish(io::BufWriter::new(io::stderr()));
     let layer = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false);
     let layer = match args.log_format.unwrap_or(config.log.format) {
         LogFormat::Text => layer.with_ansi(io::stderr().is_terminal()).boxed(),
         LogFormat::Json => layer.json().flatten_event(true).boxed(),
     };
-    let targets = quiet_targets().with_target("judged", level).with_default(level.min(Level::WARN));
+    let targets = quiet_targets()
+        .with_target("judged", level)
+        .with_default(level.min(Level::WARN));
     // A program that embeds the command line may have set up a log of its own.
     let _ = tracing_subscriber::registry().with(layer).with(targets).try_init();
     guard
@@ -55,7 +59,10 @@ pub fn log_warnings() {
         .with_target(false)
         .without_time()
         .with_ansi(io::stderr().is_terminal());
-    let _ = tracing_subscriber::registry().with(layer).with(quiet_targets().with_default(Level::WARN)).try_init();
+    let _ = tracing_subscriber::registry()
+        .with(layer)
+        .with(quiet_targets().with_default(Level::WARN))
+        .try_init();
 }
 
 /// Cancelled by the first SIGINT or SIGTERM. A second one ends the process at once.
@@ -80,16 +87,36 @@ pub fn stop_on_signal() -> io::Result<CancellationToken> {
 }
 
 pub async fn worker(service: &Arc<Service>, args: &Worker) -> Outcome {
-    worker::run(service.clone(), worker::Options { drain: args.drain, watch: true }, stop_on_signal()?).await;
+    worker::run(
+        service.clone(),
+        worker::Options {
+            drain: args.drain,
+            watch: true,
+        },
+        stop_on_signal()?,
+    )
+    .await;
     Ok(Exit::Done)
 }
 
 pub async fn copy_to(service: &Service, url: String, out: &mut Output) -> Outcome {
     let target = Database::try_from(url).map_err(|error| usage(error.to_string()))?;
-    out.report(&service.store.copy_to(&target, &service.config.problems).await?, |out, tables| {
-        table(out, ["TABLE", "ROWS"], tables.iter().map(|copied| [(&copied.table).into(), Cell::number(copied.rows)]))?;
-        out.line(format_args!("\ncopied and verified. Next: set `database` to {}", printable(&target.to_string())))
-    })?;
+    out.report(
+        &service.store.copy_to(&target, &service.config.problems).await?,
+        |out, tables| {
+            table(
+                out,
+                ["TABLE", "ROWS"],
+                tables
+                    .iter()
+                    .map(|copied| [(&copied.table).into(), Cell::number(copied.rows)]),
+            )?;
+            out.line(format_args!(
+                "\ncopied and verified. Next: set `database` to {}",
+                printable(&target.to_string())
+            ))
+        },
+    )?;
     Ok(Exit::Done)
 }
 
@@ -97,12 +124,17 @@ pub async fn backup(service: &Service, file: &Path, out: &mut Output) -> Outcome
     let name = file.display().to_string();
     if file.symlink_metadata().is_ok() {
         return Err(usage(format!("{name} exists, and a backup overwrites nothing")));
-    } else if file.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
+    } else if file
+        .parent()
+        .is_some_and(|folder| folder != Path::new("") && !folder.is_dir())
+    {
         return Err(usage(format!("cannot write {name}: its folder does not exist")));
     }
     service.store.backup(file).await?;
     let bytes = file.metadata()?.len();
     let report = serde_json::json!({ "file": name, "bytes": bytes });
-    out.report(&report, |out, _| out.line(format_args!("wrote {} ({})", printable(&name), format::bytes(bytes))))?;
+    out.report(&report, |out, _| {
+        out.line(format_args!("wrote {} ({})", printable(&name), format::bytes(bytes)))
+    })?;
     Ok(Exit::Done)
 }

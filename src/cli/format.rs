@@ -25,7 +25,10 @@ pub fn verdict(verdict: Verdict) -> Cell {
 }
 
 pub fn verdict_noting(verdict: Verdict, outdated: bool) -> Cell {
-    Cell::styled(format!("{verdict}{}", if outdated { " (outdated)" } else { "" }), verdict_style(verdict))
+    Cell::styled(
+        format!("{verdict}{}", if outdated { " (outdated)" } else { "" }),
+        verdict_style(verdict),
+    )
 }
 
 /// A submission's verdict, or its state while it has none.

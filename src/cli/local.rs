@@ -11,11 +11,11 @@ use super::args::{Cli, Solve};
 use super::output::Output;
 use super::{Exit, Outcome};
 use crate::config::Config;
-use crate::files::FilesError;
-use crate::problem::{FolderFault, Manifest, bundled, problem_names};
+use crate::package::{FolderFault, Manifest, bundled, problem_names};
 use crate::reference::{self, InputError, Reference};
 use crate::service::{Error, Service};
 use crate::text::{decoded, printable};
+use crate::upload::FilesError;
 
 pub fn init(folder: &Path, out: &mut Output) -> Outcome {
     out.report(&bundled::install(folder)?, |out, installed| {
@@ -27,7 +27,11 @@ pub fn init(folder: &Path, out: &mut Output) -> Outcome {
                 ))?;
             }
         }
-        let there = if folder == Path::new(".") { "" } else { ", in that folder" };
+        let there = if folder == Path::new(".") {
+            ""
+        } else {
+            ", in that folder"
+        };
         out.line(format_args!(
             "\nNext{there}: judged submit hdu2612 problems/hdu2612/submissions/accepted/answers --wait"
         ))
@@ -56,13 +60,18 @@ pub async fn solve_by_program(service: &Service, args: Solve, out: &mut Output) 
     }
     let mut intake = service.test_intake();
     super::submit::gather(&mut intake, &[args.file.unwrap_or("-".into())])?;
-    let input =
-        intake.files.pop().filter(|_| intake.files.is_empty()).ok_or_else(|| super::usage("solve takes one input"))?;
+    let input = intake
+        .files
+        .pop()
+        .filter(|_| intake.files.is_empty())
+        .ok_or_else(|| super::usage("solve takes one input"))?;
     show_output(&service.solve(&revision, input).await?, out)
 }
 
 fn show_output(output: &[u8], out: &mut Output) -> Outcome {
-    out.report(&json!({ "output": String::from_utf8_lossy(output) }), |out, _| out.contents(output))?;
+    out.report(&json!({ "output": String::from_utf8_lossy(output) }), |out, _| {
+        out.contents(output)
+    })?;
     Ok(Exit::Done)
 }
 
@@ -75,8 +84,15 @@ fn solve_with(solver: &dyn Reference, args: &Solve, out: &mut Output) -> Outcome
     let file = args.file.as_deref().filter(|file| *file != Path::new("-"));
     let name = file.map_or("standard input".into(), |file| file.display().to_string());
     let failed = |error| match error {
-        InputError::Unreadable(source) => Error::from(FilesError::Unreadable { name: name.clone(), source }),
-        source => FolderFault::Input { path: name.clone(), source }.into(),
+        InputError::Unreadable(source) => Error::from(FilesError::Unreadable {
+            name: name.clone(),
+            source,
+        }),
+        source => FolderFault::Input {
+            path: name.clone(),
+            source,
+        }
+        .into(),
     };
     let input: Box<dyn Read> = match file {
         Some(file) => Box::new(File::open(file).map_err(|error| failed(error.into()))?),

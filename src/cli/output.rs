@@ -43,7 +43,8 @@ impl Output {
             return self.writer.write_all(bytes);
         }
         let text = String::from_utf8_lossy(bytes);
-        text.lines().try_for_each(|line| writeln!(self.writer, "{}", printable(&line.replace('\t', "    "))))
+        text.lines()
+            .try_for_each(|line| writeln!(self.writer, "{}", printable(&line.replace('\t', "    "))))
     }
 
     /// The same, ending in a line end if there is anything at all.
@@ -100,5 +101,8 @@ pub fn note(message: impl Display) {
 /// A bar that shows only on a terminal.
 pub fn progress(label: &'static str, total: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len}").expect("the template is valid");
-    ProgressBar::new(total as u64).with_style(style).with_prefix(label).with_finish(indicatif::ProgressFinish::AndClear)
+    ProgressBar::new(total as u64)
+        .with_style(style)
+        .with_prefix(label)
+        .with_finish(indicatif::ProgressFinish::AndClear)
 }

@@ -10,7 +10,8 @@ use super::output::{self, Output};
 use super::table::{Cell, facts, table};
 use super::{Exit, Outcome, setter};
 use crate::model::Kind;
-use crate::problem::{Revision, io_fault};
+use crate::package::io_fault;
+use crate::problem::Revision;
 use crate::service::{ProblemDetail, ProblemSummary, Published, Result, Service};
 use crate::text::{counted, listed};
 
@@ -39,7 +40,9 @@ pub async fn run(service: &Service, command: ProblemCommand, out: &mut Output) -
             out.report(&ProblemSummary::from(&published), |out, problem| {
                 let (name, revision) = (listed([&problem.name]), published.revision.hash.short());
                 let rejudged = counted(published.requeued as usize, "submission");
-                out.line(format_args!("{name} is at revision {revision}; {rejudged} will be judged again"))
+                out.line(format_args!(
+                    "{name} is at revision {revision}; {rejudged} will be judged again"
+                ))
             })?;
             Ok(Exit::Done)
         }
@@ -61,7 +64,13 @@ pub async fn run(service: &Service, command: ProblemCommand, out: &mut Output) -
         }
         ProblemCommand::Show { problem } => show(service, &in_force(service, &problem).await?, out).await,
         ProblemCommand::Inputs { problem, out: folder } => {
-            inputs(service, &in_force(service, &problem).await?.revision, folder.as_deref(), out).await
+            inputs(
+                service,
+                &in_force(service, &problem).await?.revision,
+                folder.as_deref(),
+                out,
+            )
+            .await
         }
     }
 }
@@ -79,9 +88,14 @@ fn created(service: &Service, published: &Published, out: &mut Output) -> Outcom
 }
 
 fn limits(problem: &ProblemDetail) -> String {
-    let time = problem.time_ms.map_or("time to be derived from the examples".into(), |ms| format!("{ms} ms"));
-    let by_language: String =
-        problem.time_ms_for.iter().map(|(language, ms)| format!(" ({language}: {ms} ms)")).collect();
+    let time = problem
+        .time_ms
+        .map_or("time to be derived from the examples".into(), |ms| format!("{ms} ms"));
+    let by_language: String = problem
+        .time_ms_for
+        .iter()
+        .map(|(language, ms)| format!(" ({language}: {ms} ms)"))
+        .collect();
     if problem.summary.accepts.contains(&Kind::Program) {
         format!("{time}{by_language}, {} MiB", problem.memory_mib)
     } else {
@@ -104,12 +118,20 @@ async fn list(service: &Service, out: &mut Output) -> Outcome {
             problem.title.as_deref().unwrap_or_default().into(),
             kinds(&problem.accepts).into(),
             Cell::number(problem.tests),
-            problem.revision.map(|revision| revision.short()).unwrap_or_default().into(),
+            problem
+                .revision
+                .map(|revision| revision.short())
+                .unwrap_or_default()
+                .into(),
             if problem.fault.is_some() { "broken" } else { "" }.into(),
         ]
     };
     out.report(&problems, |out, problems| {
-        table(out, ["PROBLEM", "TITLE", "TAKES", "TESTS", "REVISION", "FOLDER"], problems.iter().map(row))
+        table(
+            out,
+            ["PROBLEM", "TITLE", "TAKES", "TESTS", "REVISION", "FOLDER"],
+            problems.iter().map(row),
+        )
     })?;
     out.finish()?;
     for problem in &problems {
@@ -139,7 +161,10 @@ async fn show(service: &Service, published: &Published, out: &mut Output) -> Out
                 ("Title", summary.title.as_deref().unwrap_or_default().into()),
                 ("Source", problem.source.as_deref().unwrap_or_default().into()),
                 ("Takes", kinds(&summary.accepts).into()),
-                ("Tests", format!("{}, with {}", summary.tests, counted(problem.samples, "sample")).into()),
+                (
+                    "Tests",
+                    format!("{}, with {}", summary.tests, counted(problem.samples, "sample")).into(),
+                ),
                 ("Limits", limits(problem).into()),
                 ("Languages", listed(problem.languages.iter().flatten()).into()),
                 (
@@ -157,7 +182,10 @@ async fn show(service: &Service, published: &Published, out: &mut Output) -> Out
                 ("Revision", published.revision.hash.short().into()),
             ],
         )?;
-        problem.statement.iter().try_for_each(|statement| out.line("").and_then(|()| out.lines(statement.as_bytes())))
+        problem
+            .statement
+            .iter()
+            .try_for_each(|statement| out.line("").and_then(|()| out.lines(statement.as_bytes())))
     })?;
     Ok(Exit::Done)
 }
@@ -179,17 +207,27 @@ async fn inputs(service: &Service, revision: &Revision, folder: Option<&Path>, o
             let file = folder.join(format!("{}.in", test.name));
             let written = fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, bytes));
             written.map_err(io_fault(&file))?;
-            report.push(Input { name: &test.name, input: None, file: Some(file.display().to_string()) });
+            report.push(Input {
+                name: &test.name,
+                input: None,
+                file: Some(file.display().to_string()),
+            });
         } else if out.json {
-            report.push(Input { name: &test.name, input: Some(String::from_utf8_lossy(&bytes).into()), file: None });
+            report.push(Input {
+                name: &test.name,
+                input: Some(String::from_utf8_lossy(&bytes).into()),
+                file: None,
+            });
         } else {
             out.lines(&bytes)?;
         }
     }
     out.report(&report, |out, report| match folder {
-        Some(folder) => {
-            out.line(format_args!("wrote {} under {}", counted(report.len(), "input"), listed([folder.display()])))
-        }
+        Some(folder) => out.line(format_args!(
+            "wrote {} under {}",
+            counted(report.len(), "input"),
+            listed([folder.display()])
+        )),
         None => Ok(()),
     })?;
     Ok(Exit::Done)

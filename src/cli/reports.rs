@@ -17,8 +17,18 @@ const DEFAULT_LIMIT: usize = 20;
 const PAGE: usize = 2000;
 
 pub async fn list(service: &Service, args: List, out: &mut Output) -> Outcome {
-    let filter = service.checked(Filter { problem: args.problem, user: args.user, verdict: args.verdict }).await?;
-    let limit = args.limit.unwrap_or(if args.all || args.csv { usize::MAX } else { DEFAULT_LIMIT });
+    let filter = service
+        .checked(Filter {
+            problem: args.problem,
+            user: args.user,
+            verdict: args.verdict,
+        })
+        .await?;
+    let limit = args.limit.unwrap_or(if args.all || args.csv {
+        usize::MAX
+    } else {
+        DEFAULT_LIMIT
+    });
     let (mut shown, mut before) = (0, None);
     loop {
         let (page, next) = service.submissions(&filter, before, PAGE.min(limit - shown)).await?;
@@ -72,12 +82,20 @@ pub fn submission_table(out: &mut Output, submissions: &[Submission]) -> io::Res
             Cell::number(format::score(submission.score)),
         ]
     };
-    table(out, ["ID", "SUBMITTED", "PROBLEM", "USER", "VERDICT", "SCORE"], submissions.iter().map(row))
+    table(
+        out,
+        ["ID", "SUBMITTED", "PROBLEM", "USER", "VERDICT", "SCORE"],
+        submissions.iter().map(row),
+    )
 }
 
 pub async fn scores(service: &Service, args: Scores, out: &mut Output) -> Outcome {
     let filter = service
-        .checked(Filter { problem: args.problem.or(args.named_problem), user: args.user, verdict: None })
+        .checked(Filter {
+            problem: args.problem.or(args.named_problem),
+            user: args.user,
+            verdict: None,
+        })
         .await?;
     let standings = service.scores(&filter).await?;
     let row = |standing: &Standing| {
@@ -92,12 +110,19 @@ pub async fn scores(service: &Service, args: Scores, out: &mut Output) -> Outcom
     };
     out.report(&standings, |out, standings| match args.csv {
         true => export::scores(out.raw(), standings),
-        false => table(out, ["PROBLEM", "USER", "SCORE", "VERDICT", "TRIES", "BEST"], standings.iter().map(row)),
+        false => table(
+            out,
+            ["PROBLEM", "USER", "SCORE", "VERDICT", "TRIES", "BEST"],
+            standings.iter().map(row),
+        ),
     })?;
     out.finish()?;
     let queue = service.store.queue_figures().await?;
     if queue.queued + queue.running > 0 {
-        output::warning(format_args!("scores may still change: {} in the queue", queue.queued + queue.running));
+        output::warning(format_args!(
+            "scores may still change: {} in the queue",
+            queue.queued + queue.running
+        ));
         super::status::note_if_no_worker(service).await?;
     } else if standings.is_empty() {
         note_nothing_found(service, &filter).await?;
@@ -117,15 +142,23 @@ pub async fn queue(service: &Service, out: &mut Output) -> Outcome {
                 ("Queued", Cell::number(queue.queued)),
                 ("Running", Cell::number(queue.running)),
                 ("Oldest wait", format::duration_cell(queue.oldest_wait_us)),
-                ("Throughput", format!("{} judged in the last minute", queue.judged_last_minute).into()),
+                (
+                    "Throughput",
+                    format!("{} judged in the last minute", queue.judged_last_minute).into(),
+                ),
                 ("Workers", workers.into()),
             ],
         )?;
         if !queue.workers.is_empty() {
             out.line("")?;
         }
-        let row =
-            |worker: &WorkerRow| [(&worker.name).into(), Cell::number(worker.slots), worker.started_at.local().into()];
+        let row = |worker: &WorkerRow| {
+            [
+                (&worker.name).into(),
+                Cell::number(worker.slots),
+                worker.started_at.local().into(),
+            ]
+        };
         table(out, ["WORKER", "SLOTS", "STARTED"], queue.workers.iter().map(row))
     })?;
     Ok(Exit::Done)

@@ -9,11 +9,11 @@ use super::args::Counterexample;
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
 use super::{Exit, Outcome, format, test};
-use crate::files::File;
 use crate::model::Verdict;
-use crate::problem::pairing::Pair;
 use crate::service::{AddOptions, Check, Checked, Finding, Health, Search, Service};
 use crate::text::{counted, printable};
+use crate::upload::File;
+use crate::upload::pairing::Pair;
 
 const BOLD: Style = Style::new().bold();
 /// The most tests in one line of the matrix.
@@ -27,32 +27,60 @@ pub async fn check(service: &Service, problem: &str, out: &mut Output) -> Outcom
         })
         .await?;
     out.report(&check, show_check)?;
-    Ok(if check.faults.is_empty() { Exit::Done } else { Exit::NotAccepted })
+    Ok(if check.faults.is_empty() {
+        Exit::Done
+    } else {
+        Exit::NotAccepted
+    })
 }
 
 /// A letter for each test. A small `a` passed in more than half of the time limit.
 fn letters(submission: &Checked, tests: std::ops::Range<usize>) -> String {
-    let limit = submission.slowest_us.zip(submission.share_of_limit).map(|(slowest, share)| slowest as f64 / share);
+    let limit = submission
+        .slowest_us
+        .zip(submission.share_of_limit)
+        .map(|(slowest, share)| slowest as f64 / share);
     let letter = |cell: &crate::service::CheckedTest| {
-        let is_close = cell.cpu_us.zip(limit).is_some_and(|(cpu, limit)| cpu as f64 > limit / 2.0);
+        let is_close = cell
+            .cpu_us
+            .zip(limit)
+            .is_some_and(|(cpu, limit)| cpu as f64 > limit / 2.0);
         let style = format::verdict_style(cell.verdict);
         format!(
             "{style}{}{style:#}",
-            if is_close && cell.verdict == Verdict::Accepted { 'a' } else { cell.verdict.letter() }
+            if is_close && cell.verdict == Verdict::Accepted {
+                'a'
+            } else {
+                cell.verdict.letter()
+            }
         )
     };
-    submission.tests.get(tests).unwrap_or_default().iter().map(letter).collect()
+    submission
+        .tests
+        .get(tests)
+        .unwrap_or_default()
+        .iter()
+        .map(letter)
+        .collect()
 }
 
 fn show_matrix(out: &mut Output, check: &Check) -> io::Result<()> {
-    let width =
-        check.submissions.iter().map(|submission| printable(&submission.name).chars().count()).max().unwrap_or(0);
+    let width = check
+        .submissions
+        .iter()
+        .map(|submission| printable(&submission.name).chars().count())
+        .max()
+        .unwrap_or(0);
     for first in (0..check.tests.len()).step_by(WIDEST) {
         let tests = first..check.tests.len().min(first + WIDEST);
         let [from, to] = [tests.start, tests.end - 1].map(|index| printable(&check.tests[index]));
         out.line(format_args!("{:width$}  {BOLD}{from} to {to}{BOLD:#}", ""))?;
         for submission in &check.submissions {
-            out.line(format_args!("{:width$}  {}", printable(&submission.name), letters(submission, tests.clone())))?;
+            out.line(format_args!(
+                "{:width$}  {}",
+                printable(&submission.name),
+                letters(submission, tests.clone())
+            ))?;
         }
     }
     out.line("A accepted, a accepted in over half the time, W wrong, T time, M memory, O output, R crash, ? missing, - not run\n")
@@ -68,37 +96,70 @@ fn show_check(out: &mut Output, check: &Check) -> io::Result<()> {
                 Cell::number(format::score(submission.score)),
                 format::duration_cell(submission.slowest_us),
                 Cell::number(
-                    submission.share_of_limit.map(|share| format!("{:.0}%", share * 100.0)).unwrap_or_default(),
+                    submission
+                        .share_of_limit
+                        .map(|share| format!("{:.0}%", share * 100.0))
+                        .unwrap_or_default(),
                 ),
-                Cell::styled(if submission.as_expected { "" } else { "not as expected" }, AnsiColor::Red.on_default()),
+                Cell::styled(
+                    if submission.as_expected { "" } else { "not as expected" },
+                    AnsiColor::Red.on_default(),
+                ),
             ]
         };
-        table(out, ["SUBMISSION", "VERDICT", "SCORE", "SLOWEST", "OF LIMIT", ""], check.submissions.iter().map(row))?;
+        table(
+            out,
+            ["SUBMISSION", "VERDICT", "SCORE", "SLOWEST", "OF LIMIT", ""],
+            check.submissions.iter().map(row),
+        )?;
         out.line("")?;
     }
-    let not_run =
-        check.not_run.iter().map(|skipped| ("Not run", format!("{}: {}", skipped.name, skipped.cause).into()));
+    let not_run = check
+        .not_run
+        .iter()
+        .map(|skipped| ("Not run", format!("{}: {}", skipped.name, skipped.cause).into()));
     let warnings = check.warnings.iter().map(|warning| ("Warning", warning.into()));
-    let faults = check.faults.iter().map(|fault| ("Fault", Cell::styled(fault, AnsiColor::Red.on_default())));
+    let faults = check
+        .faults
+        .iter()
+        .map(|fault| ("Fault", Cell::styled(fault, AnsiColor::Red.on_default())));
     let result = format!(
         "{}, {} run, {}",
         counted(check.tests.len(), "test"),
         counted(check.submissions.len(), "submission"),
         counted(check.faults.len(), "fault")
     );
-    let totals = [("Time limit", format::duration_cell(check.time_ms.map(|ms| ms * 1000))), ("Result", result.into())];
+    let totals = [
+        ("Time limit", format::duration_cell(check.time_ms.map(|ms| ms * 1000))),
+        ("Result", result.into()),
+    ];
     facts(out, not_run.chain(warnings).chain(faults).chain(totals))
 }
 
 pub async fn counterexample(service: &Service, args: Counterexample, out: &mut Output) -> Outcome {
     let search = service
-        .counterexample(service.find_submission(&args.id).await?, Duration::from_secs(args.seconds.into()))
+        .counterexample(
+            service.find_submission(&args.id).await?,
+            Duration::from_secs(args.seconds.into()),
+        )
         .await?;
     let mut change = None;
     if let Some(found) = search.found.as_ref().filter(|_| args.add) {
-        let input = File { name: "the counterexample".into(), bytes: found.input.clone().into(), direct: true };
-        let pair = Pair { stem: "counterexample".into(), input, answer: None };
-        change = Some(service.add_tests(&search.problem, vec![pair], &AddOptions::default()).await?);
+        let input = File {
+            name: "the counterexample".into(),
+            bytes: found.input.clone().into(),
+            direct: true,
+        };
+        let pair = Pair {
+            stem: "counterexample".into(),
+            input,
+            answer: None,
+        };
+        change = Some(
+            service
+                .add_tests(&search.problem, vec![pair], &AddOptions::default())
+                .await?,
+        );
     }
     let report = serde_json::json!({ "problem": search.problem, "tried": search.tried, "found": search.found, "change": change });
     out.report(&report, |out, _| {
@@ -136,15 +197,26 @@ pub async fn doctor(service: &Service, out: &mut Output) -> Outcome {
             Health::Absent => ("absent", AnsiColor::Yellow),
             Health::Failed => ("failed", AnsiColor::Red),
         };
-        [(&finding.subject).into(), Cell::styled(word, colour.on_default()), (&finding.detail).into()]
+        [
+            (&finding.subject).into(),
+            Cell::styled(word, colour.on_default()),
+            (&finding.detail).into(),
+        ]
     };
     out.report(&findings, |out, findings| {
         table(out, ["CHECK", "STATE", "DETAIL"], findings.iter().map(row))?;
-        for (subject, cure) in findings.iter().filter_map(|finding| Some((&finding.subject, finding.cure.as_ref()?))) {
+        for (subject, cure) in findings
+            .iter()
+            .filter_map(|finding| Some((&finding.subject, finding.cure.as_ref()?)))
+        {
             out.line(format_args!("\n{BOLD}Cure for {}{BOLD:#}", printable(subject)))?;
             out.lines(cure.as_bytes())?;
         }
         Ok(())
     })?;
-    Ok(if findings.iter().any(|finding| finding.health == Health::Failed) { Exit::JudgeFailed } else { Exit::Done })
+    Ok(if findings.iter().any(|finding| finding.health == Health::Failed) {
+        Exit::JudgeFailed
+    } else {
+        Exit::Done
+    })
 }

@@ -14,7 +14,9 @@ use crate::worker::wait::{Waited, until_judged};
 
 pub async fn run(service: &Arc<Service>, args: Status, out: &mut Output) -> Outcome {
     let serial = service.find_submission(&args.id).await?;
-    service.notice_changes(Some(&service.store.submission(serial).await?.problem)).await?;
+    service
+        .notice_changes(Some(&service.store.submission(serial).await?.problem))
+        .await?;
     let detail = if args.history { Detail::History } else { Detail::Tests };
     if args.wait {
         return wait_and_show(service, serial, detail, out).await;
@@ -38,10 +40,15 @@ pub async fn note_if_no_worker(service: &Service) -> Result<(), Failure> {
 /// Returns how the command ends, if the verdicts did not come.
 pub async fn wait(service: &Arc<Service>, serials: Vec<Serial>) -> Result<Option<Exit>, Failure> {
     let total = serials.len();
-    let bar = if total > 1 { output::progress("grading", total) } else { indicatif::ProgressBar::hidden() };
-    let waited =
-        until_judged(service, serials, &daemon::stop_on_signal()?, |left| bar.set_position((total - left) as u64))
-            .await?;
+    let bar = if total > 1 {
+        output::progress("grading", total)
+    } else {
+        indicatif::ProgressBar::hidden()
+    };
+    let waited = until_judged(service, serials, &daemon::stop_on_signal()?, |left| {
+        bar.set_position((total - left) as u64)
+    })
+    .await?;
     drop(bar);
     Ok(match waited {
         Waited::Judged => None,
@@ -79,7 +86,17 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
         out.line("")?;
         table(
             out,
-            ["TEST", "VERDICT", "SCORE", "CPU", "WALL", "MEMORY", "REFERENCE", "COMPARE", "MESSAGE"],
+            [
+                "TEST",
+                "VERDICT",
+                "SCORE",
+                "CPU",
+                "WALL",
+                "MEMORY",
+                "REFERENCE",
+                "COMPARE",
+                "MESSAGE",
+            ],
             tests.iter().map(test_row),
         )?;
         out.line("")?;
@@ -93,33 +110,60 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
                 Cell::number(format::score(part.max_score)),
             ]
         };
-        table(out, ["GROUP", "VERDICT", "SCORE", "OF"], submission.groups.iter().map(row))?;
+        table(
+            out,
+            ["GROUP", "VERDICT", "SCORE", "OF"],
+            submission.groups.iter().map(row),
+        )?;
         out.line("")?;
     }
     let message = submission.message.as_deref().unwrap_or_default();
     if message.contains('\n') {
-        message.lines().chain([""]).try_for_each(|line| out.line(printable(&line.replace('\t', "    "))))?;
+        message
+            .lines()
+            .chain([""])
+            .try_for_each(|line| out.line(printable(&line.replace('\t', "    "))))?;
     }
     let count = |wanted| tests.iter().filter(|test| test.verdict == wanted).count();
     let (passed, counted) = (
         count(Verdict::Accepted),
-        tests.len() - if submission.kind == Kind::Answers { count(Verdict::Skipped) } else { 0 },
+        tests.len()
+            - if submission.kind == Kind::Answers {
+                count(Verdict::Skipped)
+            } else {
+                0
+            },
     );
-    let score = submission.score.map(|score| format!("{score} ({passed} of {counted} tests passed)"));
+    let score = submission
+        .score
+        .map(|score| format!("{score} ({passed} of {counted} tests passed)"));
     let timings = submission.timings.map(|took| {
-        format!("queued {}, judging {}", format::duration(took.queued_us), format::duration(took.judging_us))
+        format!(
+            "queued {}, judging {}",
+            format::duration(took.queued_us),
+            format::duration(took.judging_us)
+        )
     });
     let outdated = "tests have been added or changed since; they are not held against it";
     facts(
         out,
         [
             ("Submission", submission.id.to_string().into()),
-            ("Problem", format!("{} (revision {})", submission.problem, submission.revision.short()).into()),
-            ("Submitted", format!("{} by {}", submission.submitted_at.local(), submission.user).into()),
+            (
+                "Problem",
+                format!("{} (revision {})", submission.problem, submission.revision.short()).into(),
+            ),
+            (
+                "Submitted",
+                format!("{} by {}", submission.submitted_at.local(), submission.user).into(),
+            ),
             ("Language", submission.language.as_deref().unwrap_or_default().into()),
             ("Timings", timings.unwrap_or_default().into()),
             ("Outdated", if submission.outdated { outdated } else { "" }.into()),
-            ("Waiting for", submission.waiting_for.as_deref().unwrap_or_default().into()),
+            (
+                "Waiting for",
+                submission.waiting_for.as_deref().unwrap_or_default().into(),
+            ),
             ("Message", if message.contains('\n') { "" } else { message }.into()),
             ("Score", score.unwrap_or_default().into()),
             ("Verdict", format::standing(submission)),
@@ -127,7 +171,11 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
     )?;
     if let Some(history) = &submission.history {
         out.line("")?;
-        table(out, ["#", "JUDGED", "REVISION", "VERDICT", "SCORE", "WHY"], history.iter().map(history_row))?;
+        table(
+            out,
+            ["#", "JUDGED", "REVISION", "VERDICT", "SCORE", "WHY"],
+            history.iter().map(history_row),
+        )?;
     }
     Ok(())
 }
@@ -142,7 +190,13 @@ fn test_row(test: &TestReport) -> [Cell; 9] {
         Cell::number(test.memory_bytes.map(format::bytes).unwrap_or_default()),
         format::duration_cell(test.reference_us),
         format::duration_cell(test.compare_us),
-        test.message.iter().chain(&test.judge_message).cloned().collect::<Vec<_>>().join("; ").into(),
+        test.message
+            .iter()
+            .chain(&test.judge_message)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join("; ")
+            .into(),
     ]
 }
 
@@ -159,6 +213,10 @@ fn history_row(judging: &PastJudging) -> [Cell; 6] {
         judging.revision.short().into(),
         format::verdict(judging.verdict),
         Cell::number(format::score(judging.score)),
-        judging.changes.as_ref().map_or(reason.into(), |changes| format!("{reason}: {changes}")).into(),
+        judging
+            .changes
+            .as_ref()
+            .map_or(reason.into(), |changes| format!("{reason}: {changes}"))
+            .into(),
     ]
 }

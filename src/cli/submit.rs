@@ -8,26 +8,33 @@ use super::args::{Rejudge, Submit};
 use super::output::{self, Output};
 use super::status::{self, exit_for};
 use super::{Exit, Outcome, problem, reports, usage};
-use crate::files::{FilesError, Intake};
 use crate::model::{Filter, UserName};
 use crate::problem::Revision;
 use crate::service::{Detail, HandIn, Service, class_entries};
 use crate::text::counted;
+use crate::upload::{FilesError, Intake};
 
 /// A class's hand-ins share a commit until they add up to this many bytes.
 const COMMIT_BYTES: usize = 8 << 20;
 
 /// Reads the paths of a command line, where `-` is standard input.
 pub fn gather(intake: &mut Intake, paths: &[PathBuf]) -> Result<(), FilesError> {
-    paths.iter().try_for_each(|path| match path.to_string_lossy().trim_end_matches('/') {
-        "-" => intake.add_stream(io::stdin().lock(), "standard input"),
-        name => intake.add_path(path, name),
-    })
+    paths
+        .iter()
+        .try_for_each(|path| match path.to_string_lossy().trim_end_matches('/') {
+            "-" => intake.add_stream(io::stdin().lock(), "standard input"),
+            name => intake.add_path(path, name),
+        })
 }
 
 fn login_name() -> UserName {
-    let names = ["USER", "LOGNAME"].into_iter().filter_map(|variable| std::env::var(variable).ok());
-    names.chain(["anonymous".into()]).find_map(|name| name.parse().ok()).expect("the last name is valid")
+    let names = ["USER", "LOGNAME"]
+        .into_iter()
+        .filter_map(|variable| std::env::var(variable).ok());
+    names
+        .chain(["anonymous".into()])
+        .find_map(|name| name.parse().ok())
+        .expect("the last name is valid")
 }
 
 pub async fn run(service: &Arc<Service>, args: Submit, out: &mut Output) -> Outcome {
@@ -36,7 +43,11 @@ pub async fn run(service: &Arc<Service>, args: Submit, out: &mut Output) -> Outc
         return each(service, &revision, folder, &args, out).await;
     }
     let user = service.account_spelling().await?(args.user.unwrap_or_else(login_name));
-    let mut hand_in = HandIn { test: args.test, language: args.language, ..HandIn::new(&service.config, user) };
+    let mut hand_in = HandIn {
+        test: args.test,
+        language: args.language,
+        ..HandIn::new(&service.config, user)
+    };
     gather(&mut hand_in.intake, &args.paths)?;
     let prepared = hand_in.prepare(&revision)?;
     prepared.warnings.iter().for_each(output::warning);
@@ -79,7 +90,10 @@ async fn each(service: &Arc<Service>, revision: &Revision, folder: &Path, args: 
         if !pending.is_empty() && (pending_bytes >= COMMIT_BYTES || index + 1 == entries.len()) {
             let enqueued = service.store.enqueue(std::mem::take(&mut pending)).await;
             serials.extend(enqueued.inspect_err(|_| {
-                output::note(format_args!("the first {} went in", counted(serials.len(), "valid hand-in")))
+                output::note(format_args!(
+                    "the first {} went in",
+                    counted(serials.len(), "valid hand-in")
+                ))
             })?);
             pending_bytes = 0;
         }
@@ -88,14 +102,19 @@ async fn each(service: &Arc<Service>, revision: &Revision, folder: &Path, args: 
     drop(bar);
 
     let refused = entries.len() - serials.len();
-    output::note(format_args!("enqueued {}, refused {refused}", counted(serials.len(), "hand-in")));
+    output::note(format_args!(
+        "enqueued {}, refused {refused}",
+        counted(serials.len(), "hand-in")
+    ));
     let mut exit = if refused > 0 { Exit::BadInput } else { Exit::Done };
     if !args.wait {
         status::note_if_no_worker(service).await?;
     } else if let Some(cut_short) = status::wait(service, serials.clone()).await? {
         exit = cut_short;
     }
-    let submissions = service.submissions_with(serials, out.json.then_some(Detail::Tests)).await?;
+    let submissions = service
+        .submissions_with(serials, out.json.then_some(Detail::Tests))
+        .await?;
     if args.wait {
         exit = submissions.iter().map(exit_for).fold(exit, Exit::max);
     }
@@ -104,7 +123,11 @@ async fn each(service: &Arc<Service>, revision: &Revision, folder: &Path, args: 
 }
 
 pub async fn rejudge(service: &Service, args: Rejudge, out: &mut Output) -> Outcome {
-    let filter = Filter { problem: args.problem, user: args.user, verdict: args.verdict };
+    let filter = Filter {
+        problem: args.problem,
+        user: args.user,
+        verdict: args.verdict,
+    };
     let count = service.rejudge(&args.ids, filter.clone(), args.all_tests).await?;
     out.report(&serde_json::json!({ "queued": count }), |out, _| {
         out.line(format_args!("queued {}", counted(count as usize, "submission")))

@@ -22,13 +22,19 @@ impl Cell {
 
     /// Aligned to the right, along with its column's heading.
     pub fn number(text: impl ToString) -> Self {
-        Self { is_number: true, ..text.to_string().into() }
+        Self {
+            is_number: true,
+            ..text.to_string().into()
+        }
     }
 }
 
 impl<T: AsRef<str>> From<T> for Cell {
     fn from(text: T) -> Self {
-        Self { text: printable(text.as_ref()).into(), ..Self::default() }
+        Self {
+            text: printable(text.as_ref()).into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -39,7 +45,9 @@ pub fn table<const N: usize>(
     rows: impl IntoIterator<Item = [Cell; N]>,
 ) -> io::Result<()> {
     let mut rows: Vec<_> = rows.into_iter().collect();
-    let columns: Vec<_> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].text.is_empty())).collect();
+    let columns: Vec<_> = (0..N)
+        .filter(|&column| rows.iter().any(|row| !row[column].text.is_empty()))
+        .collect();
     if rows.is_empty() {
         return Ok(());
     }
@@ -55,7 +63,11 @@ pub fn table<const N: usize>(
         for &column in &columns {
             let Cell { text, style, is_number } = &row[column];
             let padding = " ".repeat(widths[column] - text.width());
-            let (before, after) = if *is_number { (&padding[..], "") } else { ("", &padding[..]) };
+            let (before, after) = if *is_number {
+                (&padding[..], "")
+            } else {
+                ("", &padding[..])
+            };
             line += &format!("{before}{style}{text}{style:#}{after}  ");
         }
         out.line(line.trim_end())?;

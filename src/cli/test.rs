@@ -8,14 +8,27 @@ use super::problem::{in_force, warn_of_fault};
 use super::submit::gather;
 use super::table::{Cell, table};
 use super::{Exit, Failure, Outcome, format, status, usage};
-use crate::problem::pairing::{Pair, pair_intake};
 use crate::reference::Recipe;
 use crate::service::{AddOptions, Effect, Service, TestChange, TestSummary};
 use crate::text::{counted, printable};
+use crate::upload::pairing::{Pair, pair_intake};
 
 impl From<Placing> for AddOptions {
-    fn from(Placing { name, sample, group, dry_run }: Placing) -> Self {
-        Self { name, sample, group, dry_run, preview_limit: None }
+    fn from(
+        Placing {
+            name,
+            sample,
+            group,
+            dry_run,
+        }: Placing,
+    ) -> Self {
+        Self {
+            name,
+            sample,
+            group,
+            dry_run,
+            preview_limit: None,
+        }
     }
 }
 
@@ -25,10 +38,15 @@ pub async fn run(service: &Service, command: TestCommand, out: &mut Output) -> O
         TestCommand::Show { problem, test } => return show(service, &problem, &test, out).await,
         TestCommand::Add(args) => {
             let problem = service.problem_name(&args.problem).await?;
-            service.add_tests(&problem, read_pairs(service, &args)?, &args.placing.into()).await?
+            service
+                .add_tests(&problem, read_pairs(service, &args)?, &args.placing.into())
+                .await?
         }
         TestCommand::Generate(args) => {
-            let recipe = Recipe { shape: args.shape, size: args.size };
+            let recipe = Recipe {
+                shape: args.shape,
+                size: args.size,
+            };
             let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000_000));
             let pairs = service.generate_inputs(&args.problem, recipe, args.count, seed).await?;
             service.add_tests(&args.problem, pairs, &args.placing.into()).await?
@@ -53,7 +71,14 @@ fn read_pairs(service: &Service, args: &TestAdd) -> Result<Vec<Pair>, Failure> {
     if let Some(answer) = &args.answer {
         gather(&mut intake, std::slice::from_ref(answer))?;
         match (&mut pairs[..], intake.files.len()) {
-            ([Pair { answer: answer @ None, .. }], 1) => *answer = intake.files.pop(),
+            (
+                [
+                    Pair {
+                        answer: answer @ None, ..
+                    },
+                ],
+                1,
+            ) => *answer = intake.files.pop(),
             _ => return Err(usage("--answer takes one file, for one input that has no other answer")),
         }
     }
@@ -61,15 +86,30 @@ fn read_pairs(service: &Service, args: &TestAdd) -> Result<Vec<Pair>, Failure> {
 }
 
 pub fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
-    let (add, remove) = if change.dry_run { ("would add", "would remove") } else { ("added", "removed") };
-    let added = change.added.iter().map(|test| format!("{add} {} (from {})", test.name, test.file));
-    let duplicates =
-        change.duplicates.iter().map(|test| format!("left out {}: a duplicate of {}", test.file, test.name));
-    for line in added.chain(duplicates).chain(change.removed.iter().map(|test| format!("{remove} {test}"))) {
+    let (add, remove) = if change.dry_run {
+        ("would add", "would remove")
+    } else {
+        ("added", "removed")
+    };
+    let added = change
+        .added
+        .iter()
+        .map(|test| format!("{add} {} (from {})", test.name, test.file));
+    let duplicates = change
+        .duplicates
+        .iter()
+        .map(|test| format!("left out {}: a duplicate of {}", test.file, test.name));
+    for line in added
+        .chain(duplicates)
+        .chain(change.removed.iter().map(|test| format!("{remove} {test}")))
+    {
         out.line(printable(&line))?;
     }
     if change.dry_run {
-        let changed = change.effects.iter().filter(|effect| effect.verdict_before != effect.verdict_after);
+        let changed = change
+            .effects
+            .iter()
+            .filter(|effect| effect.verdict_before != effect.verdict_after);
         out.line(format_args!("{} would change", counted(changed.count(), "verdict")))?;
         return table(
             out,
@@ -82,7 +122,10 @@ pub fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
         0 => String::new(),
         count => format!("; {} will be judged again", counted(count as usize, "submission")),
     };
-    out.line(format_args!("{} is at revision {revision}{rejudged}", printable(&change.problem)))
+    out.line(format_args!(
+        "{} is at revision {revision}{rejudged}",
+        printable(&change.problem)
+    ))
 }
 
 fn effect_row(effect: &Effect) -> [Cell; 6] {
@@ -97,11 +140,19 @@ fn effect_row(effect: &Effect) -> [Cell; 6] {
 }
 
 async fn list(service: &Service, problem: &str, out: &mut Output) -> Outcome {
-    let tests = service.test_summaries(&in_force(service, problem).await?.revision).await?;
+    let tests = service
+        .test_summaries(&in_force(service, problem).await?.revision)
+        .await?;
     let row = |test: &TestSummary| {
-        [(&test.name).into(), Cell::number(format::bytes(test.input_bytes)), format::duration_cell(test.reference_us)]
+        [
+            (&test.name).into(),
+            Cell::number(format::bytes(test.input_bytes)),
+            format::duration_cell(test.reference_us),
+        ]
     };
-    out.report(&tests, |out, tests| table(out, ["TEST", "INPUT", "REFERENCE"], tests.iter().map(row)))?;
+    out.report(&tests, |out, tests| {
+        table(out, ["TEST", "INPUT", "REFERENCE"], tests.iter().map(row))
+    })?;
     Ok(Exit::Done)
 }
 

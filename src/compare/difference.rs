@@ -35,6 +35,10 @@ impl Mismatch<'_> {
         let word = Tokens::new(&found[..self.offset]).count();
         let mut same = Tokens::new(expected);
         same.by_ref().take(word).count();
-        Box::new(Difference { word, expected: around(expected, same.offset()), found: around(found, self.offset) })
+        Box::new(Difference {
+            word,
+            expected: around(expected, same.offset()),
+            found: around(found, self.offset),
+        })
     }
 }

@@ -17,11 +17,21 @@ const CONTEXT: usize = 16;
 
 impl<'a> Mismatch<'a> {
     pub(super) fn tokens(offset: usize, expected: &'a [u8], found: &'a [u8]) -> Self {
-        Self { offset, expected, found, in_spacing: false }
+        Self {
+            offset,
+            expected,
+            found,
+            in_spacing: false,
+        }
     }
 
     pub(super) fn spacing(offset: usize, expected: &'a [u8], found: &'a [u8]) -> Self {
-        Self { offset, expected, found, in_spacing: true }
+        Self {
+            offset,
+            expected,
+            found,
+            in_spacing: true,
+        }
     }
 
     /// For example `line 2: expected 88, got 8`, given the submitted output.

@@ -33,7 +33,10 @@ const SHORT: usize = 64;
 impl Comparison {
     /// The same, but indifferent to spacing.
     pub fn by_tokens(self) -> Self {
-        Self { space_change_sensitive: false, ..self }
+        Self {
+            space_change_sensitive: false,
+            ..self
+        }
     }
 
     /// Accepts `found`, or says where it first departs from `expected`.
@@ -49,7 +52,10 @@ impl Comparison {
                 squeeze::Agreement::UpTo(starts) => starts,
             }
         };
-        self.walk(Tokens::from_offset(expected, starts[0]), Tokens::from_offset(found, starts[1]))
+        self.walk(
+            Tokens::from_offset(expected, starts[0]),
+            Tokens::from_offset(found, starts[1]),
+        )
     }
 
     fn walk<'a>(&self, mut expected: Tokens<'a>, mut found: Tokens<'a>) -> Result<(), Mismatch<'a>> {
@@ -80,7 +86,9 @@ impl Comparison {
             return tokens::float(found).is_some_and(|found| {
                 let error = (found - expected).abs();
                 self.absolute_tolerance.is_some_and(|limit| error <= limit)
-                    || self.relative_tolerance.is_some_and(|limit| error <= limit * expected.abs())
+                    || self
+                        .relative_tolerance
+                        .is_some_and(|limit| error <= limit * expected.abs())
             });
         }
         !self.case_sensitive && expected.eq_ignore_ascii_case(found)

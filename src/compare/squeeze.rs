@@ -46,7 +46,14 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(text: &'a [u8], ignore_case: bool) -> Self {
-        Self { text, ignore_case, block: 0..0, squeezed: [0; _], length: 0, matched: 0 }
+        Self {
+            text,
+            ignore_case,
+            block: 0..0,
+            squeezed: [0; _],
+            length: 0,
+            matched: 0,
+        }
     }
 
     fn pending(&self) -> &[u8] {
@@ -61,7 +68,12 @@ impl<'a> Side<'a> {
         while self.matched == self.length && self.block.end < self.text.len() {
             self.block = self.block.end..self.text.len().min(self.block.end + BLOCK);
             let after_space = self.follows_space(self.block.start);
-            self.length = squeeze(&self.text[self.block.clone()], after_space, self.ignore_case, &mut self.squeezed);
+            self.length = squeeze(
+                &self.text[self.block.clone()],
+                after_space,
+                self.ignore_case,
+                &mut self.squeezed,
+            );
             self.matched = 0;
             if self.block.end == self.text.len() && !self.follows_space(self.block.end) {
                 self.squeezed[self.length] = b' ';
@@ -73,13 +85,24 @@ impl<'a> Side<'a> {
     /// An offset in `text` after the last token that matched whole, and not after the next one's start.
     fn resume_offset(&self) -> usize {
         let is_kept = |&offset: &usize| !(is_space(self.text[offset]) && self.follows_space(offset));
-        let unmatched = self.block.clone().filter(is_kept).nth(self.matched).unwrap_or(self.block.end);
+        let unmatched = self
+            .block
+            .clone()
+            .filter(is_kept)
+            .nth(self.matched)
+            .unwrap_or(self.block.end);
         // If all of this side matched, then so did the space after its last token.
         let token_start = match self.pending() {
             [] => self.text.len(),
-            _ => self.text[..unmatched].iter().rposition(|&byte| is_space(byte)).map_or(0, |space| space + 1),
+            _ => self.text[..unmatched]
+                .iter()
+                .rposition(|&byte| is_space(byte))
+                .map_or(0, |space| space + 1),
         };
-        self.text[..token_start].iter().rposition(|&byte| !is_space(byte)).map_or(0, |last| last + 1)
+        self.text[..token_start]
+            .iter()
+            .rposition(|&byte| !is_space(byte))
+            .map_or(0, |last| last + 1)
     }
 }
 

@@ -74,17 +74,32 @@ fn bad_flags_are_refused_and_good_ones_survive_storage() {
 fn a_message_says_where_and_what() {
     assert_eq!(message("", b"66\n88\n", b"66\n8\n"), "line 2: expected 88, got 8");
     assert_eq!(message("", b"1 2 3", b"1 2 4"), "line 1, word 3: expected 3, got 4");
-    assert_eq!(message("", b"66\n88\n", b"66\n\n"), "after line 1: expected 88, but the output ends");
-    assert_eq!(message("", b"66\n", b""), "line 1: expected 66, but the output is empty");
-    assert_eq!(message("", b"66\n", b"66\n7"), "line 2: expected the end of the output, got 7");
-    assert_eq!(message("space_change_sensitive", b"1\n", b"1\r\n"), r#"line 1: expected the spacing "\n", got "\r\n""#);
+    assert_eq!(
+        message("", b"66\n88\n", b"66\n\n"),
+        "after line 1: expected 88, but the output ends"
+    );
+    assert_eq!(
+        message("", b"66\n", b""),
+        "line 1: expected 66, but the output is empty"
+    );
+    assert_eq!(
+        message("", b"66\n", b"66\n7"),
+        "line 2: expected the end of the output, got 7"
+    );
+    assert_eq!(
+        message("space_change_sensitive", b"1\n", b"1\r\n"),
+        r#"line 1: expected the spacing "\n", got "\r\n""#
+    );
 }
 
 #[test]
 fn a_message_stays_short_and_shows_the_difference() {
     let long = |middle: &str| format!("{0}{middle}{0}", "a".repeat(100_000));
     let text = message("", long("X").as_bytes(), long("Z").as_bytes());
-    assert!(text.len() < 130 && text.contains("aXa") && text.contains("aZa"), "{text}");
+    assert!(
+        text.len() < 130 && text.contains("aXa") && text.contains("aZa"),
+        "{text}"
+    );
     assert!(message("", b"1", &[0x1b; 100_000]).len() < 300);
 }
 
@@ -93,7 +108,13 @@ fn plainly_equal(expected: &[u8], found: &[u8], case_sensitive: bool) -> bool {
     let words = |text: &[u8]| -> Vec<Vec<u8>> {
         text.split(|byte| b" \t\n\x0b\x0c\r".contains(byte))
             .filter(|word| !word.is_empty())
-            .map(|word| if case_sensitive { word.to_vec() } else { word.to_ascii_uppercase() })
+            .map(|word| {
+                if case_sensitive {
+                    word.to_vec()
+                } else {
+                    word.to_ascii_uppercase()
+                }
+            })
             .collect()
     };
     words(expected) == words(found)
@@ -102,7 +123,11 @@ fn plainly_equal(expected: &[u8], found: &[u8], case_sensitive: bool) -> bool {
 fn spaced(rng: &mut Rng, words: &[Vec<u8>]) -> Vec<u8> {
     let mut text = Vec::new();
     let gap = |text: &mut Vec<u8>, rng: &mut Rng, least: usize| {
-        let length = if rng.u8(..30) == 0 { rng.usize(40..120) } else { rng.usize(least..3) };
+        let length = if rng.u8(..30) == 0 {
+            rng.usize(40..120)
+        } else {
+            rng.usize(least..3)
+        };
         text.extend((0..length).map(|_| *rng.choice(b" \t\n\x0b\x0c\r").unwrap()));
     };
     for (index, word) in words.iter().enumerate() {
@@ -121,8 +146,9 @@ fn the_fast_path_agrees_with_the_plain_rule_and_finds_the_same_place() {
     let mut accepted = 0;
     for _ in 0..6000 {
         let longest = *rng.choice(&[2, 9, 110]).unwrap();
-        let mut words: Vec<Vec<u8>> =
-            (0..rng.usize(..25)).map(|_| (0..rng.usize(1..longest)).map(|_| letter(&mut rng)).collect()).collect();
+        let mut words: Vec<Vec<u8>> = (0..rng.usize(..25))
+            .map(|_| (0..rng.usize(1..longest)).map(|_| letter(&mut rng)).collect())
+            .collect();
         let expected = spaced(&mut rng, &words);
         let at = rng.usize(..=words.len());
         match (rng.u8(..8), words.get_mut(at)) {
@@ -135,7 +161,10 @@ fn the_fast_path_agrees_with_the_plain_rule_and_finds_the_same_place() {
             _ => {}
         }
         let found = spaced(&mut rng, &words);
-        let comparison = Comparison { case_sensitive: rng.bool(), ..Comparison::default() };
+        let comparison = Comparison {
+            case_sensitive: rng.bool(),
+            ..Comparison::default()
+        };
 
         let result = comparison.check(&expected, &found);
         let equal = plainly_equal(&expected, &found, comparison.case_sensitive);

@@ -54,7 +54,9 @@ fn postgres(text: &str) -> Result<Database, BadDatabase> {
     } else if url.query_pairs().any(|(key, _)| !POSTGRES_OPTIONS.contains(&&*key)) {
         return Err(BadDatabase::Option);
     }
-    PgConnectOptions::from_url(&url).map(|options| Database::Postgres(options.into())).map_err(|_| BadDatabase::Option)
+    PgConnectOptions::from_url(&url)
+        .map(|options| Database::Postgres(options.into()))
+        .map_err(|_| BadDatabase::Option)
 }
 
 impl TryFrom<String> for Database {
@@ -62,12 +64,18 @@ impl TryFrom<String> for Database {
 
     fn try_from(url: String) -> Result<Self, BadDatabase> {
         let url = url.trim();
-        let path = match url.split_once("://").map(|(scheme, rest)| (scheme.to_lowercase(), rest)) {
+        let path = match url
+            .split_once("://")
+            .map(|(scheme, rest)| (scheme.to_lowercase(), rest))
+        {
             Some((scheme, path)) if scheme == "sqlite" => path,
             Some((scheme, _)) if scheme == "postgres" || scheme == "postgresql" => return postgres(url),
             Some(_) => return Err(BadDatabase::Kind),
             // It is meant for a server, and must not become the name of a file.
-            None if ["postgres:", "postgresql:", "password=", "host="].iter().any(|mark| url.contains(mark)) => {
+            None if ["postgres:", "postgresql:", "password=", "host="]
+                .iter()
+                .any(|mark| url.contains(mark)) =>
+            {
                 return Err(BadDatabase::Url);
             }
             None => url.strip_prefix("sqlite:").unwrap_or(url),
@@ -85,7 +93,9 @@ impl fmt::Display for Database {
         match self {
             Self::Sqlite(path) => path.display().fmt(f),
             Self::Postgres(server) => {
-                let host = server.get_socket().map_or(server.get_host().into(), |path| path.to_string_lossy());
+                let host = server
+                    .get_socket()
+                    .map_or(server.get_host().into(), |path| path.to_string_lossy());
                 let (user, name) = (server.get_username(), server.get_database().unwrap_or_default());
                 write!(f, "postgres://{user}@{host}:{}/{name}", server.get_port())
             }

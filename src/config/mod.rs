@@ -1,7 +1,6 @@
 //! The settings in `config.toml`. Every key has a default, and an unknown key is an error.
 
 mod database;
-mod languages;
 mod server;
 
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -10,10 +9,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
+use crate::language::Languages;
 use crate::text::{TomlError, read_toml};
 
 pub use database::{BadDatabase, Database};
-pub use languages::{Languages, Preparation, Recipe};
 pub use server::{Address, Server};
 
 pub const FILE_NAME: &str = "config.toml";
@@ -33,7 +32,7 @@ pub struct Config {
     pub file: Option<PathBuf>,
     pub worker: Worker,
     pub server: Server,
-    pub limits: Limits,
+    pub limits: SiteLimits,
     pub log: Log,
 }
 
@@ -55,7 +54,7 @@ pub struct Worker {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Limits {
+pub struct SiteLimits {
     #[serde(deserialize_with = "storable_mib")]
     pub submission_mib: u32,
     pub submission_files: u32,
@@ -102,7 +101,7 @@ impl Default for Config {
             file: None,
             worker: Worker::default(),
             server: Server::default(),
-            limits: Limits::default(),
+            limits: SiteLimits::default(),
             log: Log::default(),
         }
     }
@@ -120,7 +119,7 @@ impl Default for Worker {
     }
 }
 
-impl Default for Limits {
+impl Default for SiteLimits {
     fn default() -> Self {
         Self {
             submission_mib: 256,
@@ -170,9 +169,25 @@ impl Config {
         Ok(config)
     }
 
+    /// The judge's own files besides its problems, which no sandbox may show.
+    pub fn private_paths(&self) -> Vec<PathBuf> {
+        let mut paths = vec![self.cache.clone()];
+        paths.extend(self.file.clone());
+        if let Database::Sqlite(file) = &self.database
+            && let Ok(file) = std::path::absolute(file)
+        {
+            paths.extend(file.parent().map(PathBuf::from));
+        }
+        paths
+    }
+
     /// The pause between looks at the database. PostgreSQL also tells of new work at once.
     pub fn poll(&self) -> Duration {
-        let default = if matches!(self.database, Database::Sqlite(_)) { 20 } else { 500 };
+        let default = if matches!(self.database, Database::Sqlite(_)) {
+            20
+        } else {
+            500
+        };
         Duration::from_millis(self.worker.poll_ms.map_or(default, NonZeroU32::get).into())
     }
 }

@@ -15,7 +15,10 @@ pub struct Server {
 
 impl Default for Server {
     fn default() -> Self {
-        Self { listen: Address((Ipv4Addr::LOCALHOST, 2612).into()), public_scoreboard: true }
+        Self {
+            listen: Address((Ipv4Addr::LOCALHOST, 2612).into()),
+            public_scoreboard: true,
+        }
     }
 }
 
@@ -27,8 +30,13 @@ impl FromStr for Address {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let first = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
-        first.map(Self).ok_or("write a host and a port, as in 127.0.0.1:2612, or 0.0.0.0:2612 for every network")
+        let first = text
+            .to_socket_addrs()
+            .ok()
+            .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+        first
+            .map(Self)
+            .ok_or("write a host and a port, as in 127.0.0.1:2612, or 0.0.0.0:2612 for every network")
     }
 }
 

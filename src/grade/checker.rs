@@ -24,18 +24,28 @@ pub struct Texts<'a> {
 impl Grader<'_> {
     /// Judges the output for a stored test.
     pub(super) fn check_stored(&self, test: &Test, output: &[u8]) -> Result<TestResult> {
-        let input =
-            if self.problem.checking.programs.is_empty() { None } else { Some(self.materials.content(test.input)?) };
+        let input = if self.problem.checking.programs.is_empty() {
+            None
+        } else {
+            Some(self.materials.content(test.input)?)
+        };
         self.check(
             test,
-            Texts { input: input.as_ref().map_or(&[], |input| input), expected: &self.materials.expected(test)? },
+            Texts {
+                input: input.as_ref().map_or(&[], |input| input),
+                expected: &self.materials.expected(test)?,
+            },
             output,
         )
     }
 
     pub fn check(&self, test: &Test, texts: Texts, output: &[u8]) -> Result<TestResult> {
         let checking = &self.problem.checking;
-        let checkers = checking.programs.iter().map(|checker| self.tool(checker)).collect::<Result<Vec<_>>>()?;
+        let checkers = checking
+            .programs
+            .iter()
+            .map(|checker| self.tool(checker))
+            .collect::<Result<Vec<_>>>()?;
         let started = Instant::now();
         let mut result = TestResult::bare(Verdict::Accepted);
         if checkers.is_empty()
@@ -63,12 +73,17 @@ impl Grader<'_> {
                 break;
             }
         }
-        Ok(TestResult { compare_us: micros(started.elapsed()).max(1), ..result })
+        Ok(TestResult {
+            compare_us: micros(started.elapsed()).max(1),
+            ..result
+        })
     }
 
     pub(super) fn checker_files(&self, texts: Texts, output: Option<&[u8]>) -> Result<Bundle> {
         let files = [("test.in", texts.input), ("test.ans", texts.expected)];
-        Ok(Bundle::of(files.into_iter().chain(output.map(|output| ("team.out", output))))?)
+        Ok(Bundle::of(
+            files.into_iter().chain(output.map(|output| ("team.out", output))),
+        )?)
     }
 
     pub(super) fn checker_invocation<'a>(&'a self, test: &Test, files: &'a Bundle) -> Invocation<'a> {
@@ -76,8 +91,11 @@ impl Grader<'_> {
             Protocol::Icpc => ["test.in", "test.ans", FEEDBACK],
             Protocol::Testlib => ["test.in", "team.out", "test.ans"],
         };
-        let arguments =
-            paths.into_iter().map(String::from).chain(test.setup.checker_arguments.iter().cloned()).collect();
+        let arguments = paths
+            .into_iter()
+            .map(String::from)
+            .chain(test.setup.checker_arguments.iter().cloned())
+            .collect();
         Invocation {
             files: Some(files),
             collect: Some(FEEDBACK),
@@ -88,14 +106,24 @@ impl Grader<'_> {
 
     pub(super) fn read_checker(&self, checker: &Program, test: &Test, report: &Report) -> Result<TestResult> {
         let failed = |cause: String| fault(&checker.name, format!("failed on {}: {cause}", test.name));
-        let mut feedback: HashMap<_, _> =
-            report.collected.as_ref().map(Bundle::files).transpose()?.into_iter().flatten().collect();
+        let mut feedback: HashMap<_, _> = report
+            .collected
+            .as_ref()
+            .map(Bundle::files)
+            .transpose()?
+            .into_iter()
+            .flatten()
+            .collect();
         let is_right = match (self.problem.checking.protocol, report.end) {
             (Protocol::Icpc, End::Exited(VALID)) | (Protocol::Testlib, End::Exited(0)) => true,
             // Wrong answer, presentation error, dirt, and an early end of the output.
             (Protocol::Icpc, End::Exited(WRONG)) | (Protocol::Testlib, End::Exited(1 | 2 | 4 | 8)) => false,
             (Protocol::Testlib, End::Exited(7)) if self.problem.scoring != Scoring::PassFail => {
-                let points = report.stderr.split_whitespace().skip_while(|word| *word != "points").nth(1);
+                let points = report
+                    .stderr
+                    .split_whitespace()
+                    .skip_while(|word| *word != "points")
+                    .nth(1);
                 feedback.insert("score.txt".into(), points.unwrap_or_default().into());
                 true
             }
@@ -105,7 +133,9 @@ impl Grader<'_> {
             feedback.insert("judgemessage.txt".into(), report.stderr.clone().into());
         }
         if feedback.contains_key("nextpass.in") {
-            return Err(failed("it asks for another pass, and judged does not support multi-pass problems".into()));
+            return Err(failed(
+                "it asks for another pass, and judged does not support multi-pass problems".into(),
+            ));
         }
         let text = |name: &str| feedback.get(name).map(|bytes| sentence(bytes));
         Ok(TestResult {
@@ -114,7 +144,11 @@ impl Grader<'_> {
                 .map_err(|cause| failed(cause.into()))?,
             message: text("teammessage.txt").filter(|message| !message.is_empty()),
             judge_message: text("judgemessage.txt").filter(|message| !message.is_empty()),
-            ..TestResult::bare(if is_right { Verdict::Accepted } else { Verdict::WrongAnswer })
+            ..TestResult::bare(if is_right {
+                Verdict::Accepted
+            } else {
+                Verdict::WrongAnswer
+            })
         })
     }
 
@@ -127,14 +161,21 @@ impl Grader<'_> {
         multiplier: Option<String>,
     ) -> std::result::Result<Option<f64>, &'static str> {
         let number = |text: String| {
-            text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("its score is not a number")
+            text.parse()
+                .ok()
+                .filter(|number: &f64| number.is_finite())
+                .ok_or("its score is not a number")
         };
         let group = match (self.problem.scoring, self.problem.group_of(&test.name)) {
             (Scoring::LegacyChecker, _) if is_right => return score.map(number).transpose(),
             (Scoring::Modern, Some(group)) if !test.is_sample() => group,
             _ => return Ok(None),
         };
-        match (score.map(number).transpose()?, multiplier.map(number).transpose()?, group.accept_score) {
+        match (
+            score.map(number).transpose()?,
+            multiplier.map(number).transpose()?,
+            group.accept_score,
+        ) {
             (None, None, None) if is_right => Err("it gave no score, and the test has no maximum"),
             (None, None, _) => Ok(None),
             _ if !is_right => Err("it gave a score to a wrong answer"),

@@ -43,14 +43,21 @@ impl Grader<'_> {
     /// calls skipped does not count.
     pub(super) fn walk(&self, every_test: bool, run: &mut dyn FnMut(usize) -> Result<TestResult>) -> Result<Judging> {
         let problem = self.problem;
-        let flat = Group { stops_at_failure: true, verdict: VerdictRule::FirstError, ..Group::default() };
+        let flat = Group {
+            stops_at_failure: true,
+            verdict: VerdictRule::FirstError,
+            ..Group::default()
+        };
         let root = problem.groups.first().unwrap_or(&flat);
         let mut children: HashMap<_, Vec<(Option<&Group>, _)>> = HashMap::new();
         for (index, test) in problem.tests.iter().enumerate() {
             let mut parent = "";
             for group in problem.groups.iter().skip(1).filter(|group| group.holds(&test.name)) {
                 let siblings = children.entry(std::mem::replace(&mut parent, &group.name)).or_default();
-                if !siblings.iter().rev().any(|(sibling, _)| sibling.is_some_and(|sibling| sibling.name == group.name))
+                if !siblings
+                    .iter()
+                    .rev()
+                    .any(|(sibling, _)| sibling.is_some_and(|sibling| sibling.name == group.name))
                 {
                     siblings.push((Some(group), index));
                 }
@@ -58,23 +65,46 @@ impl Grader<'_> {
             children.entry(parent).or_default().push((None, index));
         }
         let results = vec![TestResult::bare(Verdict::Skipped); problem.tests.len()];
-        let mut walk =
-            Walk { grader: self, run, every_test, results, children, accepted: Vec::new(), parts: Vec::new() };
-        let (verdict, score) = walk.group(root)?.map_or((Verdict::Missing, 0.0), |part| (part.verdict, part.score));
-        let verdict = if verdict == Verdict::Missing { Verdict::Incomplete } else { verdict };
+        let mut walk = Walk {
+            grader: self,
+            run,
+            every_test,
+            results,
+            children,
+            accepted: Vec::new(),
+            parts: Vec::new(),
+        };
+        let (verdict, score) = walk
+            .group(root)?
+            .map_or((Verdict::Missing, 0.0), |part| (part.verdict, part.score));
+        let verdict = if verdict == Verdict::Missing {
+            Verdict::Incomplete
+        } else {
+            verdict
+        };
         let (score, parts) = match problem.scoring {
             Scoring::PassFail => (if verdict == Verdict::Accepted { 100.0 } else { 0.0 }, Vec::new()),
             _ => (tidy(score), walk.parts),
         };
-        Ok(Judging { verdict, score: Some(score), message: None, tests: walk.results, parts, time_ms: None })
+        Ok(Judging {
+            verdict,
+            score: Some(score),
+            message: None,
+            tests: walk.results,
+            parts,
+            time_ms: None,
+        })
     }
 }
 
 impl<'a> Walk<'a> {
     fn test(&mut self, group: &Group, index: usize) -> Result<Option<Part>> {
         let result = (self.run)(index)?;
-        let default =
-            if result.verdict == Verdict::Accepted { group.accept_score.unwrap_or(0.0) } else { group.reject_score };
+        let default = if result.verdict == Verdict::Accepted {
+            group.accept_score.unwrap_or(0.0)
+        } else {
+            group.reject_score
+        };
         let name = self.grader.problem.tests[index].name.clone();
         let part = Part {
             name,
@@ -89,7 +119,12 @@ impl<'a> Walk<'a> {
     /// Nothing, if no test of the group counts.
     fn group(&mut self, group: &'a Group) -> Result<Option<Part>> {
         let problem = self.grader.problem;
-        let whole = |verdict, score| Part { name: group.name.clone(), verdict, score, max_score: group.max_score };
+        let whole = |verdict, score| Part {
+            name: group.name.clone(),
+            verdict,
+            score,
+            max_score: group.max_score,
+        };
         let is_unmet =
             |needed: &&String| self.children.contains_key(needed.as_str()) && !self.accepted.contains(&needed.as_str());
         if let Some(needed) = group.requires.iter().find(is_unmet) {
@@ -129,47 +164,78 @@ impl<'a> Walk<'a> {
             None => add_up(group, &parts),
         };
         if problem.scoring == Scoring::Modern && group.max_score.is_some_and(|most| tidy(score) > most) {
-            return Err(fault(&group.name, format!("scores {score}, which is more than its `max_score`")));
+            return Err(fault(
+                &group.name,
+                format!("scores {score}, which is more than its `max_score`"),
+            ));
         }
         if group.name == "secret" {
             self.parts = parts
                 .into_iter()
-                .map(|part| Part { score: tidy(part.score), max_score: part.max_score.map(tidy), ..part })
+                .map(|part| Part {
+                    score: tidy(part.score),
+                    max_score: part.max_score.map(tidy),
+                    ..part
+                })
                 .collect();
         }
-        self.accepted.extend((verdict == Verdict::Accepted).then_some(&*group.name));
+        self.accepted
+            .extend((verdict == Verdict::Accepted).then_some(&*group.name));
         // By the legacy rules, only what is accepted has a score.
         Ok(Some(whole(
             verdict,
-            if verdict == Verdict::Accepted || problem.scoring == Scoring::Modern { score } else { 0.0 },
+            if verdict == Verdict::Accepted || problem.scoring == Scoring::Modern {
+                score
+            } else {
+                0.0
+            },
         )))
     }
 
     fn ask_grader(&self, arguments: &[String], parts: &[Part]) -> Result<(Verdict, f64)> {
-        let grader = self.grader.problem.grader.as_ref().ok_or_else(|| fault("graders/", "is empty"))?;
-        let lines: String =
-            parts.iter().map(|part| format!("{} {}\n", ORDER[rank(part.verdict)].1, part.score)).collect();
+        let grader = self
+            .grader
+            .problem
+            .grader
+            .as_ref()
+            .ok_or_else(|| fault("graders/", "is empty"))?;
+        let lines: String = parts
+            .iter()
+            .map(|part| format!("{} {}\n", ORDER[rank(part.verdict)].1, part.score))
+            .collect();
         let (output, _) = self.grader.output_of(grader, arguments.to_vec(), lines.as_bytes())?;
         let read = |output: &str| {
             let (code, score) = output.trim().split_once(char::is_whitespace)?;
             let (verdict, _) = ORDER.iter().find(|(_, known)| *known == code)?;
-            Some((*verdict, score.trim().parse().ok().filter(|score: &f64| score.is_finite())?))
+            Some((
+                *verdict,
+                score.trim().parse().ok().filter(|score: &f64| score.is_finite())?,
+            ))
         };
         read(&String::from_utf8_lossy(&output)).ok_or_else(|| {
-            fault(&grader.name, format!("printed `{}`, not a verdict and a score", crate::text::excerpt(&output)))
+            fault(
+                &grader.name,
+                format!("printed `{}`, not a verdict and a score", crate::text::excerpt(&output)),
+            )
         })
     }
 }
 
 fn add_up(group: &Group, parts: &[Part]) -> (Verdict, f64) {
-    let (verdicts, scores) = (parts.iter().map(|part| part.verdict), parts.iter().map(|part| part.score));
+    let (verdicts, scores) = (
+        parts.iter().map(|part| part.verdict),
+        parts.iter().map(|part| part.score),
+    );
     let mut failures = verdicts.clone().filter(|&verdict| verdict != Verdict::Accepted);
     let failure = match group.verdict {
         _ if group.accepts_if_any && verdicts.clone().any(|verdict| verdict == Verdict::Accepted) => None,
         VerdictRule::AlwaysAccept => None,
         VerdictRule::WorstError => failures.min_by_key(|&verdict| rank(verdict)),
         // A wrong answer says more than one that was not handed in.
-        VerdictRule::FirstError => failures.clone().find(|&verdict| verdict != Verdict::Missing).or(failures.next()),
+        VerdictRule::FirstError => failures
+            .clone()
+            .find(|&verdict| verdict != Verdict::Missing)
+            .or(failures.next()),
     };
     let score = match group.score {
         ScoreRule::Sum => scores.sum(),

@@ -68,8 +68,10 @@ impl Grader<'_> {
         let ends = |reader: &PipeReader, writer: &PipeWriter| {
             Ok::<_, io::Error>([reader.try_clone()?.into(), writer.try_clone()?.into()])
         };
-        let (checker_ends, program_ends) =
-            (ends(&replies, &ask).step("copy a pipe")?, ends(&questions, &reply).step("copy a pipe")?);
+        let (checker_ends, program_ends) = (
+            ends(&replies, &ask).step("copy a pipe")?,
+            ends(&questions, &reply).step("copy a pipe")?,
+        );
 
         let is_decided = AtomicBool::new(false);
         let must_stop = || is_decided.load(Ordering::SeqCst) || (self.must_stop)();
@@ -77,18 +79,30 @@ impl Grader<'_> {
         std::thread::scope(|scope| {
             let checking = scope.spawn(|| {
                 let report = self.toolbox.run(&checker, checker_ends, checker_invocation);
-                is_decided
-                    .store(!report.as_ref().is_ok_and(|report| report.end == End::Exited(VALID)), Ordering::SeqCst);
+                is_decided.store(
+                    !report.as_ref().is_ok_and(|report| report.end == End::Exited(VALID)),
+                    Ordering::SeqCst,
+                );
                 let _ = sender.send(());
                 drop(ask);
                 report
             });
-            let report =
-                self.toolbox.run(program, program_ends, Invocation { must_stop: &must_stop, ..invocation.clone() });
+            let report = self.toolbox.run(
+                program,
+                program_ends,
+                Invocation {
+                    must_stop: &must_stop,
+                    ..invocation.clone()
+                },
+            );
             let has_failed = !report.as_ref().is_ok_and(|report| report.end == End::Exited(0));
-            let checker_was_first = checker_ended.recv_timeout(if has_failed { GRACE } else { Duration::ZERO }).is_ok();
+            let checker_was_first = checker_ended
+                .recv_timeout(if has_failed { GRACE } else { Duration::ZERO })
+                .is_ok();
             drop((reply, questions));
-            let checker_report = checking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            let checker_report = checking
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             let is_overruled = has_failed && checker_was_first && is_decided.load(Ordering::SeqCst);
             Ok((checker_report, if is_overruled { None } else { Some(report?) }))
         })

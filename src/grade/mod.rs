@@ -1,22 +1,27 @@
 //! Turns a submission and a problem into a judging. Nothing here touches the database.
 //!
-//! [`answers`] is pure and quick. Whatever needs a program is done by a [`Grader`], which blocks.
+//! [`output_only`] is pure and quick. Whatever needs a program is done by a [`Grader`], which blocks.
 
-pub mod answers;
 mod checker;
 mod groups;
 mod interactive;
+pub mod output_only;
 pub mod program;
 mod tools;
 
 use std::sync::Arc;
 
-use crate::language::{Built, LanguageError, MustStop, Once, Toolbox};
+use quick_cache::sync::Cache;
+
+use crate::language::{Built, LanguageError, MustStop, Toolbox};
 use crate::model::ContentHash;
 use crate::problem::{Problem, Test};
 use crate::sandbox::SandboxError;
 
 pub use tools::in_parallel;
+
+/// How many of a problem's own programs a grader keeps at hand.
+const KEPT_TOOLS: usize = 16;
 
 /// Why there is no verdict. None of these is the submitter's doing.
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +32,7 @@ pub enum GradeError {
     #[error("{program} {cause}")]
     Problem { program: String, cause: String },
     #[error(transparent)]
-    Layout(#[from] answers::DamagedLayout),
+    Layout(#[from] output_only::DamagedLayout),
     #[error(transparent)]
     Materials(Box<dyn std::error::Error + Send + Sync>),
 }
@@ -51,7 +56,7 @@ pub struct Grader<'a> {
     pub problem: &'a Problem,
     pub materials: &'a dyn Materials,
     pub must_stop: MustStop<'a>,
-    tools: Once<String, Arc<Built>>,
+    tools: Cache<String, Arc<Built>>,
 }
 
 impl<'a> Grader<'a> {
@@ -61,10 +66,19 @@ impl<'a> Grader<'a> {
         materials: &'a dyn Materials,
         must_stop: MustStop<'a>,
     ) -> Self {
-        Self { toolbox, problem, materials, must_stop, tools: Once::default() }
+        Self {
+            toolbox,
+            problem,
+            materials,
+            must_stop,
+            tools: Cache::new(KEPT_TOOLS),
+        }
     }
 }
 
 fn fault(program: &str, cause: impl Into<String>) -> GradeError {
-    GradeError::Problem { program: program.into(), cause: cause.into() }
+    GradeError::Problem {
+        program: program.into(),
+        cause: cause.into(),
+    }
 }

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::{GradeError, Grader, Result, fault};
-use crate::files::names::split_last;
-use crate::language::{Built, Cache, Invocation, LanguageError, SourceFile, Sources};
+use crate::language::{Built, DiskCache, Invocation, LanguageError, NoLanguage, SourceFile, Sources};
 use crate::model::ContentHash;
 use crate::problem::{Files, Program, Setup};
-use crate::sandbox::{End, Limits, Report, signal_name};
+use crate::sandbox::{End, Report, RunLimits, signal_name};
 use crate::text::sentence;
+use crate::text::split_last;
 
 /// A generated test or an expected output may be this large.
 const TOOL_OUTPUT: u64 = 512 << 20;
@@ -21,7 +21,9 @@ pub fn in_parallel<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(
     let next = AtomicUsize::new(0);
     let take_items = || {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indices.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+        indices
+            .map_while(|index| Some((index, work(items.get(index)?))))
+            .collect::<Vec<_>>()
     };
     let mut results: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..threads.min(items.len())).map(|_| scope.spawn(take_items)).collect();
@@ -46,9 +48,11 @@ pub(super) fn ending(report: &Report) -> String {
     };
     // Python names the exception last, and the others name it first.
     let mut lines = report.stderr.lines().filter(|line| !line.trim().is_empty());
-    let telling = lines
-        .clone()
-        .find(|line| ["Exception in thread", "panic:", "Error:"].iter().any(|start| line.starts_with(start)));
+    let telling = lines.clone().find(|line| {
+        ["Exception in thread", "panic:", "Error:"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    });
     match telling.or_else(|| lines.rfind(|line| !line.starts_with("note:") && !line.starts_with("Node.js"))) {
         Some(line) => format!("{end}: {}", sentence(line.as_bytes())),
         None => end,
@@ -59,13 +63,24 @@ impl Grader<'_> {
     pub(super) fn load(&self, files: &Files) -> Result<Vec<SourceFile>> {
         files
             .iter()
-            .map(|(path, &hash)| Ok(SourceFile { path: path.clone(), bytes: self.materials.content(hash)?.to_vec() }))
+            .map(|(path, &hash)| {
+                Ok(SourceFile {
+                    path: path.clone(),
+                    bytes: self.materials.content(hash)?.to_vec(),
+                })
+            })
             .collect()
     }
 
     pub(super) fn language_of(&self, program: &Program, files: &[SourceFile]) -> Result<String> {
-        let unknown = |cause| LanguageError::Unavailable { language: program.name.clone(), cause };
-        Ok(program.language.clone().map_or_else(|| self.toolbox.language_of(files), Ok).map_err(unknown)?)
+        if let Some(language) = &program.language {
+            return Ok(language.clone());
+        }
+        let unknown = |cause: NoLanguage| LanguageError::Unavailable {
+            language: program.name.clone(),
+            cause: cause.to_string(),
+        };
+        Ok(self.toolbox.languages.of_tool(files).map_err(unknown)?.into())
     }
 
     pub(super) fn sources(&self, language: String, files: Vec<SourceFile>, entry: Option<String>) -> Sources {
@@ -81,7 +96,7 @@ impl Grader<'_> {
 
     /// Builds one of the problem's programs, once.
     pub fn tool(&self, program: &Program) -> Result<Arc<Built>> {
-        self.tools.get(program.name.clone(), || {
+        self.tools.get_or_insert_with(&program.name, || {
             let files = self.load(&program.files)?;
             let sources = self.sources(self.language_of(program, &files)?, files, program.entry.clone());
             self.toolbox
@@ -92,19 +107,24 @@ impl Grader<'_> {
 
     pub(super) fn tool_invocation(&self, arguments: Vec<String>) -> Invocation<'_> {
         let time = Duration::from_secs(self.problem.limits.tool_s);
-        let limits = Limits {
+        let limits = RunLimits {
             cpu: time,
             wall: 2 * time,
             memory: self.problem.limits.tool_mib << 20,
             output: TOOL_OUTPUT,
             processes: true,
         };
-        Invocation { arguments, ..Invocation::new(limits, self.must_stop) }
+        Invocation {
+            arguments,
+            ..Invocation::new(limits, self.must_stop)
+        }
     }
 
     /// What a program that must exit with 0 prints, and its CPU time.
     pub fn output_of(&self, program: &Program, arguments: Vec<String>, input: &[u8]) -> Result<(Vec<u8>, Duration)> {
-        let (report, output) = self.toolbox.run_on(&*self.tool(program)?, input, self.tool_invocation(arguments))?;
+        let (report, output) = self
+            .toolbox
+            .run_on(&*self.tool(program)?, input, self.tool_invocation(arguments))?;
         match report.end {
             End::Exited(0) => Ok((output, report.cpu)),
             _ => Err(fault(&program.name, format!("failed: {}", ending(&report)))),
@@ -142,11 +162,13 @@ impl Grader<'_> {
                 .find_map(|name| setup.validator_arguments.get(name));
             let arguments: Vec<_> = given.into_iter().flatten().chain(&setup.arguments).cloned().collect();
             let built = self.tool(validator)?;
-            let key = Cache::key(&(built.identity, hash, &arguments));
+            let key = DiskCache::key(&(built.identity, hash, &arguments));
             if self.toolbox.cache.value(key) == Some(VALID) {
                 continue;
             }
-            let (mut report, output) = self.toolbox.run_on(&built, &input()?, self.tool_invocation(arguments))?;
+            let (mut report, output) = self
+                .toolbox
+                .run_on(&built, &input()?, self.tool_invocation(arguments))?;
             if report.end != End::Exited(VALID) {
                 report.stderr.insert_str(0, &format!("{}\n", sentence(&output)));
                 return Ok(Some(format!("{name} rejects it ({})", ending(&report))));

@@ -24,7 +24,13 @@ const GRACE: Duration = Duration::from_secs(10);
 pub async fn accept(mut listener: TcpListener, router: Router, stop: &CancellationToken) {
     // The usual 1,024 files are fewer than a school's event streams. Failing that, it serves fewer.
     let most = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(most.unwrap_or(10_240)), maximum: most });
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: Some(most.unwrap_or(10_240)),
+            maximum: most,
+        },
+    );
     let (open, router) = (GracefulShutdown::new(), TowerToHyperService::new(router));
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         let _ = stream.set_nodelay(true);

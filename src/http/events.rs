@@ -35,17 +35,25 @@ fn spell(events: &[Event]) -> String {
     responses((status = 200, description = "A stream that does not end", content_type = "text/event-stream", body = Event)),
 )]
 pub async fn follow(app: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
-    let share = app.limits.hold(&viewer, Holding::Stream)?;
-    let since = guard::text(&headers, "last-event-id").and_then(|id| id.parse().ok()).map(JudgingId);
+    let share = app.throttle.hold(&viewer, Holding::Stream)?;
+    let since = guard::text(&headers, "last-event-id")
+        .and_then(|id| id.parse().ok())
+        .map(JudgingId);
     let subscription = app.portal.subscribe(&viewer, since).await?;
     let greeting = format!("retry: 1000\nid: {}\n\n", subscription.position.0);
     let events = stream::unfold((app, viewer, subscription, share), async |mut state| {
         let (app, viewer, subscription, _) = &mut state;
-        let events = app.stop.run_until_cancelled(tokio::time::timeout(KEEP_ALIVE, subscription.next())).await?;
+        let events = app
+            .stop
+            .run_until_cancelled(tokio::time::timeout(KEEP_ALIVE, subscription.next()))
+            .await?;
         let text = spell(&events.unwrap_or(Some(Vec::new()))?);
         app.portal.is_still_valid(viewer).await.ok()?.then_some((text, state))
     });
     let body = Body::from_stream(stream::iter([greeting]).chain(events).map(Ok::<_, Infallible>));
     // The second header tells nginx not to hold events back.
-    Ok(([("content-type", "text/event-stream"), ("x-accel-buffering", "no")], body))
+    Ok((
+        [("content-type", "text/event-stream"), ("x-accel-buffering", "no")],
+        body,
+    ))
 }

@@ -8,8 +8,8 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use crate::files::FilesError;
 use crate::service::{Blame, Error, Refusal};
+use crate::upload::FilesError;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Failure {
@@ -23,11 +23,19 @@ pub struct Failure {
 impl Failure {
     pub fn new(status: StatusCode, detail: impl Display) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
-        Self { status: status.as_u16(), title, detail: detail.to_string(), retry_after_s: None }
+        Self {
+            status: status.as_u16(),
+            title,
+            detail: detail.to_string(),
+            retry_after_s: None,
+        }
     }
 
     pub fn too_many(detail: impl Display, retry_after_s: u64) -> Self {
-        Self { retry_after_s: Some(retry_after_s), ..Self::new(StatusCode::TOO_MANY_REQUESTS, detail) }
+        Self {
+            retry_after_s: Some(retry_after_s),
+            ..Self::new(StatusCode::TOO_MANY_REQUESTS, detail)
+        }
     }
 
     pub fn status(&self) -> StatusCode {
@@ -36,7 +44,11 @@ impl Failure {
 
     /// An upload that breaks off is the client's fault too.
     pub fn of_multipart(error: &MultipartError) -> Self {
-        let status = if error.status().is_client_error() { error.status() } else { StatusCode::BAD_REQUEST };
+        let status = if error.status().is_client_error() {
+            error.status()
+        } else {
+            StatusCode::BAD_REQUEST
+        };
         Self::new(status, format!("cannot read the upload: {}", error.body_text()))
     }
 }
@@ -48,13 +60,22 @@ impl<E: Into<Error>> From<E> for Failure {
         if error.blame() == Blame::Judge {
             tracing::error!(%error, "cannot serve a request");
             return match error.is_outage() {
-                true => Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database is unavailable: try again shortly"),
-                false => Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the judge failed, and its log has the cause"),
+                true => Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "the database is unavailable: try again shortly",
+                ),
+                false => Self::new(
+                    StatusCode::INTERNAL_SERVER_ERROR,
+                    "the judge failed, and its log has the cause",
+                ),
             };
         }
         let status = match &error {
             Error::Backlog(_) => return Self::too_many(error, 5),
-            Error::Unknown { what: "problem" | "submission" | "user", .. } => StatusCode::NOT_FOUND,
+            Error::Unknown {
+                what: "problem" | "submission" | "user",
+                ..
+            } => StatusCode::NOT_FOUND,
             Error::Forbidden(_) => StatusCode::FORBIDDEN,
             Error::OutOfDate { .. } | Error::Elsewhere { .. } => StatusCode::CONFLICT,
             Error::Files(FilesError::TooLarge { .. } | FilesError::TooMany { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
@@ -69,7 +90,10 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let mut response = (self.status(), Json(&self)).into_response();
         let headers = response.headers_mut();
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
+        headers.insert(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("application/problem+json"),
+        );
         headers.extend(self.retry_after_s.map(|seconds| (header::RETRY_AFTER, seconds.into())));
         if self.status() == StatusCode::UNAUTHORIZED {
             headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
@@ -82,14 +106,21 @@ impl IntoResponse for Failure {
 
 /// Gives the plain refusals of axum's extractors the same shape.
 pub async fn reshape(response: Response) -> Response {
-    let is_plain =
-        response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    let is_plain = response
+        .headers()
+        .get(header::CONTENT_TYPE)
+        .is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
     if !response.status().is_client_error() || !is_plain {
         return response;
     }
     let (parts, body) = response.into_parts();
     let detail = axum::body::to_bytes(body, 64 << 10).await.unwrap_or_default();
     let mut response = Failure::new(parts.status, String::from_utf8_lossy(&detail)).into_response();
-    response.headers_mut().extend(parts.headers.get(header::ALLOW).map(|methods| (header::ALLOW, methods.clone())));
+    response.headers_mut().extend(
+        parts
+            .headers
+            .get(header::ALLOW)
+            .map(|methods| (header::ALLOW, methods.clone())),
+    );
     response
 }

@@ -48,7 +48,7 @@ pub enum Holding {
     Stream = 64,
 }
 
-pub struct Limits {
+pub struct Throttle {
     rate: DefaultKeyedRateLimiter<Asker>,
     per_minute: u32,
     holdings: Mutex<HashMap<(UserName, Holding), Arc<Semaphore>>>,
@@ -56,7 +56,7 @@ pub struct Limits {
     pub unpacking: Arc<Semaphore>,
 }
 
-impl Limits {
+impl Throttle {
     pub fn new(config: &Config) -> Self {
         let per_minute = config.limits.requests_per_minute;
         Self {
@@ -69,13 +69,20 @@ impl Limits {
 
     fn count(&self, asker: &Asker) -> Result<()> {
         self.rate.check_key(asker).map_err(|until| {
-            let detail = format!("the limit is {} requests a minute (`limits.requests_per_minute`)", self.per_minute);
+            let detail = format!(
+                "the limit is {} requests a minute (`limits.requests_per_minute`)",
+                self.per_minute
+            );
             Failure::too_many(detail, until.wait_time_from(self.rate.clock().now()).as_secs() + 1)
         })
     }
 
     pub fn count_user(&self, viewer: &Viewer) -> Result<()> {
-        if viewer.admin { Ok(()) } else { self.count(&Asker::User(viewer.user.clone())) }
+        if viewer.admin {
+            Ok(())
+        } else {
+            self.count(&Asker::User(viewer.user.clone()))
+        }
     }
 
     /// Only failures count against an address, since a whole class may share one.
@@ -88,8 +95,14 @@ impl Limits {
             return Ok(None);
         }
         let mut holdings = self.holdings.lock().expect("nothing panics while holding the list");
-        let share = holdings.entry((viewer.user.clone(), what)).or_insert_with(|| Semaphore::new(what as usize).into());
-        let noun = if what == Holding::Stream { "event streams and waits" } else { "large uploads" };
+        let share = holdings
+            .entry((viewer.user.clone(), what))
+            .or_insert_with(|| Semaphore::new(what as usize).into());
+        let noun = if what == Holding::Stream {
+            "event streams and waits"
+        } else {
+            "large uploads"
+        };
         let refusal = |_| Failure::too_many(format!("the limit is {} {noun} at once", what as usize), 5);
         share.clone().try_acquire_owned().map(Some).map_err(refusal)
     }
@@ -108,14 +121,21 @@ pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 pub fn bearer(headers: &HeaderMap) -> Option<(&str, CredentialKind)> {
     let (scheme, token) = text(headers, "authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some((token, CredentialKind::Token))
+    scheme
+        .eq_ignore_ascii_case("bearer")
+        .then_some((token, CredentialKind::Token))
 }
 
 pub fn session(headers: &HeaderMap) -> Option<(&str, CredentialKind)> {
     // Another program on the same host may have set a cookie that is not ASCII.
-    let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+    let pairs = headers
+        .get_all(header::COOKIE)
+        .iter()
+        .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
     let mut pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
-    pairs.find(|(name, _)| *name == COOKIE).map(|(_, secret)| (secret, CredentialKind::Session))
+    pairs
+        .find(|(name, _)| *name == COOKIE)
+        .map(|(_, secret)| (secret, CredentialKind::Session))
 }
 
 /// A browser says where a request comes from, and no page can make it lie.
@@ -138,19 +158,21 @@ impl App {
             None => None,
         };
         let Some(viewer) = viewer else {
-            self.limits.count_stranger(parts.extensions.get())?;
+            self.throttle.count_stranger(parts.extensions.get())?;
             return Err(Failure::new(
                 StatusCode::UNAUTHORIZED,
                 "this needs `Authorization: Bearer TOKEN` with a valid token",
             ));
         };
-        self.limits.count_user(&viewer).map(|()| viewer)
+        self.throttle.count_user(&viewer).map(|()| viewer)
     }
 
     /// For a request that has gone on for a while.
     pub async fn must_still_be_valid(&self, viewer: &Viewer) -> Result<()> {
         let is_valid = self.portal.is_still_valid(viewer).await?;
-        is_valid.then_some(()).ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, "your access has ended"))
+        is_valid
+            .then_some(())
+            .ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, "your access has ended"))
     }
 }
 
@@ -166,7 +188,10 @@ pub async fn finish(app: State, request: Request, next: Next) -> Response {
     let mut response = reshape(next.run(request).await).await;
     app.responses.count(response.status());
     for (name, value) in HEADERS {
-        response.headers_mut().entry(name).or_insert_with(|| HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert_with(|| HeaderValue::from_static(value));
     }
     response
 }
@@ -186,7 +211,9 @@ impl<S: Sync> FromRequestParts<S> for Admin {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let viewer = Viewer::from_request_parts(parts, state).await.map_err(|status| Failure::new(status, ""))?;
+        let viewer = Viewer::from_request_parts(parts, state)
+            .await
+            .map_err(|status| Failure::new(status, ""))?;
         viewer.must_be_admin()?;
         Ok(Self(viewer))
     }

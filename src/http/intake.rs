@@ -8,9 +8,9 @@ use super::upload::{PASTED_NAME, Upload};
 use super::{App, Result};
 use crate::model::{Kind, Serial, Submission};
 use crate::problem::Revision;
-use crate::problem::pairing::{Pair, pair_intake};
 use crate::service::portal::Viewer;
 use crate::service::{self, AddOptions, Error, HandIn, Prepared, Service, off_thread};
+use crate::upload::pairing::{Pair, pair_intake};
 
 pub struct NewTests {
     pub pairs: Vec<Pair>,
@@ -25,13 +25,20 @@ fn prepare(service: &Service, viewer: &Viewer, upload: &Upload, revision: &Revis
     // Pasted text has no name to tell code from answers by.
     if files.iter().any(|file| file.name == PASTED_NAME) {
         if files.len() > 1 {
-            return Err(Error::Usage("there are both files and pasted text: keep one of them".into()));
+            return Err(Error::Usage(
+                "there are both files and pasted text: keep one of them".into(),
+            ));
         } else if language.is_none() && revision.problem.accepts.contains(&Kind::Program) {
             return Err(Error::Usage("choose the language of what you pasted".into()));
         }
     }
     let language = language.filter(|language| language != Kind::Answers.as_str());
-    HandIn { test: upload.field("test"), language, ..hand_in }.prepare(revision)
+    HandIn {
+        test: upload.field("test"),
+        language,
+        ..hand_in
+    }
+    .prepare(revision)
 }
 
 impl App {
@@ -42,16 +49,25 @@ impl App {
         problem: &str,
         request: Request,
     ) -> Result<(Serial, Submission)> {
-        let key =
-            request.headers().get("idempotency-key").filter(|key| !key.is_empty()).map(|key| key.as_bytes().to_vec());
-        let upload =
-            Upload::read(self, viewer, request, HandIn::limits(&self.service.config), &["language", "test"]).await?;
+        let key = request
+            .headers()
+            .get("idempotency-key")
+            .filter(|key| !key.is_empty())
+            .map(|key| key.as_bytes().to_vec());
+        let upload = Upload::read(
+            self,
+            viewer,
+            request,
+            HandIn::limits(&self.service.config),
+            &["language", "test"],
+        )
+        .await?;
         let revision = self.portal.revision(viewer, problem).await?;
         if !upload.is_heavy() {
             let prepared = prepare(&self.service, viewer, &upload, &revision)?;
             return Ok(self.portal.submit(viewer, &revision, prepared, key.as_deref()).await?);
         }
-        let turn = self.limits.unpacking.clone().acquire_owned().await;
+        let turn = self.throttle.unpacking.clone().acquire_owned().await;
         let (app, viewer) = (self.clone(), viewer.clone());
         // The turn lasts as long as the memory is held, even if the client leaves.
         let heavy = tokio::spawn(async move {
@@ -64,12 +80,28 @@ impl App {
 
     pub async fn take_tests(&self, viewer: &Viewer, request: Request) -> Result<NewTests> {
         let mut intake = self.service.test_intake();
-        let upload =
-            Upload::read(self, viewer, request, intake.limits(), &["name", "group", "sample", "dry_run"]).await?;
+        let upload = Upload::read(
+            self,
+            viewer,
+            request,
+            intake.limits(),
+            &["name", "group", "sample", "dry_run"],
+        )
+        .await?;
         let (upload, mut intake) = off_thread(move || upload.unpack(&mut intake).map(|()| (upload, intake))).await?;
         let (pairs, warning) = pair_intake(&mut intake, PASTED_NAME)?;
         let (sample, dry_run) = (upload.is_set("sample")?, upload.is_set("dry_run")?);
         let (name, group) = (upload.field("name"), upload.field("group").filter(|_| !sample));
-        Ok(NewTests { pairs, options: AddOptions { name, group, sample, dry_run, preview_limit: None }, warning })
+        Ok(NewTests {
+            pairs,
+            options: AddOptions {
+                name,
+                group,
+                sample,
+                dry_run,
+                preview_limit: None,
+            },
+            warning,
+        })
     }
 }

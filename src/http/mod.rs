@@ -34,7 +34,7 @@ type State = axum::extract::State<Arc<App>>;
 struct App {
     service: Arc<Service>,
     portal: Arc<Portal>,
-    limits: guard::Limits,
+    throttle: guard::Throttle,
     responses: metrics::Responses,
     stop: CancellationToken,
 }
@@ -44,7 +44,10 @@ fn router(app: &Arc<App>) -> Router {
     let description = axum::body::Bytes::from(description.to_pretty_json().expect("the description is plain data"));
     Router::new()
         .route("/healthz", get(async || "ok\n"))
-        .route("/openapi.json", get(async || ([("content-type", "application/json")], description)))
+        .route(
+            "/openapi.json",
+            get(async || ([("content-type", "application/json")], description)),
+        )
         .merge(api)
         .merge(pages::routes(app))
         .fallback(async || failure::Failure::new(axum::http::StatusCode::NOT_FOUND, "there is nothing at this address"))
@@ -55,12 +58,21 @@ fn router(app: &Arc<App>) -> Router {
 
 /// Serves until `stop`, and then lets the requests that are under way finish.
 pub async fn serve(service: Arc<Service>, listener: TcpListener, stop: CancellationToken) {
-    let (portal, limits) = (Portal::new(&service), guard::Limits::new(&service.config));
-    let app = Arc::new(App { service, portal, limits, responses: Default::default(), stop });
+    let (portal, throttle) = (Portal::new(&service), guard::Throttle::new(&service.config));
+    let app = Arc::new(App {
+        service,
+        portal,
+        throttle,
+        responses: Default::default(),
+        stop,
+    });
     let background = async {
         // The first scoreboard is the dear one, so no visitor is left to wait for it.
-        let (_, never, _) =
-            tokio::join!(app.portal.board(), app.portal.follow_verdicts(), app.limits.forget_the_idle());
+        let (_, never, _) = tokio::join!(
+            app.portal.board(),
+            app.portal.follow_verdicts(),
+            app.throttle.forget_the_idle()
+        );
         never
     };
     tokio::select! {

@@ -18,11 +18,11 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::failure::Failure;
 use super::guard::{self, Holding};
 use super::{App, Result};
-use crate::files::names::archive_stem;
-use crate::files::{FilesError, Intake, Limits};
 use crate::service::Error;
 use crate::service::portal::Viewer;
 use crate::text::excerpt;
+use crate::upload::names::archive_stem;
+use crate::upload::{FilesError, Intake, UploadLimits};
 
 /// An upload up to this size stays in memory.
 const SMALL_BYTES: usize = 256 << 10;
@@ -55,11 +55,20 @@ fn metered(request: Request) -> (Request, Arc<AtomicUsize>) {
         }
         chunk => chunk,
     };
-    (request.map(|body| Body::from_stream(body.into_data_stream().map(meter))), unparsed)
+    (
+        request.map(|body| Body::from_stream(body.into_data_stream().map(meter))),
+        unparsed,
+    )
 }
 
 impl Upload {
-    pub async fn read(app: &App, viewer: &Viewer, request: Request, limits: Limits, fields: &[&str]) -> Result<Self> {
+    pub async fn read(
+        app: &App,
+        viewer: &Viewer,
+        request: Request,
+        limits: UploadLimits,
+        fields: &[&str],
+    ) -> Result<Self> {
         let name = || "the upload".to_owned();
         let most_bytes = (limits.mib as usize) << 20;
         let most_sent = most_bytes + PART_BYTES * (limits.files as usize).min(most_bytes >> 12);
@@ -68,17 +77,37 @@ impl Upload {
             return Err(FilesError::TooLarge { name: name(), limits }.into());
         }
         let is_small = length.is_some_and(|length| length <= SMALL_BYTES);
-        let _share = if is_small { None } else { app.limits.hold(viewer, Holding::LargeUpload)? };
+        let _share = if is_small {
+            None
+        } else {
+            app.throttle.hold(viewer, Holding::LargeUpload)?
+        };
         let ((mut request, unparsed), started) = (metered(request), Instant::now());
         DefaultBodyLimit::max(most_sent).apply(&mut request);
         let parts = Multipart::from_request(request, &()).await;
         let mut parts = parts.map_err(|_| {
-            Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send multipart/form-data, as `curl -F file=@PATH` does")
+            Failure::new(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "send multipart/form-data, as `curl -F file=@PATH` does",
+            )
         })?;
 
-        let mut upload = Self { fields: HashMap::new(), files: Vec::new(), spool: None, tail: Vec::new(), _share };
-        while let Some(mut part) = parts.next_field().await.map_err(|error| Failure::of_multipart(&error))? {
-            let (key, file_name) = (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));
+        let mut upload = Self {
+            fields: HashMap::new(),
+            files: Vec::new(),
+            spool: None,
+            tail: Vec::new(),
+            _share,
+        };
+        while let Some(mut part) = parts
+            .next_field()
+            .await
+            .map_err(|error| Failure::of_multipart(&error))?
+        {
+            let (key, file_name) = (
+                part.name().unwrap_or_default().to_owned(),
+                part.file_name().map(str::to_owned),
+            );
             let is_file = (key == "file" && file_name.is_some()) || key == PASTED;
             let (mut size, mut value) = (0, Vec::new());
             while let Some(chunk) = part.chunk().await.map_err(|error| Failure::of_multipart(&error))? {
@@ -98,9 +127,10 @@ impl Upload {
             }
             // A form sends its empty inputs too.
             match file_name.filter(|name| !name.is_empty()) {
-                Some(name) if is_file => upload
-                    .files
-                    .push((name[name.ceil_char_boundary(name.len().saturating_sub(PART_BYTES))..].into(), size)),
+                Some(name) if is_file => upload.files.push((
+                    name[name.ceil_char_boundary(name.len().saturating_sub(PART_BYTES))..].into(),
+                    size,
+                )),
                 _ if size == 0 => {}
                 _ if is_file => upload.files.push((PASTED_NAME.into(), size)),
                 _ => drop(upload.fields.insert(key, String::from_utf8_lossy(&value).trim().into())),
@@ -118,7 +148,10 @@ impl Upload {
     fn append(&mut self, app: &App, bytes: &[u8]) -> io::Result<()> {
         self.tail.extend(bytes);
         if self.tail.len() > SMALL_BYTES {
-            let spool = self.spool.take().map_or_else(|| app.service.toolbox.cache.scratch_file(), Ok)?;
+            let spool = self
+                .spool
+                .take()
+                .map_or_else(|| app.service.toolbox.cache.scratch_file(), Ok)?;
             tokio::task::block_in_place(|| self.spool.insert(spool).write_all(&self.tail))?;
             self.tail.clear();
         }
@@ -143,7 +176,11 @@ impl Upload {
     }
 
     pub fn unpack(&self, intake: &mut Intake) -> crate::service::Result<()> {
-        self.spool.as_ref().map(|mut spool| spool.write_all(&self.tail)).transpose().map_err(Error::Cache)?;
+        self.spool
+            .as_ref()
+            .map(|mut spool| spool.write_all(&self.tail))
+            .transpose()
+            .map_err(Error::Cache)?;
         let mut start = 0;
         for (name, size) in &self.files {
             let mut spooled = Vec::new();
@@ -151,7 +188,11 @@ impl Upload {
                 spooled = vec![0; *size];
                 spool.read_exact_at(&mut spooled, start as u64).map_err(Error::Cache)?;
             }
-            let bytes = if self.spool.is_some() { &spooled } else { &self.tail[start..start + size] };
+            let bytes = if self.spool.is_some() {
+                &spooled
+            } else {
+                &self.tail[start..start + size]
+            };
             intake.add_bytes(bytes, &name.replace('\\', "/"))?;
             start += size;
         }

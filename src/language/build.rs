@@ -4,14 +4,15 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Cache, MustStop, Result, SCRIPTS, Toolbox, Toolchain, java};
-use crate::config::Preparation;
-use crate::files::names::split_last;
+use super::choice::entry_file;
+use super::recipe::Preparation;
+use super::{DiskCache, MustStop, Result, SCRIPTS, Toolbox, Toolchain, java};
 use crate::model::ContentHash;
-use crate::sandbox::{BOX, Bundle, Command, End, Limits, Report, Run, Step, View, contents_of, memory_file};
+use crate::sandbox::{BOX, Bundle, Command, End, Report, Run, RunLimits, Step, View, contents_of, memory_file};
+use crate::text::split_last;
 
 /// For a toolchain's own work, which no problem sets limits for.
-const GENEROUS: Limits = Limits {
+const GENEROUS: RunLimits = RunLimits {
     cpu: Duration::from_secs(120),
     wall: Duration::from_secs(600),
     memory: 2 << 30,
@@ -50,7 +51,7 @@ pub type Compiled = std::result::Result<Arc<Built>, String>;
 pub struct Invocation<'a> {
     pub arguments: Vec<String>,
     /// Its runtime's allowance is added to the memory.
-    pub limits: Limits,
+    pub limits: RunLimits,
     pub files: Option<&'a Bundle>,
     pub collect: Option<&'a str>,
     pub survive_closed_pipe: bool,
@@ -58,21 +59,39 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(limits: Limits, must_stop: MustStop<'a>) -> Self {
-        Self { arguments: Vec::new(), limits, files: None, collect: None, survive_closed_pipe: false, must_stop }
+    pub fn new(limits: RunLimits, must_stop: MustStop<'a>) -> Self {
+        Self {
+            arguments: Vec::new(),
+            limits,
+            files: None,
+            collect: None,
+            survive_closed_pipe: false,
+            must_stop,
+        }
     }
 }
 
 impl Toolchain {
     /// Fills in a recipe's words.
-    fn command(&self, words: &[String], main: &str, sources: &[String], limits: Limits) -> Command {
-        let (tool, bin, mib) = (self.tool.to_string_lossy(), self.bin.to_string_lossy(), limits.memory >> 20);
+    fn command(&self, words: &[String], main: &str, sources: &[String], limits: RunLimits) -> Command {
+        let (tool, bin, mib) = (
+            self.tool.to_string_lossy(),
+            self.bin.to_string_lossy(),
+            limits.memory >> 20,
+        );
         // Java takes no stack above 1 GiB.
-        let numbers = [("{memory_mib}", mib), ("{stack_mib}", mib.min(1024)), ("{stack_kib}", mib.min(1024) << 10)];
+        let numbers = [
+            ("{memory_mib}", mib),
+            ("{stack_mib}", mib.min(1024)),
+            ("{stack_kib}", mib.min(1024) << 10),
+        ];
         let fill = |word: &String| {
-            let word =
-                numbers.iter().fold(word.clone(), |word, (name, number)| word.replace(name, &number.to_string()));
-            word.replace("{tool}", &tool).replace("{bin}", &bin).replace("{main}", main)
+            let word = numbers.iter().fold(word.clone(), |word, (name, number)| {
+                word.replace(name, &number.to_string())
+            });
+            word.replace("{tool}", &tool)
+                .replace("{bin}", &bin)
+                .replace("{main}", main)
         };
         let path = format!("{bin}:/usr/local/bin:/usr/bin:/bin");
         let common = [("PATH", &*path), ("HOME", BOX), ("TMPDIR", BOX), ("LC_ALL", "C.UTF-8")]
@@ -80,11 +99,22 @@ impl Toolchain {
         Command {
             arguments: words
                 .iter()
-                .flat_map(|word| if word == "{sources}" { sources.to_vec() } else { vec![fill(word)] })
+                .flat_map(|word| {
+                    if word == "{sources}" {
+                        sources.to_vec()
+                    } else {
+                        vec![fill(word)]
+                    }
+                })
                 .collect(),
             environment: common
                 .into_iter()
-                .chain(self.recipe.environment.iter().map(|(name, value)| (name.clone(), fill(value))))
+                .chain(
+                    self.recipe
+                        .environment
+                        .iter()
+                        .map(|(name, value)| (name.clone(), fill(value))),
+                )
                 .collect(),
             limits,
             collect: None,
@@ -96,7 +126,11 @@ impl Toolchain {
 
 /// No name may look like an option or a file of options to a compiler.
 fn as_argument(path: &str) -> String {
-    if path.starts_with(char::is_alphanumeric) { path.into() } else { format!("./{path}") }
+    if path.starts_with(char::is_alphanumeric) {
+        path.into()
+    } else {
+        format!("./{path}")
+    }
 }
 
 impl Toolbox {
@@ -113,7 +147,9 @@ impl Toolbox {
         must_stop: MustStop,
     ) -> Result<Compiled> {
         let recipe = &toolchain.recipe;
-        let language = self.languages.of_file(&format!(".{}", recipe.extensions.first().map_or("", String::as_str)));
+        let language = self
+            .languages
+            .of_file(&format!(".{}", recipe.extensions.first().map_or("", String::as_str)));
         let only_one = sources.files.len() == 1;
         let mut names = Vec::new();
         for file in &mut sources.files {
@@ -125,23 +161,30 @@ impl Toolbox {
                 continue;
             }
             if recipe.utf8_source && str::from_utf8(&file.bytes).is_err() {
-                file.bytes.iter_mut().filter(|byte| !byte.is_ascii()).for_each(|byte| *byte = b'?');
+                file.bytes
+                    .iter_mut()
+                    .filter(|byte| !byte.is_ascii())
+                    .for_each(|byte| *byte = b'?');
             }
             if recipe.java_classes
                 && let Some(class) = java::public_class(&String::from_utf8_lossy(&file.bytes))
             {
-                file.path =
-                    format!("{}{class}.java", file.path.strip_suffix(split_last(&file.path).1).unwrap_or_default());
+                file.path = format!(
+                    "{}{class}.java",
+                    file.path.strip_suffix(split_last(&file.path).1).unwrap_or_default()
+                );
             }
             names.push(as_argument(&file.path));
         }
-        let rank = |name: &&String| {
-            let stem = split_last(name).1.split('.').next().unwrap_or_default().to_lowercase();
-            (sources.entry.as_ref() != Some(name), stem != "__main__", stem != "main")
-        };
-        let main = names.iter().min_by_key(rank).cloned().unwrap_or_default();
-        let hashes: Vec<_> = sources.files.iter().map(|file| (&file.path, ContentHash::of(&file.bytes))).collect();
-        let identity = Cache::key(&(toolchain.identity, &main, hashes));
+        let main = entry_file(&names, sources.entry.as_deref())
+            .cloned()
+            .unwrap_or_default();
+        let hashes: Vec<_> = sources
+            .files
+            .iter()
+            .map(|file| (&file.path, ContentHash::of(&file.bytes)))
+            .collect();
+        let identity = DiskCache::key(&(toolchain.identity, &main, hashes));
 
         let build = || -> Result<Compiled> {
             let files = match self.cache.files(identity).filter(|_| keep) {
@@ -156,15 +199,32 @@ impl Toolbox {
                     Err(message) => return Ok(Err(message)),
                 },
             };
-            let preferred = sources.entry.as_deref().unwrap_or(split_last(&main).1).trim_end_matches(".java");
-            let main = if recipe.java_classes { java::main_class(&files, preferred) } else { Some(main.clone()) };
+            let preferred = sources
+                .entry
+                .as_deref()
+                .unwrap_or(split_last(&main).1)
+                .trim_end_matches(".java");
+            let main = if recipe.java_classes {
+                java::main_class(&files, preferred)
+            } else {
+                Some(main.clone())
+            };
             let Some(main) = main else {
                 return Ok(Err("no class has `public static void main(String[] args)`".into()));
             };
             let files = Bundle::of(files.iter().map(|(path, bytes)| (&**path, &**bytes)))?;
-            Ok(Ok(Arc::new(Built { toolchain: toolchain.clone(), identity, files, main })))
+            Ok(Ok(Arc::new(Built {
+                toolchain: toolchain.clone(),
+                identity,
+                files,
+                main,
+            })))
         };
-        if keep { self.builds.get(identity, build) } else { build() }
+        if keep {
+            self.builds.get_or_insert_with(&identity, build)
+        } else {
+            build()
+        }
     }
 
     fn run_compiler(
@@ -177,19 +237,38 @@ impl Toolbox {
     ) -> Result<Made> {
         let recipe = &toolchain.recipe;
         if recipe.compile.is_empty() {
-            return Ok(Ok(sources.files.iter().map(|file| (file.path.clone(), file.bytes.clone())).collect()));
+            return Ok(Ok(sources
+                .files
+                .iter()
+                .map(|file| (file.path.clone(), file.bytes.clone()))
+                .collect()));
         }
         let mut view = toolchain.view.clone();
         let is_wanted = |preparation: &&Preparation| {
-            sources.files.iter().any(|file| memchr::memmem::find(&file.bytes, preparation.when.as_bytes()).is_some())
+            sources
+                .files
+                .iter()
+                .any(|file| memchr::memmem::find(&file.bytes, preparation.when.as_bytes()).is_some())
         };
         if let Some(preparation) = recipe.prepare.as_ref().filter(is_wanted) {
-            view.shown
-                .extend(self.prepared(toolchain, preparation, must_stop)?.map(|folder| (folder, "/cache".into())));
+            view.shown.extend(
+                self.prepared(toolchain, preparation, must_stop)?
+                    .map(|folder| (folder, "/cache".into())),
+            );
         }
-        let limits = Limits { cpu: sources.time, wall: 3 * sources.time, memory: sources.memory, ..GENEROUS };
+        let limits = RunLimits {
+            cpu: sources.time,
+            wall: 3 * sources.time,
+            memory: sources.memory,
+            ..GENEROUS
+        };
         let files = Bundle::of(sources.files.iter().map(|file| (&*file.path, &*file.bytes)))?;
-        self.make(&view, toolchain.command(&recipe.compile, main, names, limits), vec![&files], must_stop)
+        self.make(
+            &view,
+            toolchain.command(&recipe.compile, main, names, limits),
+            vec![&files],
+            must_stop,
+        )
     }
 
     /// The folder that a preparation made. Without one, the compiler must do as best it can.
@@ -199,16 +278,24 @@ impl Toolbox {
         preparation: &Preparation,
         must_stop: MustStop,
     ) -> Result<Option<std::path::PathBuf>> {
-        let key = Cache::key(&(toolchain.identity, "prepared"));
-        self.preparations.get(key, || -> Result<()> {
+        let key = DiskCache::key(&(toolchain.identity, "prepared"));
+        self.preparations.get_or_insert_with(&key, || -> Result<()> {
             if self.cache.folder(key).is_none() {
                 let words = ["sh", "-ec", &preparation.script, "{tool}"].map(String::from);
-                let made =
-                    self.make(&toolchain.view, toolchain.command(&words, "", &[], GENEROUS), Vec::new(), must_stop)?;
+                let made = self.make(
+                    &toolchain.view,
+                    toolchain.command(&words, "", &[], GENEROUS),
+                    Vec::new(),
+                    must_stop,
+                )?;
                 if let Err(failure) =
                     made.and_then(|files| self.cache.put_files(key, &files).map_err(|error| error.to_string()))
                 {
-                    tracing::warn!(language = toolchain.language, failure, "cannot prepare the compiler's cache");
+                    tracing::warn!(
+                        language = toolchain.language,
+                        failure,
+                        "cannot prepare the compiler's cache"
+                    );
                 }
             }
             Ok(())
@@ -228,12 +315,27 @@ impl Toolbox {
     /// Runs a tool, and returns the files that it leaves.
     fn make(&self, view: &View, command: Command, bundles: Vec<&Bundle>, must_stop: MustStop) -> Result<Made> {
         let limits = command.limits;
-        let command = Command { collect: Some(".".into()), merge_output: true, ..command };
+        let command = Command {
+            collect: Some(".".into()),
+            merge_output: true,
+            ..command
+        };
         let (stdin, stdout) = (memory_file(Some(&[]))?.into(), memory_file(None)?.into());
-        let report = self.sandbox.run(Run { view, command, bundles, stdin, stdout, must_stop })?;
+        let report = self.sandbox.run(Run {
+            view,
+            command,
+            bundles,
+            stdin,
+            stdout,
+            must_stop,
+        })?;
         let cause = match report.end {
             End::Exited(0) => {
-                return Ok(Ok(report.collected.ok_or("there are none").step("collect files")?.files()?));
+                return Ok(Ok(report
+                    .collected
+                    .ok_or("there are none")
+                    .step("collect files")?
+                    .files()?));
             }
             End::Exited(_) if !report.stderr.trim().is_empty() => String::new(),
             End::Exited(code) => format!("the compiler failed with exit code {code}"),
@@ -255,11 +357,19 @@ impl Toolbox {
         if recipe.hello.is_empty() {
             let words = ["sh", "-c", ":"].map(String::from);
             return Ok(self
-                .make(&toolchain.view, toolchain.command(&words, "", &[], GENEROUS), Vec::new(), must_stop)?
+                .make(
+                    &toolchain.view,
+                    toolchain.command(&words, "", &[], GENEROUS),
+                    Vec::new(),
+                    must_stop,
+                )?
                 .map(drop));
         }
         let path = format!("hello.{}", recipe.extensions.first().map_or("txt", String::as_str));
-        let files = vec![SourceFile { path, bytes: recipe.hello.clone().into() }];
+        let files = vec![SourceFile {
+            path,
+            bytes: recipe.hello.clone().into(),
+        }];
         let sources = Sources {
             language: toolchain.language.clone(),
             files,
@@ -271,13 +381,21 @@ impl Toolbox {
             Ok(built) => built,
             Err(message) => return Ok(Err(format!("it cannot compile a trivial program: {message}"))),
         };
-        let limits = Limits { memory: 256 << 20, processes: false, ..GENEROUS };
+        let limits = RunLimits {
+            memory: 256 << 20,
+            processes: false,
+            ..GENEROUS
+        };
         let (report, output) = self.run_on(&built, b"", Invocation::new(limits, must_stop))?;
         let works = report.end == End::Exited(0) && output.trim_ascii() == b"hello";
         Ok(if works {
             Ok(())
         } else {
-            Err(format!("a trivial program fails ({:?}): {}", report.end, report.stderr.trim()))
+            Err(format!(
+                "a trivial program fails ({:?}): {}",
+                report.end,
+                report.stderr.trim()
+            ))
         })
     }
 
@@ -299,7 +417,13 @@ impl Toolbox {
             must_stop: invocation.must_stop,
         })?;
         let has_failed = matches!(report.end, End::Exited(1..) | End::Signalled(_));
-        if has_failed && toolchain.recipe.out_of_memory.iter().any(|words| report.stderr.contains(words)) {
+        if has_failed
+            && toolchain
+                .recipe
+                .out_of_memory
+                .iter()
+                .any(|words| report.stderr.contains(words))
+        {
             report.end = End::MemoryLimit;
         }
         Ok(report)
@@ -308,7 +432,10 @@ impl Toolbox {
     /// Runs with `input` as standard input, and also returns standard output.
     pub fn run_on(&self, built: &Built, input: &[u8], invocation: Invocation) -> Result<(Report, Vec<u8>)> {
         let output = memory_file(None)?;
-        let streams = [memory_file(Some(&[input]))?.into(), output.try_clone().step("copy a descriptor")?.into()];
+        let streams = [
+            memory_file(Some(&[input]))?.into(),
+            output.try_clone().step("copy a descriptor")?.into(),
+        ];
         Ok((self.run(built, streams, invocation)?, contents_of(&output)?))
     }
 }

@@ -16,14 +16,17 @@ use crate::model::ContentHash;
 /// Entries older than this are deleted, and made again if they are still wanted.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 
-pub struct Cache {
+pub struct DiskCache {
     folder: PathBuf,
     pruned: Once,
 }
 
-impl Cache {
+impl DiskCache {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, pruned: Once::new() }
+        Self {
+            folder,
+            pruned: Once::new(),
+        }
     }
 
     /// The key for whatever depends on exactly `facts`.
@@ -65,7 +68,10 @@ impl Cache {
         for entry in WalkDir::new(&folder).sort_by_file_name() {
             let entry = entry.ok()?;
             if entry.file_type().is_file() {
-                files.push((entry.path().strip_prefix(&folder).ok()?.to_str()?.into(), fs::read(entry.path()).ok()?));
+                files.push((
+                    entry.path().strip_prefix(&folder).ok()?.to_str()?.into(),
+                    fs::read(entry.path()).ok()?,
+                ));
             }
         }
         Some(files)
@@ -97,7 +103,8 @@ impl Cache {
 
     /// A file that vanishes unless it is given to [`Self::put_file`].
     pub fn staging_file(&self) -> io::Result<tempfile::NamedTempFile> {
-        self.make_folder().and_then(|()| tempfile::NamedTempFile::new_in(&self.folder))
+        self.make_folder()
+            .and_then(|()| tempfile::NamedTempFile::new_in(&self.folder))
     }
 
     pub fn put_file(&self, key: ContentHash, staged: tempfile::NamedTempFile) -> io::Result<fs::File> {
@@ -117,6 +124,8 @@ impl Cache {
 
     /// A value that is not stored, or only in part, is simply made again.
     pub fn put_value(&self, key: ContentHash, value: &impl Serialize) {
-        let _ = self.make_folder().and_then(|()| fs::write(self.path(key), serde_json::to_vec(value)?));
+        let _ = self
+            .make_folder()
+            .and_then(|()| fs::write(self.path(key), serde_json::to_vec(value)?));
     }
 }

@@ -11,7 +11,11 @@ pub fn public_class(source: &str) -> Option<&str> {
             '/' if rest.starts_with("/*") => until("*/"),
             '"' | '\'' => {
                 let mut is_escaped = false;
-                let mut closes = |c| (c == first && !is_escaped, is_escaped = c == '\\' && !is_escaped).0;
+                let mut closes = |c| {
+                    let is_end = c == first && !is_escaped;
+                    is_escaped = c == '\\' && !is_escaped;
+                    is_end
+                };
                 rest[1..].find(&mut closes).map_or(rest.len(), |at| at + 2)
             }
             _ if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
@@ -40,7 +44,10 @@ pub fn main_class(files: &[(String, Vec<u8>)], preferred: &str) -> Option<String
             .iter()
             .all(|text| memchr::memmem::find(bytes, text).is_some())
     };
-    let classes = files.iter().filter(|(_, bytes)| has_main(bytes)).filter_map(|(path, _)| path.strip_suffix(".class"));
+    let classes = files
+        .iter()
+        .filter(|(_, bytes)| has_main(bytes))
+        .filter_map(|(path, _)| path.strip_suffix(".class"));
     let rank = |class: &&str| [preferred, "Main"].map(|wanted| class.rsplit('/').next() != Some(wanted));
     classes.min_by_key(rank).map(|class| class.replace('/', "."))
 }

@@ -20,7 +20,14 @@ pub struct Judging {
 
 impl Judging {
     pub fn without_tests(verdict: Verdict, message: String) -> Self {
-        Self { verdict, score: None, message: Some(message), tests: Vec::new(), parts: Vec::new(), time_ms: None }
+        Self {
+            verdict,
+            score: None,
+            message: Some(message),
+            tests: Vec::new(),
+            parts: Vec::new(),
+            time_ms: None,
+        }
     }
 }
 
@@ -78,6 +85,14 @@ pub struct Excerpt {
 
 impl TestResult {
     pub fn bare(verdict: Verdict) -> Self {
-        Self { verdict, compare_us: 0, message: None, judge_message: None, score: None, usage: None, difference: None }
+        Self {
+            verdict,
+            compare_us: 0,
+            message: None,
+            judge_message: None,
+            score: None,
+            usage: None,
+            difference: None,
+        }
     }
 }

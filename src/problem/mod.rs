@@ -1,16 +1,6 @@
-//! A problem: what it is made of, how its folder is read and edited, and what its tests are called.
+//! A problem as pure data. Nothing here reads a file or runs a program.
 
-pub mod bundled;
-mod edit;
-mod error;
-mod listing;
-mod manifest;
-pub mod matching;
-mod package;
-pub mod pairing;
 mod parts;
-mod read;
-mod validate;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -21,16 +11,10 @@ use crate::compare::Comparison;
 use crate::model::{ContentHash, Kind, RevisionId};
 use crate::text::listed;
 
-pub use edit::LockedFolder;
-pub use error::{Faults, FolderFault, io_fault};
-pub use listing::{Listing, Stamp, problem_names};
-pub use manifest::Manifest;
-pub use package::{Demand, Example, Expectation, foreign};
 pub use parts::{
-    Checking, Derivation, Files, Group, Limits, Program, Protocol, ScoreRule, Scoring, Setup, Solver, Test, VerdictRule,
+    Checking, Files, Group, Limits, Program, Protocol, ScoreRule, Scoring, Setup, Solver, Test, TimeDerivation,
+    VerdictRule,
 };
-pub use read::{Contents, Known, Reading};
-pub use validate::Validator;
 
 /// Everything that judging and showing a problem depend on. Contents are named by their hashes.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -47,7 +31,7 @@ pub struct Problem {
     /// Absent if any will do.
     pub languages: Option<Vec<String>>,
     pub limits: Limits,
-    pub derivation: Option<Derivation>,
+    pub derivation: Option<TimeDerivation>,
     pub compare: Comparison,
     pub checking: Checking,
     pub reference: Option<Solver>,
@@ -83,7 +67,11 @@ pub struct Revision {
 
 impl Problem {
     pub fn named(name: &str) -> Self {
-        Self { title: name.into(), accepts: vec![Kind::Program], ..Self::default() }
+        Self {
+            title: name.into(),
+            accepts: vec![Kind::Program],
+            ..Self::default()
+        }
     }
 
     pub fn comparison(&self, test: &Test) -> Comparison {
@@ -97,7 +85,9 @@ impl Problem {
 
     /// The names of the groups within `secret`, from there.
     pub fn secret_groups(&self) -> impl Iterator<Item = &str> {
-        self.groups.iter().filter_map(|group| group.name.strip_prefix("secret/"))
+        self.groups
+            .iter()
+            .filter_map(|group| group.name.strip_prefix("secret/"))
     }
 
     pub fn time_ms_for(&self, language: &str, time_ms: u64) -> u64 {
@@ -105,7 +95,9 @@ impl Problem {
     }
 
     pub fn gives_full_feedback(&self, test: &Test) -> bool {
-        test.setup.full_feedback.unwrap_or(self.full_feedback || test.is_sample())
+        test.setup
+            .full_feedback
+            .unwrap_or(self.full_feedback || test.is_sample())
     }
 
     /// Whether answer files are graded by comparing tokens and counting tests, and nothing more.
@@ -120,7 +112,10 @@ impl Problem {
 
     /// The most that can be scored, where a scored problem says.
     pub fn best_score(&self) -> Option<f64> {
-        let outer = self.groups.iter().take_while(|group| !group.name.starts_with("secret/"));
+        let outer = self
+            .groups
+            .iter()
+            .take_while(|group| !group.name.starts_with("secret/"));
         outer
             .filter(|group| group.name != "sample")
             .find_map(|group| group.max_score)
@@ -131,22 +126,46 @@ impl Problem {
     pub fn sums_parts(&self) -> bool {
         let sums = |group: &Group| group.score == ScoreRule::Sum && group.grader_arguments.is_none();
         self.scoring != Scoring::PassFail
-            && self.groups.iter().filter(|group| matches!(&*group.name, "" | "secret")).all(sums)
+            && self
+                .groups
+                .iter()
+                .filter(|group| matches!(&*group.name, "" | "secret"))
+                .all(sums)
     }
 
     /// All that any test's result depends on, apart from the test and the time limit.
     pub fn rule_facts(&self) -> impl Serialize + PartialEq + '_ {
         let limits = &self.limits;
-        (&self.checking, self.scoring, &self.includes, limits.memory_mib, limits.output_mib)
+        (
+            &self.checking,
+            self.scoring,
+            &self.includes,
+            limits.memory_mib,
+            limits.output_mib,
+        )
     }
 
     /// All that one test's result depends on besides.
     pub fn test_facts<'a>(&'a self, test: &'a Test) -> impl Serialize + PartialEq + 'a {
-        let scores =
-            self.group_of(&test.name).filter(|_| self.scoring == Scoring::Modern && !self.checking.programs.is_empty());
-        let Setup { checker_arguments, arguments, files, .. } = &test.setup;
+        let scores = self
+            .group_of(&test.name)
+            .filter(|_| self.scoring == Scoring::Modern && !self.checking.programs.is_empty());
+        let Setup {
+            checker_arguments,
+            arguments,
+            files,
+            ..
+        } = &test.setup;
         let scores = scores.map(|group| (group.accept_score, group.score));
-        (test.input, self.expectation(test), self.comparison(test), checker_arguments, arguments, files, scores)
+        (
+            test.input,
+            self.expectation(test),
+            self.comparison(test),
+            checker_arguments,
+            arguments,
+            files,
+            scores,
+        )
     }
 
     /// Whether a program's judging against `earlier` could differ from one against this.
@@ -169,7 +188,12 @@ impl Problem {
             by_name.insert((&test.name, &test.input), index);
             by_input.entry(&test.input).or_insert(index);
         }
-        let counterpart = |test: &Test| by_name.get(&(&test.name, &test.input)).or(by_input.get(&test.input)).copied();
+        let counterpart = |test: &Test| {
+            by_name
+                .get(&(&test.name, &test.input))
+                .or(by_input.get(&test.input))
+                .copied()
+        };
         self.tests.iter().map(counterpart).collect()
     }
 
@@ -182,7 +206,11 @@ impl Problem {
     /// What decides the expected output of `test`, apart from its input.
     pub fn expectation(&self, test: &Test) -> (Option<String>, Option<ContentHash>) {
         // A checker's answer file is in its own format, which need not be the reference's output.
-        match self.reference.as_ref().filter(|_| test.answer.is_none() || self.checking.programs.is_empty()) {
+        match self
+            .reference
+            .as_ref()
+            .filter(|_| test.answer.is_none() || self.checking.programs.is_empty())
+        {
             Some(solver) => (Some(solver.key()), None),
             None => (None, test.answer),
         }
@@ -190,8 +218,11 @@ impl Problem {
 
     /// How this differs from `earlier`, for a person. `None` if judging is the same.
     pub fn changes_since(&self, earlier: &Self) -> Option<String> {
-        let [now, before] = [self, earlier]
-            .map(|problem| (problem.tests.iter()).map(|test| (test.name.as_str(), test)).collect::<HashMap<_, _>>());
+        let [now, before] = [self, earlier].map(|problem| {
+            (problem.tests.iter())
+                .map(|test| (test.name.as_str(), test))
+                .collect::<HashMap<_, _>>()
+        });
         let differs =
             |test: &Test, old: &Test| test.input != old.input || self.expectation(test).1 != earlier.expectation(old).1;
         let names = |problem: &Self, chosen: &dyn Fn(&Test) -> bool| {
@@ -200,7 +231,12 @@ impl Problem {
         let parts = [
             ("added", names(self, &|test| !before.contains_key(&*test.name))),
             ("removed", names(earlier, &|test| !now.contains_key(&*test.name))),
-            ("changed", names(self, &|test| before.get(&*test.name).is_some_and(|old| differs(test, old)))),
+            (
+                "changed",
+                names(self, &|test| {
+                    before.get(&*test.name).is_some_and(|old| differs(test, old))
+                }),
+            ),
         ];
         let mut changes: Vec<_> = (parts.iter().filter(|(_, names)| !names.is_empty()))
             .map(|(verb, names)| format!("{verb} {names}"))
@@ -209,11 +245,22 @@ impl Problem {
             (self.compare != earlier.compare, "the comparison"),
             (self.checking != earlier.checking, "the checker"),
             (self.reference != earlier.reference, "the reference"),
-            (self.limits != earlier.limits || self.derivation != earlier.derivation, "the limits"),
-            (self.groups != earlier.groups || self.grader != earlier.grader, "the scoring"),
+            (
+                self.limits != earlier.limits || self.derivation != earlier.derivation,
+                "the limits",
+            ),
+            (
+                self.groups != earlier.groups || self.grader != earlier.grader,
+                "the scoring",
+            ),
             (self.includes != earlier.includes, "the included files"),
         ];
-        changes.extend(settings.into_iter().filter(|(changed, _)| *changed).map(|(_, what)| format!("changed {what}")));
+        changes.extend(
+            settings
+                .into_iter()
+                .filter(|(changed, _)| *changed)
+                .map(|(_, what)| format!("changed {what}")),
+        );
         (!changes.is_empty()).then(|| changes.join("; "))
     }
 }

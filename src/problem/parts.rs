@@ -49,13 +49,19 @@ impl Solver {
     }
 
     pub fn name(&self) -> &str {
-        let (Self::BuiltIn { name, .. } | Self::Program { program: Program { name, .. }, .. }) = self;
+        let (Self::BuiltIn { name, .. }
+        | Self::Program {
+            program: Program { name, .. },
+            ..
+        }) = self;
         name
     }
 
     /// The code, if it is built in and this release has it.
     pub fn built_in(&self) -> Option<&'static dyn Reference> {
-        let Self::BuiltIn { name, version } = self else { return None };
+        let Self::BuiltIn { name, version } = self else {
+            return None;
+        };
         reference::built_in(name).filter(|solver| solver.version() == *version)
     }
 }
@@ -113,7 +119,7 @@ impl Default for Limits {
 
 /// How the time limit follows from the example submissions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Derivation {
+pub struct TimeDerivation {
     /// Times the slowest run of any of `programs`, rounded up to a multiple of the resolution.
     pub multiplier: f64,
     pub resolution_ms: u64,

@@ -78,7 +78,11 @@ pub enum RecipeError {
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
     #[error("line {line}, column {column}: {cause}")]
-    Invalid { line: usize, column: usize, cause: Box<dyn std::error::Error + Send + Sync> },
+    Invalid {
+        line: usize,
+        column: usize,
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
     #[error(transparent)]
     Unreadable(#[from] io::Error),
 }

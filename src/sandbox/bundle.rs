@@ -23,16 +23,30 @@ pub struct Bundle {
 
 impl Bundle {
     pub fn of<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self> {
-        let member =
-            |(path, bytes): (&str, &'a [u8])| (Member { path: path.into(), length: bytes.len() as u64 }, bytes);
+        let member = |(path, bytes): (&str, &'a [u8])| {
+            (
+                Member {
+                    path: path.into(),
+                    length: bytes.len() as u64,
+                },
+                bytes,
+            )
+        };
         let (members, contents): (_, Vec<_>) = files.into_iter().map(member).unzip();
-        Ok(Self { members, file: memory_file(Some(&contents))? })
+        Ok(Self {
+            members,
+            file: memory_file(Some(&contents))?,
+        })
     }
 
     pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let contents = contents_of(&self.file)?;
         let mut rest = &contents[..];
         let mut next = |member: &Member| rest.split_off(..member.length as usize).unwrap_or_default().to_vec();
-        Ok(self.members.iter().map(|member| (member.path.clone(), next(member))).collect())
+        Ok(self
+            .members
+            .iter()
+            .map(|member| (member.path.clone(), next(member)))
+            .collect())
     }
 }

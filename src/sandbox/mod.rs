@@ -36,7 +36,7 @@ pub struct View {
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Limits {
+pub struct RunLimits {
     pub cpu: Duration,
     /// Time spent waiting for a processor does not count, so load cannot cause a time-out.
     pub wall: Duration,
@@ -54,7 +54,7 @@ pub struct Command {
     pub arguments: Vec<String>,
     /// The whole environment.
     pub environment: Vec<(String, String)>,
-    pub limits: Limits,
+    pub limits: RunLimits,
     /// A folder in the box, made beforehand, whose files come back in [`Report::collected`].
     pub collect: Option<String>,
     /// Standard output goes where standard error does.
@@ -120,7 +120,10 @@ pub trait Step<T> {
 
 impl<T, E: std::fmt::Display> Step<T> for std::result::Result<T, E> {
     fn step(self, step: &str) -> Result<T> {
-        self.map_err(|cause| SandboxError::Failed { step: step.into(), cause: cause.to_string() })
+        self.map_err(|cause| SandboxError::Failed {
+            step: step.into(),
+            cause: cause.to_string(),
+        })
     }
 }
 

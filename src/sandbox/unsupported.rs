@@ -8,7 +8,10 @@ use super::{Report, Result, Run, SandboxError};
 pub struct Sandbox {}
 
 fn unavailable() -> SandboxError {
-    SandboxError::Unavailable { step: "start".into(), cause: "it needs Linux".into() }
+    SandboxError::Unavailable {
+        step: "start".into(),
+        cause: "it needs Linux".into(),
+    }
 }
 
 impl Sandbox {

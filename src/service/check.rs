@@ -9,17 +9,18 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::hand_in::HandIn;
-use super::materials::Bench;
+use super::materials::GradingContext;
 use super::{Error, Result, Service};
-use crate::files::File;
-use crate::grade::answers::AnswerKey;
+use crate::grade::output_only::AnswerKey;
 use crate::grade::program::Plan;
 use crate::grade::{GradeError, Grader, in_parallel};
-use crate::language::{Cache, LanguageError};
+use crate::language::{DiskCache, LanguageError};
 use crate::model::{Judging, Kind, Verdict};
-use crate::problem::{Demand, Example, Expectation, Problem, Program, Revision, Scoring, Test};
-use crate::store::Occasion;
+use crate::package::{Demand, Example, Expectation};
+use crate::problem::{Problem, Program, Revision, Scoring, Test};
+use crate::store::PublishReason;
 use crate::text::listed;
+use crate::upload::File;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Check {
@@ -63,9 +64,17 @@ fn broken_demand(demand: &Demand, problem: &Problem, judging: &Judging) -> Optio
         .iter()
         .zip(&judging.tests)
         .filter(|(test, result)| result.verdict != Verdict::Skipped && demand.covers(&test.name));
-    let is_forbidden = |verdict| demand.permitted.as_ref().is_some_and(|permitted| !permitted.contains(verdict));
+    let is_forbidden = |verdict| {
+        demand
+            .permitted
+            .as_ref()
+            .is_some_and(|permitted| !permitted.contains(verdict))
+    };
     if let Some((test, result)) = results.clone().find(|(_, result)| is_forbidden(&result.verdict)) {
-        return Some(format!("gets {} on {}, which is not permitted", result.verdict, test.name));
+        return Some(format!(
+            "gets {} on {}, which is not permitted",
+            result.verdict, test.name
+        ));
     }
     if let Some(required) = demand
         .required
@@ -75,12 +84,18 @@ fn broken_demand(demand: &Demand, problem: &Problem, judging: &Judging) -> Optio
         return Some(format!("gets {} on no test", listed(required.first())));
     }
     let mut messages = results.filter_map(|(_, result)| result.judge_message.as_ref());
-    if let Some(words) = demand.message.as_ref().filter(|words| !messages.any(|message| message.contains(*words))) {
+    if let Some(words) = demand
+        .message
+        .as_ref()
+        .filter(|words| !messages.any(|message| message.contains(*words)))
+    {
         return Some(format!("is never told `{words}`"));
     }
     let (least, most) = demand.score?;
     let part = judging.parts.iter().find(|part| part.name == demand.scope);
-    let score = part.map(|part| part.score).or(judging.score.filter(|_| matches!(&*demand.scope, "" | "secret")))?;
+    let score = part
+        .map(|part| part.score)
+        .or(judging.score.filter(|_| matches!(&*demand.scope, "" | "secret")))?;
     (!(least - 1e-6..=most + 1e-6).contains(&score)).then(|| format!("scores {score}, not {least} to {most}"))
 }
 
@@ -95,14 +110,24 @@ fn disappointment(expectation: &Expectation, problem: &Problem, judging: &Judgin
         Some((test, result)) => format!(
             " on {}: {}",
             test.name,
-            result.message.as_ref().or(result.judge_message.as_ref()).map_or("", String::as_str)
+            result
+                .message
+                .as_ref()
+                .or(result.judge_message.as_ref())
+                .map_or("", String::as_str)
         ),
         None if judging.verdict == Verdict::Incomplete => ": it lacks answers, as it will after a test is added".into(),
-        None => judging.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default(),
+        None => judging
+            .message
+            .as_ref()
+            .map(|message| format!(": {message}"))
+            .unwrap_or_default(),
     };
     let is_met = match expectation {
         Expectation::Tests(demands) if !judging.tests.is_empty() => {
-            return demands.iter().find_map(|demand| broken_demand(demand, problem, judging));
+            return demands
+                .iter()
+                .find_map(|demand| broken_demand(demand, problem, judging));
         }
         Expectation::Tests(_) => false,
         Expectation::Verdict(verdicts) => verdicts.is_empty() || verdicts.contains(&judging.verdict),
@@ -124,9 +149,15 @@ impl Check {
         match outcome {
             Ok(value) => return Ok(Some(value)),
             Err(Error::Grade(GradeError::Language(LanguageError::Unavailable { cause, .. }))) => {
-                self.not_run.push(NotRun { name: name.into(), cause })
+                self.not_run.push(NotRun {
+                    name: name.into(),
+                    cause,
+                })
             }
-            Err(error @ Error::HandIn(_)) => self.not_run.push(NotRun { name: name.into(), cause: error.to_string() }),
+            Err(error @ Error::HandIn(_)) => self.not_run.push(NotRun {
+                name: name.into(),
+                cause: error.to_string(),
+            }),
             Err(fault) if fault.is_the_problems() => self.faults.push(format!("{name}: {fault}")),
             Err(error) => return Err(error),
         }
@@ -135,14 +166,21 @@ impl Check {
 
     fn validate(&mut self, grader: &Grader, slots: usize) -> Result<()> {
         let problem = grader.problem;
-        let (validators, warnings) =
-            self.note("input validators", grader.validators().map_err(Error::from))?.unwrap_or_default();
+        let (validators, warnings) = self
+            .note("input validators", grader.validators().map_err(Error::from))?
+            .unwrap_or_default();
         self.warnings.extend(warnings);
         let mut seen = HashSet::new();
-        let distinct =
-            problem.tests.iter().filter(|test| seen.insert(Cache::key(&(test.input, test.answer, &test.setup))));
+        let distinct = problem
+            .tests
+            .iter()
+            .filter(|test| seen.insert(DiskCache::key(&(test.input, test.answer, &test.setup))));
         // The examples that set the time limit go first, and the short jobs fill the gaps that they leave.
-        let timed = problem.derivation.iter().flat_map(|derivation| &derivation.programs).map(Early::Time);
+        let timed = problem
+            .derivation
+            .iter()
+            .flat_map(|derivation| &derivation.programs)
+            .map(Early::Time);
         let work: Vec<_> = timed.chain(distinct.map(Early::Validate)).collect();
         let outcomes = in_parallel(slots, &work, |work| match work {
             // What goes wrong here goes wrong again, and is reported, when the example is judged.
@@ -151,7 +189,9 @@ impl Check {
                 if problem.reference.is_some() {
                     grader.materials.expected(test)?;
                 }
-                Ok(grader.objection(&validators, &test.setup, test.input, || grader.materials.content(test.input))?)
+                Ok(grader.objection(&validators, &test.setup, test.input, || {
+                    grader.materials.content(test.input)
+                })?)
             }
         });
         for (work, outcome) in work.iter().zip(outcomes) {
@@ -167,12 +207,16 @@ impl Check {
     fn add(&mut self, example: &Example, problem: &Problem, judging: Judging) {
         let name = example.name.clone();
         let disappointment = disappointment(&example.expectation, problem, &judging);
-        self.faults.extend(disappointment.as_ref().map(|how| format!("{name} {how}")));
-        let is_best = judging.score.zip(problem.best_score()).map(|(score, best)| score >= best);
+        self.faults
+            .extend(disappointment.as_ref().map(|how| format!("{name} {how}")));
+        let is_best = judging
+            .score
+            .zip(problem.best_score())
+            .map(|(score, best)| score >= best);
         match (&example.expectation, is_best) {
-            (Expectation::Verdict(verdicts), _) if verdicts.is_empty() => {
-                self.warnings.push(format!("{name} is in a folder that promises no verdict"))
-            }
+            (Expectation::Verdict(verdicts), _) if verdicts.is_empty() => self
+                .warnings
+                .push(format!("{name} is in a folder that promises no verdict")),
             (Expectation::Partial, Some(true)) => self.warnings.push(format!("{name} has the full score")),
             (_, Some(false)) if name.starts_with("accepted/") => {
                 self.warnings.push(format!("{name} does not have the full score"))
@@ -182,11 +226,15 @@ impl Check {
         let tests: Vec<_> = judging
             .tests
             .iter()
-            .map(|test| CheckedTest { verdict: test.verdict, cpu_us: test.usage.map(|usage| usage.cpu_us) })
+            .map(|test| CheckedTest {
+                verdict: test.verdict,
+                cpu_us: test.usage.map(|usage| usage.cpu_us),
+            })
             .collect();
         let slowest_us = tests.iter().filter_map(|test| test.cpu_us).max();
-        let share_of_limit =
-            slowest_us.zip(judging.time_ms).map(|(slowest, limit)| slowest as f64 / 1000.0 / limit as f64);
+        let share_of_limit = slowest_us
+            .zip(judging.time_ms)
+            .map(|(slowest, limit)| slowest as f64 / 1000.0 / limit as f64);
         self.submissions.push(Checked {
             name,
             verdict: judging.verdict,
@@ -209,8 +257,8 @@ struct Setting {
 
 impl Setting {
     fn judge(&self, grader: &Grader, example: &Example) -> Result<Judging> {
-        let entrant = grader.entrant(&example.program);
-        if let (Err(_), Some(key)) = (&entrant, &self.key) {
+        let solution = grader.solution(&example.program);
+        if let (Err(_), Some(key)) = (&solution, &self.key) {
             let mut hand_in = HandIn::new(&self.service.config, "example".parse()?);
             for (path, &hash) in &example.program.files {
                 hand_in.intake.files.push(File {
@@ -222,22 +270,31 @@ impl Setting {
             let answers = hand_in.prepare(&self.revision)?.submission;
             return Ok(grader.judge_answers(key, &answers.layout, &answers.contents)?);
         }
-        let entrant = entrant?;
+        let solution = solution?;
         let unavailable = |cause: &str| {
             Error::from(GradeError::from(LanguageError::Unavailable {
-                language: entrant.language.clone(),
+                language: solution.language.clone(),
                 cause: cause.into(),
             }))
         };
-        let time_ms =
-            self.time_ms.ok_or_else(|| unavailable("the problem takes no programs, or has no time limit yet"))?;
-        let extra_ms = (grader.problem.time_ms_for(&entrant.language, time_ms) as f64 * (example.overrun - 1.0)) as u64;
+        let time_ms = self
+            .time_ms
+            .ok_or_else(|| unavailable("the problem takes no programs, or has no time limit yet"))?;
+        let extra_ms =
+            (grader.problem.time_ms_for(&solution.language, time_ms) as f64 * (example.overrun - 1.0)) as u64;
         let every_test = matches!(example.expectation, Expectation::Tests(_));
         let until_time_out = grader.problem.scoring == Scoring::PassFail
             && matches!(&example.expectation, Expectation::Tests(demands) if demands.iter().all(Demand::is_settled_by_time_out));
         Ok(grader.judge_program(
-            &entrant,
-            Plan { time_ms, extra_ms, every_test, until_time_out, cached: true, ..Plan::default() },
+            &solution,
+            Plan {
+                time_ms,
+                extra_ms,
+                every_test,
+                until_time_out,
+                cached: true,
+                ..Plan::default()
+            },
         )?)
     }
 }
@@ -246,14 +303,23 @@ impl Service {
     /// `progress` is told how many examples are done, and how many there are.
     pub async fn check(&self, typed: &str, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Result<Check> {
         let name = self.problem_name(typed).await?;
-        let mut check = Check { problem: name.clone(), ..Check::default() };
+        let mut check = Check {
+            problem: name.clone(),
+            ..Check::default()
+        };
         let read = async {
             let folder = self.lock_folder(&name).await?;
-            Ok((self.publish(&name, &folder, Occasion::Noticed).await?.revision, self.draft(&name).await?.1))
+            Ok((
+                self.publish(&name, &folder, PublishReason::Noticed).await?.revision,
+                self.draft(&name).await?.1,
+            ))
         };
         let (revision, examples) = match read.await {
             Err(Error::Problem(faults)) => {
-                return Ok(Check { faults: faults.0.iter().map(ToString::to_string).collect(), ..check });
+                return Ok(Check {
+                    faults: faults.0.iter().map(ToString::to_string).collect(),
+                    ..check
+                });
             }
             read => read?,
         };
@@ -261,21 +327,33 @@ impl Service {
         check.tests = problem.tests.iter().map(|test| test.name.clone()).collect();
         check.warnings = problem.warnings.clone();
         if examples.is_empty() {
-            check.warnings.push("there are no examples under submissions/, so nothing confirms the answers".into());
+            check
+                .warnings
+                .push("there are no examples under submissions/, so nothing confirms the answers".into());
         }
         progress(0, examples.len());
 
-        let bench = Bench::new(problem.clone());
-        let mut check = self.with_grader(&bench, move |grader| check.validate(grader, slots).map(|()| check)).await?;
+        let context = GradingContext::new(problem.clone());
+        let mut check = self
+            .with_grader(&context, move |grader| check.validate(grader, slots).map(|()| check))
+            .await?;
         let mut key = None;
         if problem.accepts.contains(&Kind::Answers) {
-            key = check.note("expected outputs", self.build_answer_key(problem, problem, &bench).await)?;
+            key = check.note(
+                "expected outputs",
+                self.build_answer_key(problem, problem, &context).await,
+            )?;
         }
         if problem.accepts.contains(&Kind::Program) {
-            check.time_ms = check.note("the time limit", self.time_ms(&revision, &bench).await)?;
+            check.time_ms = check.note("the time limit", self.time_ms(&revision, &context).await)?;
         }
-        let setting = Setting { service: self.shared(), revision: revision.clone(), key, time_ms: check.time_ms };
-        self.with_grader(&bench, move |grader| {
+        let setting = Setting {
+            service: self.shared(),
+            revision: revision.clone(),
+            key,
+            time_ms: check.time_ms,
+        };
+        self.with_grader(&context, move |grader| {
             let done = std::sync::atomic::AtomicUsize::new(1);
             let judge = |example: &Example| {
                 (

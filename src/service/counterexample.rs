@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::candidates::{Examiners, generate};
-use super::materials::Bench;
+use super::materials::GradingContext;
 use super::{Error, Result, Service};
-use crate::files::File;
 use crate::grade::Grader;
 use crate::language::Built;
 use crate::model::{ContentHash, Kind, Serial, Verdict};
 use crate::problem::Solver;
-use crate::problem::pairing::Pair;
 use crate::reference::Recipe;
+use crate::upload::File;
+use crate::upload::pairing::Pair;
 
 /// How many inputs of each size a generator program is asked for.
 const PER_SIZE: u64 = 10;
@@ -55,13 +55,27 @@ impl Trial<'_> {
         if !self.seen.insert(ContentHash::of(&bytes)) {
             return Ok(None);
         }
-        let pair =
-            Pair { stem: String::new(), input: File { name: "an input".into(), bytes, direct: true }, answer: None };
-        let Ok(candidate) = self.examiners.examine(pair)? else { return Ok(None) };
+        let pair = Pair {
+            stem: String::new(),
+            input: File {
+                name: "an input".into(),
+                bytes,
+                direct: true,
+            },
+            answer: None,
+        };
+        let Ok(candidate) = self.examiners.examine(pair)? else {
+            return Ok(None);
+        };
         let [input, expected] = candidate.texts;
         self.tried += 1;
-        let result =
-            self.grader.run(&self.program, &candidate.test, &input, || Ok(Arc::new(expected.clone())), self.time_ms)?;
+        let result = self.grader.run(
+            &self.program,
+            &candidate.test,
+            &input,
+            || Ok(Arc::new(expected.clone())),
+            self.time_ms,
+        )?;
         let [input, expected] = [input, expected].map(|bytes| String::from_utf8_lossy(&bytes).into());
         let message = result.message.or(result.judge_message);
         Ok((result.verdict != Verdict::Accepted).then_some(Counterexample {
@@ -78,7 +92,10 @@ impl Trial<'_> {
         let built_in = problem.reference.as_ref().and_then(Solver::built_in);
         let (started, mut found) = (Instant::now(), None);
         for attempt in (0..MOST_ATTEMPTS).take_while(|_| started.elapsed() < budget) {
-            let recipe = Recipe { size: Some((1 + attempt / PER_SIZE).to_string()), shape: None };
+            let recipe = Recipe {
+                size: Some((1 + attempt / PER_SIZE).to_string()),
+                shape: None,
+            };
             found = self.fails_on(match built_in {
                 Some(solver) => solver.trial_input(attempt),
                 None => generate(self.grader, name, &recipe, attempt)?.input,
@@ -96,8 +113,9 @@ impl Trial<'_> {
         };
         let started = Instant::now();
         'shrinking: loop {
-            for smaller in
-                solver.smaller_inputs(smallest.input.clone().into()).take_while(|_| started.elapsed() < budget)
+            for smaller in solver
+                .smaller_inputs(smallest.input.clone().into())
+                .take_while(|_| started.elapsed() < budget)
             {
                 if let Some(found) = self.fails_on(smaller)? {
                     smallest = found;
@@ -125,20 +143,29 @@ impl Service {
         let revision = self.refresh(&row.problem).await?.revision;
         let mut failed = None;
         if let Some(latest) = row.latest {
-            let (results, then) =
-                (self.store.results(serial, latest.number).await?.0, self.store.revision(latest.revision).await?);
-            let failure =
-                results.tests.iter().position(|test| !matches!(test.verdict, Verdict::Accepted | Verdict::Skipped));
+            let (results, then) = (
+                self.store.results(serial, latest.number).await?.0,
+                self.store.revision(latest.revision).await?,
+            );
+            let failure = results
+                .tests
+                .iter()
+                .position(|test| !matches!(test.verdict, Verdict::Accepted | Verdict::Skipped));
             failed = failure.map(|index| then.problem.tests[index].input);
         }
-        let bench = Bench::new(revision.problem.clone());
-        let (entrant, time_ms) = (self.entrant(serial).await?, self.time_ms(&revision, &bench).await?);
-        self.with_grader(&bench, move |grader| {
+        let context = GradingContext::new(revision.problem.clone());
+        let (solution, time_ms) = (self.solution(serial).await?, self.time_ms(&revision, &context).await?);
+        self.with_grader(&context, move |grader| {
             let program = grader
-                .compile(&entrant, false)?
+                .compile(&solution, false)?
                 .map_err(|message| Error::Usage(format!("the program does not compile:\n{message}")))?;
-            let time_ms = grader.problem.time_ms_for(&entrant.language, time_ms);
-            let setup = grader.problem.new_test_setups.get("secret").cloned().unwrap_or_default();
+            let time_ms = grader.problem.time_ms_for(&solution.language, time_ms);
+            let setup = grader
+                .problem
+                .new_test_setups
+                .get("secret")
+                .cloned()
+                .unwrap_or_default();
             let mut trial = Trial {
                 grader,
                 examiners: Examiners::new(grader, setup)?,
@@ -154,7 +181,11 @@ impl Service {
                     lacks: "generator whose inputs are valid, or no reference to answer them",
                 });
             }
-            Ok(Search { problem: row.problem, tried: trial.tried, found })
+            Ok(Search {
+                problem: row.problem,
+                tried: trial.tried,
+                found,
+            })
         })
         .await
     }

@@ -27,12 +27,20 @@ pub struct Finding {
 }
 
 fn finding(subject: &str, health: Health, detail: impl ToString, cure: Option<String>) -> Finding {
-    Finding { subject: subject.into(), health, detail: detail.to_string(), cure }
+    Finding {
+        subject: subject.into(),
+        health,
+        detail: detail.to_string(),
+        cure,
+    }
 }
 
 fn sandbox_cure() -> String {
     let setting = |name: &str| {
-        fs::read_to_string(format!("/proc/sys/{}", name.replace('.', "/"))).unwrap_or_default().trim().to_owned()
+        fs::read_to_string(format!("/proc/sys/{}", name.replace('.', "/")))
+            .unwrap_or_default()
+            .trim()
+            .to_owned()
     };
     let executable = std::env::current_exe().unwrap_or_default();
     let apparmor = format!(
@@ -69,7 +77,12 @@ fn cause_of(error: LanguageError) -> String {
 
 fn try_toolbox(toolbox: &Toolbox, threads: usize) -> Vec<Finding> {
     if let Err(error) = toolbox.toolchain(SCRIPTS, &|| false) {
-        return vec![finding("sandbox", Health::Failed, cause_of(error), Some(sandbox_cure()))];
+        return vec![finding(
+            "sandbox",
+            Health::Failed,
+            cause_of(error),
+            Some(sandbox_cure()),
+        )];
     }
     let absent: Vec<_> = toolbox.absent().map(|(name, _)| name).collect();
     let names: Vec<_> = toolbox.languages.all().keys().collect();
@@ -79,7 +92,9 @@ fn try_toolbox(toolbox: &Toolbox, threads: usize) -> Vec<Finding> {
             name,
             Health::Absent,
             cause_of(error),
-            Some(format!("Install it, or give its path in `tools` under [languages.{name}].")),
+            Some(format!(
+                "Install it, or give its path in `tools` under [languages.{name}]."
+            )),
         ),
         Err(error) => {
             let cure = format!(
@@ -88,7 +103,10 @@ fn try_toolbox(toolbox: &Toolbox, threads: usize) -> Vec<Finding> {
             finding(name, Health::Failed, cause_of(error), Some(cure))
         }
     });
-    [finding("sandbox", Health::Ok, "programs run confined", None)].into_iter().chain(languages).collect()
+    [finding("sandbox", Health::Ok, "programs run confined", None)]
+        .into_iter()
+        .chain(languages)
+        .collect()
 }
 
 impl Service {
@@ -96,7 +114,11 @@ impl Service {
         let mut findings = vec![finding("database", Health::Ok, &self.config.database, None)];
         for problem in self.problems().await? {
             let cure = Some(format!("Mend the folder of {}.", problem.name));
-            findings.extend(problem.fault.map(|fault| finding(&problem.name, Health::Failed, fault, cure)));
+            findings.extend(
+                problem
+                    .fault
+                    .map(|fault| finding(&problem.name, Health::Failed, fault, cure)),
+            );
         }
         let service = self.shared();
         findings.extend(off_thread(move || try_toolbox(&service.toolbox, service.config.worker.slots())).await);

@@ -8,15 +8,16 @@ use serde::Serialize;
 use super::candidates::Candidate;
 use super::preview::Effect;
 use super::problems::{Published, find_test};
-use super::{Bench, Error, Result, Service, off_thread};
-use crate::files::names::split_last;
-use crate::files::{self, Intake};
+use super::{Error, GradingContext, Result, Service, off_thread};
 use crate::model::ContentHash;
-use crate::problem::matching::number_of;
-use crate::problem::pairing::Pair;
-use crate::problem::{Faults, FolderFault, Listing, LockedFolder, Test};
-use crate::store::Occasion;
+use crate::package::{Faults, FolderFault, Listing, LockedFolder};
+use crate::problem::Test;
+use crate::store::PublishReason;
+use crate::text::split_last;
 use crate::text::{listed, printable};
+use crate::upload::matching::number_of;
+use crate::upload::pairing::Pair;
+use crate::upload::{self, Intake};
 
 #[derive(Debug, Clone, Default)]
 pub struct AddOptions {
@@ -57,18 +58,23 @@ pub struct Origin {
 
 /// A number that no other test has, then the words of the input's own name.
 pub(super) fn numbered_name(group: &str, number: u64, stem: &str) -> String {
-    let words = stem.trim_start_matches(|c: char| c.is_ascii_digit()).split(|c: char| !c.is_alphanumeric());
-    let slug: String = words.filter(|word| !word.is_empty()).flat_map(|word| ["-", word]).collect();
+    let words = stem
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .split(|c: char| !c.is_alphanumeric());
+    let slug: String = words
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| ["-", word])
+        .collect();
     let slug: String = slug.to_lowercase().chars().take(48).collect();
     format!("{group}/{number:02}{}", slug.trim_end_matches('-'))
 }
 
 fn chosen_name(group: &str, typed: &str) -> Result<String> {
-    let name = files::names::strip_suffix(typed, &[".in"]).unwrap_or(typed);
+    let name = crate::text::strip_suffix(typed, &[".in"]).unwrap_or(typed);
     let (folder, last) = split_last(name);
     let allowed = |c: char| c.is_alphanumeric() || "_-.".contains(c);
     let is_plain = last.starts_with(char::is_alphanumeric) && last.len() <= 200 && last.chars().all(allowed);
-    if !is_plain || files::names::is_litter(last) || !(matches!(folder, "" | "sample") || folder == group) {
+    if !is_plain || upload::names::is_litter(last) || !(matches!(folder, "" | "sample") || folder == group) {
         let typed = printable(typed);
         return Err(Error::Usage(format!(
             "`{typed}` cannot be a test's name: start with a letter or digit, and add only those and _ - ."
@@ -81,14 +87,23 @@ impl Service {
     /// Where to collect the files of new tests.
     pub fn test_intake(&self) -> Intake {
         let limits = &self.config.limits;
-        Intake::new(files::Limits { mib: limits.tests_mib, files: limits.tests_files, setting: "tests" }, |_| true)
+        Intake::new(
+            upload::UploadLimits {
+                mib: limits.tests_mib,
+                files: limits.tests_files,
+                setting: "tests",
+            },
+            |_| true,
+        )
     }
 
     /// Adds all of `pairs` as one revision, or none of them.
     pub async fn add_tests(&self, typed: &str, pairs: Vec<Pair>, options: &AddOptions) -> Result<TestChange> {
         match pairs.len() {
             0 => {
-                return Err(Error::Usage("there is no input to add: inputs are called like 1.in or input1.txt".into()));
+                return Err(Error::Usage(
+                    "there is no input to add: inputs are called like 1.in or input1.txt".into(),
+                ));
             }
             count @ 2.. if options.name.is_some() => {
                 return Err(Error::Usage(format!("a name is for one test, and there are {count}")));
@@ -97,19 +112,28 @@ impl Service {
         }
         let name = self.problem_name(typed).await?;
         let folder = self.lock_folder(&name).await?;
-        let (before, bench) = match self.publish(&name, &folder, Occasion::Noticed).await {
-            Ok(Published { revision, .. }) => (Some(revision.clone()), Bench::new(revision.problem.clone())),
+        let (before, context) = match self.publish(&name, &folder, PublishReason::Noticed).await {
+            Ok(Published { revision, .. }) => (Some(revision.clone()), GradingContext::new(revision.problem.clone())),
             Err(Error::Problem(Faults(faults))) if matches!(faults[..], [FolderFault::NoTests(_)]) => {
                 (None, self.draft(&name).await?.0)
             }
             Err(Error::Problem(faults)) => {
-                return Err(Error::Usage(format!("mend the folder of {name} before adding to it:\n{faults}")));
+                return Err(Error::Usage(format!(
+                    "mend the folder of {name} before adding to it:\n{faults}"
+                )));
             }
             Err(error) => return Err(error),
         };
-        let mut problem = (*bench.problem).clone();
-        let subgroup = options.group.as_ref().map(|group| format!("secret/{}", group.trim_start_matches("secret/")));
-        let group = if options.sample { "sample" } else { subgroup.as_deref().unwrap_or("secret") };
+        let mut problem = (*context.problem).clone();
+        let subgroup = options
+            .group
+            .as_ref()
+            .map(|group| format!("secret/{}", group.trim_start_matches("secret/")));
+        let group = if options.sample {
+            "sample"
+        } else {
+            subgroup.as_deref().unwrap_or("secret")
+        };
         let subgroups: Vec<_> = problem.secret_groups().collect();
         let sibling = problem.tests.iter().find(|test| split_last(&test.name).0 == group);
         if !options.sample && subgroup.as_ref().map_or(!subgroups.is_empty(), |_| sibling.is_none()) {
@@ -119,18 +143,41 @@ impl Service {
             )));
         }
         let setup = problem.new_test_setups.get(group).cloned().unwrap_or_default();
-        let (candidates, warnings) = self.examine(&bench, setup, pairs).await?;
+        let (candidates, warnings) = self.examine(&context, setup, pairs).await?;
 
-        let mut change = TestChange { problem: name, dry_run: options.dry_run, warnings, ..TestChange::default() };
-        let mut number = problem.tests.iter().filter_map(|test| number_of(&test.name)).max().unwrap_or(0);
+        let mut change = TestChange {
+            problem: name,
+            dry_run: options.dry_run,
+            warnings,
+            ..TestChange::default()
+        };
+        let mut number = problem
+            .tests
+            .iter()
+            .filter_map(|test| number_of(&test.name))
+            .max()
+            .unwrap_or(0);
         // Groups often share tests.
         let rivals = |test: &&Test| subgroup.is_none() || split_last(&test.name).0 == group;
-        let mut owners: HashMap<_, _> =
-            problem.tests.iter().filter(rivals).map(|test| (test.input, test.name.clone())).collect();
+        let mut owners: HashMap<_, _> = problem
+            .tests
+            .iter()
+            .filter(rivals)
+            .map(|test| (test.input, test.name.clone()))
+            .collect();
         let mut new_files = Vec::new();
-        for Candidate { file, stem, texts: [input, answer], test } in candidates {
+        for Candidate {
+            file,
+            stem,
+            texts: [input, answer],
+            test,
+        } in candidates
+        {
             if let Some(owner) = owners.get(&test.input) {
-                change.duplicates.push(Origin { name: owner.clone(), file });
+                change.duplicates.push(Origin {
+                    name: owner.clone(),
+                    file,
+                });
                 continue;
             }
             number = number.saturating_add(1);
@@ -139,26 +186,45 @@ impl Service {
                 None => numbered_name(group, number, &stem),
             };
             if options.name.is_some()
-                && problem.tests.iter().any(|test| test.name.to_lowercase() == name.to_lowercase())
+                && problem
+                    .tests
+                    .iter()
+                    .any(|test| test.name.to_lowercase() == name.to_lowercase())
             {
-                return Err(Error::Usage(format!("there already is a test {name}, and a test is never overwritten")));
+                return Err(Error::Usage(format!(
+                    "there already is a test {name}, and a test is never overwritten"
+                )));
             }
             new_files.extend([(format!("data/{name}.in"), input), (format!("data/{name}.ans"), answer)]);
             owners.insert(test.input, name.clone());
-            problem.tests.push(Test { name: name.clone(), ..test });
+            problem.tests.push(Test {
+                name: name.clone(),
+                ..test
+            });
             change.added.push(Origin { name, file });
         }
         if !options.dry_run && !new_files.is_empty() {
-            let folder = off_thread(move || folder.add(&new_files).map(|()| folder)).await.map_err(Error::Write)?;
+            let folder = off_thread(move || folder.add(&new_files).map(|()| folder))
+                .await
+                .map_err(Error::Write)?;
             return self.conclude(change, &folder).await;
         }
         if let Some(before) = before {
-            problem.tests.sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
+            problem
+                .tests
+                .sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
             change.revision = Some(before.hash);
             if options.dry_run {
-                let unstored =
-                    Arc::new(new_files.into_iter().map(|(_, bytes)| (ContentHash::of(&bytes), bytes)).collect());
-                let after = Bench { unstored, ..Bench::new(problem.into()) };
+                let unstored = Arc::new(
+                    new_files
+                        .into_iter()
+                        .map(|(_, bytes)| (ContentHash::of(&bytes), bytes))
+                        .collect(),
+                );
+                let after = GradingContext {
+                    unstored,
+                    ..GradingContext::new(problem.into())
+                };
                 change.effects = self.preview(&before, &after, options.preview_limit).await?;
             }
         }
@@ -166,16 +232,25 @@ impl Service {
     }
 
     async fn conclude(&self, change: TestChange, folder: &LockedFolder) -> Result<TestChange> {
-        let published = self.publish(&change.problem, folder, Occasion::Edited).await;
-        let Published { revision, fault, requeued } = self.or_last_good(&change.problem, published).await?;
-        Ok(TestChange { revision: Some(revision.hash), fault, rejudged: requeued, ..change })
+        let published = self.publish(&change.problem, folder, PublishReason::Edited).await;
+        let Published {
+            revision,
+            fault,
+            requeued,
+        } = self.or_last_good(&change.problem, published).await?;
+        Ok(TestChange {
+            revision: Some(revision.hash),
+            fault,
+            rejudged: requeued,
+            ..change
+        })
     }
 
     /// Deletes a test's files. This also works on a broken test that was never in force.
     pub async fn remove_test(&self, typed_problem: &str, typed: &str, dry_run: bool) -> Result<TestChange> {
         let name = self.problem_name(typed_problem).await?;
         let folder = self.lock_folder(&name).await?;
-        let published = match self.publish(&name, &folder, Occasion::Noticed).await {
+        let published = match self.publish(&name, &folder, PublishReason::Noticed).await {
             Err(error @ Error::OutOfDate { .. }) => return Err(error),
             published => published,
         };
@@ -183,16 +258,31 @@ impl Service {
         let names = Listing::scan(folder.path())?.test_names();
         let test = names[find_test(&names, typed)?].clone();
         if names.len() == 1 {
-            return Err(Error::Usage(format!("{test} is the only test of {name}: add another first")));
+            return Err(Error::Usage(format!(
+                "{test} is the only test of {name}: add another first"
+            )));
         }
-        let mut change = TestChange { problem: name, dry_run, removed: vec![test.clone()], ..TestChange::default() };
+        let mut change = TestChange {
+            problem: name,
+            dry_run,
+            removed: vec![test.clone()],
+            ..TestChange::default()
+        };
         if dry_run {
             let mut after = (*revision.problem).clone();
             after.tests.retain(|kept| kept.name != test);
-            change.effects = self.preview(&revision, &Bench::new(after.into()), None).await?;
-            return Ok(TestChange { revision: Some(revision.hash), fault, ..change });
+            change.effects = self
+                .preview(&revision, &GradingContext::new(after.into()), None)
+                .await?;
+            return Ok(TestChange {
+                revision: Some(revision.hash),
+                fault,
+                ..change
+            });
         }
-        let folder = off_thread(move || folder.remove_test(&test).map(|()| folder)).await.map_err(Error::Write)?;
+        let folder = off_thread(move || folder.remove_test(&test).map(|()| folder))
+            .await
+            .map_err(Error::Write)?;
         self.conclude(change, &folder).await
     }
 }

@@ -2,21 +2,29 @@
 
 use super::hand_in::Refusal;
 use crate::config::ConfigError;
-use crate::files::FilesError;
 use crate::grade::GradeError;
-use crate::grade::answers::DamagedLayout;
+use crate::grade::output_only::DamagedLayout;
 use crate::model::BadUserName;
-use crate::problem::{Faults, FolderFault};
+use crate::package::{Faults, FolderFault};
 use crate::reference::RecipeError;
 use crate::store::StoreError;
 use crate::text::printable;
+use crate::upload::FilesError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("there is no {what} `{}`{hint}", printable(name))]
-    Unknown { what: &'static str, name: String, hint: String },
+    Unknown {
+        what: &'static str,
+        name: String,
+        hint: String,
+    },
     #[error("`{}` fits more than one {what}: {fits}", printable(name))]
-    Ambiguous { what: &'static str, name: String, fits: String },
+    Ambiguous {
+        what: &'static str,
+        name: String,
+        fits: String,
+    },
     #[error("{problem} has no {lacks}")]
     Lacks { problem: String, lacks: &'static str },
     #[error(
@@ -47,6 +55,8 @@ pub enum Error {
     Recipe(#[from] RecipeError),
     #[error(transparent)]
     Problem(#[from] Faults),
+    #[error(transparent)]
+    Pairing(#[from] crate::upload::pairing::PairingError),
 
     #[error("cannot write: {0}")]
     Write(FolderFault),
@@ -108,9 +118,9 @@ impl From<GradeError> for Error {
     fn from(error: GradeError) -> Self {
         match error {
             // It is this service's own error, which has been through a grader.
-            GradeError::Materials(cause) => {
-                cause.downcast().map_or_else(|other| Self::Grade(GradeError::Materials(other)), |own| *own)
-            }
+            GradeError::Materials(cause) => cause
+                .downcast()
+                .map_or_else(|other| Self::Grade(GradeError::Materials(other)), |own| *own),
             other => Self::Grade(other),
         }
     }

@@ -18,7 +18,11 @@ pub enum Csv {
 fn text(text: &str) -> String {
     let guarded = |part: &str| {
         let is_formula = part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-        if is_formula { format!("'{part}") } else { part.to_owned() }
+        if is_formula {
+            format!("'{part}")
+        } else {
+            part.to_owned()
+        }
     };
     printable(text).split(';').map(guarded).collect::<Vec<_>>().join(";")
 }
@@ -33,7 +37,9 @@ fn write<const N: usize>(
     headings: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> io::Result<()> {
-    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new()
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(Vec::new());
     if part == Csv::Start {
         // Excel reads CSV as UTF-8 only when it starts with a byte-order mark.
         sink.write_all("\u{feff}".as_bytes())?;
@@ -46,8 +52,18 @@ fn write<const N: usize>(
 }
 
 pub fn submissions(sink: &mut impl Write, part: Csv, submissions: &[Submission]) -> io::Result<()> {
-    let headings =
-        ["id", "problem", "user", "kind", "state", "verdict", "score", "outdated", "submitted_at", "judged_at"];
+    let headings = [
+        "id",
+        "problem",
+        "user",
+        "kind",
+        "state",
+        "verdict",
+        "score",
+        "outdated",
+        "submitted_at",
+        "judged_at",
+    ];
     let row = |submission: &Submission| {
         [
             submission.id.to_string(),
@@ -66,11 +82,25 @@ pub fn submissions(sink: &mut impl Write, part: Csv, submissions: &[Submission])
 }
 
 pub fn tokens(sink: &mut impl Write, issued: &[Issued]) -> io::Result<()> {
-    write(sink, Csv::Start, ["user", "token"], issued.iter().map(|user| [text(&user.name), user.token.clone()]))
+    write(
+        sink,
+        Csv::Start,
+        ["user", "token"],
+        issued.iter().map(|user| [text(&user.name), user.token.clone()]),
+    )
 }
 
 pub fn scores(sink: &mut impl Write, standings: &[Standing]) -> io::Result<()> {
-    let headings = ["user", "problem", "score", "verdict", "outdated", "submissions", "id", "submitted_at"];
+    let headings = [
+        "user",
+        "problem",
+        "score",
+        "verdict",
+        "outdated",
+        "submissions",
+        "id",
+        "submitted_at",
+    ];
     let row = |standing: &Standing| {
         [
             text(&standing.user),

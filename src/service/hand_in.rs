@@ -1,24 +1,30 @@
 //! Works out which of a hand-in's files answers which test.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::Result;
 use super::problems::find_test;
-use crate::config::{Config, Languages};
-use crate::files::names::{is_packed, strip_suffix};
-use crate::files::{self, File, Intake};
+use crate::config::Config;
+use crate::language::Languages;
 use crate::model::{Kind, SubmissionId, UserName};
-use crate::problem::matching::TestIndex;
-use crate::problem::{Revision, pairing};
+use crate::problem::Revision;
 use crate::store::NewSubmission;
+use crate::text::strip_suffix;
 use crate::text::{listed, printable};
+use crate::upload::matching::TestIndex;
+use crate::upload::names::is_packed;
+use crate::upload::pairing;
+use crate::upload::{self, File, Intake};
 
 /// Sources in these are told apart from answers even where no language is set up for them.
-const OTHER_SOURCES: &[&str] = &[".kt", ".cs", ".hs", ".rb", ".php", ".pas", ".scala", ".swift", ".ts", ".py2"];
+const OTHER_SOURCES: &[&str] = &[
+    ".kt", ".cs", ".hs", ".rb", ".php", ".pas", ".scala", ".swift", ".ts", ".py2",
+];
 
 /// Read as answers, these could only be wrong.
-const DOCUMENTS: &[&str] =
-    &[".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".exe", ".ipynb"];
+const DOCUMENTS: &[&str] = &[
+    ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".exe", ".ipynb",
+];
 
 /// Files on their way to being one submission.
 pub struct HandIn<'a> {
@@ -91,14 +97,30 @@ fn as_sources(files: Vec<File>) -> Vec<(Option<usize>, File)> {
     };
     let paths: Vec<_> = files.iter().map(parts).collect();
     let shared = (0..)
-        .take_while(|&depth| paths.iter().all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth]))
+        .take_while(|&depth| {
+            paths
+                .iter()
+                .all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth])
+        })
         .count();
-    files.into_iter().zip(paths).map(|(file, path)| (None, File { name: path[shared..].join("/"), ..file })).collect()
+    files
+        .into_iter()
+        .zip(paths)
+        .map(|(file, path)| {
+            (
+                None,
+                File {
+                    name: path[shared..].join("/"),
+                    ..file
+                },
+            )
+        })
+        .collect()
 }
 
 impl<'a> HandIn<'a> {
-    pub fn limits(config: &Config) -> files::Limits {
-        files::Limits {
+    pub fn limits(config: &Config) -> upload::UploadLimits {
+        upload::UploadLimits {
             mib: config.limits.submission_mib,
             files: config.limits.submission_files,
             setting: "submission",
@@ -106,14 +128,26 @@ impl<'a> HandIn<'a> {
     }
 
     pub fn new(config: &'a Config, user: UserName) -> Self {
-        let intake = Intake::new(Self::limits(config), |name| strip_suffix(name, &[".in", ".in.txt"]).is_none());
-        Self { languages: &config.languages, language: None, intake, user, test: None, own_name: String::new() }
+        let intake = Intake::new(Self::limits(config), |name| {
+            strip_suffix(name, upload::names::INPUT_SUFFIXES).is_none()
+        });
+        Self {
+            languages: &config.languages,
+            language: None,
+            intake,
+            user,
+            test: None,
+            own_name: String::new(),
+        }
     }
 
     pub fn prepare(mut self, revision: &Revision) -> Result<Prepared> {
         let mut warnings = Vec::new();
         if !self.intake.not_followed.is_empty() {
-            warnings.push(format!("links and devices are not followed: {}", listed(&self.intake.not_followed)));
+            warnings.push(format!(
+                "links and devices are not followed: {}",
+                listed(&self.intake.not_followed)
+            ));
         }
         let files = std::mem::take(&mut self.intake.files);
         let language = self.language_of(&files, revision)?;
@@ -151,34 +185,50 @@ impl<'a> HandIn<'a> {
     /// The language, if the files are a program. It is also here that what is neither is refused.
     fn language_of(&self, files: &[File], revision: &Revision) -> Result<Option<String>> {
         let (problem, name) = (&revision.problem, revision.name.clone());
-        let unknown =
-            |what: &str| Refusal::UnknownLanguage { what: what.into(), known: listed(self.languages.all().keys()) };
+        let unknown = |what: &str| Refusal::UnknownLanguage {
+            what: what.into(),
+            known: listed(self.languages.all().keys()),
+        };
         let takes_answers = problem.accepts.contains(&Kind::Answers);
         let language = match (files, &self.language) {
             ([], _) if self.intake.unwanted > 0 => Err(Refusal::OnlyInputs),
             ([], _) if self.intake.not_followed.is_empty() => Err(Refusal::Empty),
             ([], _) => Err(Refusal::OnlyLinks(listed(&self.intake.not_followed))),
             ([file], _) if is_packed(&file.name) => Err(Refusal::Packed(file.name.clone())),
-            (_, Some(typed)) => self.languages.named(typed).map(Some).ok_or_else(|| unknown(&format!("`{typed}`"))),
+            (_, Some(typed)) => self
+                .languages
+                .named(typed)
+                .map(Some)
+                .ok_or_else(|| unknown(&format!("`{typed}`"))),
             ([file], _) if strip_suffix(&file.name, DOCUMENTS).is_some() => Err(Refusal::Document(file.name.clone())),
             // Notepad adds `.txt` to whatever it saves.
-            ([file], _) => match self.languages.of_file(&file.name).or_else(|| self.source_saved_as_text(&file.name)) {
+            ([file], _) => match self
+                .languages
+                .of_file(&file.name)
+                .or_else(|| self.source_saved_as_text(&file.name))
+            {
                 None if strip_suffix(&file.name, OTHER_SOURCES).is_some() => Err(unknown(&file.name)),
                 language => Ok(language),
             },
             _ if takes_answers => Ok(None),
-            _ => Ok(files.iter().filter_map(|file| self.languages.of_file(&file.name)).collect::<BTreeSet<_>>())
-                .map(|mut found| found.pop_first().filter(|_| found.is_empty())),
+            _ => Ok(self
+                .languages
+                .of_files(files.iter().map(|file| file.name.as_str()))
+                .ok()),
         }?;
         let (size, kib) = (files.iter().map(|file| file.bytes.len()).sum(), problem.limits.code_kib);
         match (language, &problem.languages) {
             (None, _) if takes_answers => Ok(None),
             (None, _) => Err(Refusal::TakesNoAnswers(name)),
-            _ if !problem.accepts.contains(&Kind::Program) => {
-                Err(Refusal::TakesNoPrograms { problem: name, file: files[0].name.clone() })
-            }
+            _ if !problem.accepts.contains(&Kind::Program) => Err(Refusal::TakesNoPrograms {
+                problem: name,
+                file: files[0].name.clone(),
+            }),
             (Some(language), Some(allowed)) if !allowed.iter().any(|name| name == language) => {
-                Err(Refusal::ForbiddenLanguage { problem: name, allowed: listed(allowed) })
+                Err(Refusal::ForbiddenLanguage {
+                    problem: name,
+                    allowed: listed(allowed),
+                })
             }
             _ if size as u64 > kib << 10 => Err(Refusal::TooMuchCode { size, kib }),
             (language, _) => Ok(language.map(String::from)),
@@ -188,7 +238,9 @@ impl<'a> HandIn<'a> {
 
     /// A file that is named for its user says nothing of a language: `maria.c.txt` holds the answers of maria.c.
     fn source_saved_as_text(&self, name: &str) -> Option<&str> {
-        self.languages.of_file(strip_suffix(name, &[".txt"])?).filter(|_| self.test.is_none() && name != self.own_name)
+        self.languages
+            .of_file(strip_suffix(name, &[".txt"])?)
+            .filter(|_| self.test.is_none() && name != self.own_name)
     }
 
     fn match_files(
@@ -217,7 +269,11 @@ impl<'a> HandIn<'a> {
                 [test] => {
                     if let Some(first) = answers.insert(Some(test), file) {
                         let files = [first.name, answers[&Some(test)].name.clone()];
-                        return Err(Refusal::TwoAnswers { test: problem.tests[test].name.clone(), files }.into());
+                        return Err(Refusal::TwoAnswers {
+                            test: problem.tests[test].name.clone(),
+                            files,
+                        }
+                        .into());
                     }
                 }
                 ref several => {
@@ -227,7 +283,10 @@ impl<'a> HandIn<'a> {
             }
         }
         let by_tokens = problem.checking.programs.is_empty()
-            && problem.tests.iter().all(|test| !problem.comparison(test).space_change_sensitive);
+            && problem
+                .tests
+                .iter()
+                .all(|test| !problem.comparison(test).space_change_sensitive);
         let stray_names = listed(strays.iter().map(|file| &file.name));
         match (answers.len(), &strays[..]) {
             (0, []) => return Err(Refusal::OnlyInputs.into()),
@@ -237,7 +296,11 @@ impl<'a> HandIn<'a> {
             }
             (0, [_]) => drop(answers.insert(None, strays.remove(0))),
             (0, _) => {
-                return Err(Refusal::NoneMatches { files: stray_names, example: problem.tests[0].name.clone() }.into());
+                return Err(Refusal::NoneMatches {
+                    files: stray_names,
+                    example: problem.tests[0].name.clone(),
+                }
+                .into());
             }
             (_, []) => {}
             (_, _) => warnings.push(format!("named for no test, and left out: {stray_names}")),

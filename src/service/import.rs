@@ -5,11 +5,12 @@ use std::path::Path;
 
 use super::problems::Published;
 use super::{Error, Result, Service, off_thread};
-use crate::files::names::{archive_stem, is_litter, split_last};
-use crate::files::{File, Intake};
-use crate::problem::pairing::pair_up;
-use crate::problem::{Faults, FolderFault, Known, Listing, bundled, io_fault};
+use crate::package::{Faults, FolderFault, KnownFiles, Listing, bundled, io_fault};
+use crate::text::split_last;
 use crate::text::{listed, printable};
+use crate::upload::names::{archive_stem, is_litter};
+use crate::upload::pairing::pair_up;
+use crate::upload::{File, Intake};
 
 type Tree = Vec<(String, Vec<u8>)>;
 
@@ -33,12 +34,20 @@ fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
                 .collect());
         }
         [] => {}
-        several => return Err(Error::Usage(format!("it holds several problems; import each: {}", listed(several)))),
+        several => {
+            return Err(Error::Usage(format!(
+                "it holds several problems; import each: {}",
+                listed(several)
+            )));
+        }
     }
-    if let Some(cause) = files
-        .iter()
-        .find_map(|file| Some(format!("{}: {}", file.name, crate::problem::foreign(split_last(&file.name).1)?)))
-    {
+    if let Some(cause) = files.iter().find_map(|file| {
+        Some(format!(
+            "{}: {}",
+            file.name,
+            crate::package::foreign(split_last(&file.name).1)?
+        ))
+    }) {
         return Err(Error::Usage(cause));
     }
     let (pairs, others) = pair_up(files)?;
@@ -47,10 +56,17 @@ fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
     );
     let mut tree = vec![("problem.toml".into(), bundled::PLAIN_MANIFEST.into())];
     for (number, pair) in (1..).zip(pairs) {
-        let group = if pair.input.name.to_lowercase().contains("/sample/") { "sample" } else { "secret" };
+        let group = if pair.input.name.to_lowercase().contains("/sample/") {
+            "sample"
+        } else {
+            "secret"
+        };
         let name = super::edit_tests::numbered_name(group, number, &pair.stem);
         let answer = pair.answer.ok_or(FolderFault::NoAnswer(pair.input.name))?;
-        tree.extend([(format!("data/{name}.in"), pair.input.bytes), (format!("data/{name}.ans"), answer.bytes)]);
+        tree.extend([
+            (format!("data/{name}.in"), pair.input.bytes),
+            (format!("data/{name}.ans"), answer.bytes),
+        ]);
     }
     Ok(tree)
 }
@@ -64,9 +80,13 @@ fn install(problems: &Path, name: &str, tree: Tree) -> Result<()> {
     fs::create_dir(&folder).map_err(write)?;
     for (path, bytes) in tree {
         let path = folder.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&folder)).and_then(|()| fs::write(&path, bytes)).map_err(write)?;
+        fs::create_dir_all(path.parent().unwrap_or(&folder))
+            .and_then(|()| fs::write(&path, bytes))
+            .map_err(write)?;
     }
-    let valid = Listing::scan(&folder).map_err(Faults::from).and_then(|listing| listing.read(&Known::default()));
+    let valid = Listing::scan(&folder)
+        .map_err(Faults::from)
+        .and_then(|listing| listing.read(&KnownFiles::default()));
     // Nobody knows the hidden folder, so the faults are named by their paths in the problem.
     valid.map_err(|faults| Error::Usage(faults.to_string().replace(&format!("{}/", hidden.path().display()), "")))?;
     fs::rename(folder, problems.join(name)).map_err(write)
@@ -83,7 +103,9 @@ impl Service {
                 printable(name)
             )));
         } else if let Ok(taken) = self.problem_name(name).await {
-            return Err(Error::Usage(format!("there already is a problem {taken}: choose another name")));
+            return Err(Error::Usage(format!(
+                "there already is a problem {taken}: choose another name"
+            )));
         }
         let (problems, own_name) = (self.config.problems.clone(), name.to_owned());
         off_thread(move || install(&problems, &own_name, tree)).await?;
@@ -101,10 +123,16 @@ impl Service {
             .and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()))
             .unwrap_or_default();
         let name = name.unwrap_or_else(|| archive_stem(&whole).unwrap_or(&whole).replace(' ', "-"));
-        let mut intake = Intake { verbatim: true, ..self.test_intake() };
+        let mut intake = Intake {
+            verbatim: true,
+            ..self.test_intake()
+        };
         intake.add_path(path, &whole)?;
-        let is_needed =
-            |link: &&String| ["/data/", "_validator", "/graders/", "/include/"].iter().any(|part| link.contains(part));
+        let is_needed = |link: &&String| {
+            ["/data/", "_validator", "/graders/", "/include/"]
+                .iter()
+                .any(|part| link.contains(part))
+        };
         let (needed, spare): (Vec<_>, Vec<_>) = intake.not_followed.iter().partition(is_needed);
         if !needed.is_empty() {
             return Err(Error::Usage(format!(
@@ -116,7 +144,9 @@ impl Service {
             .then(|| format!("links that lead out of the package are left out: {}", listed(spare)))
             .into_iter()
             .collect();
-        let published = self.create_problem(&name, lay_out(intake.files, &mut warnings)?).await?;
+        let published = self
+            .create_problem(&name, lay_out(intake.files, &mut warnings)?)
+            .await?;
         warnings.extend(published.revision.problem.warnings.clone());
         Ok((published, warnings))
     }

@@ -3,17 +3,18 @@
 //! The reference runs once on each input, and its output and time are stored.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 use std::time::Instant;
 
-use hashlink::LruCache;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::{Error, Result, Service, off_thread};
+use crate::cache::WeightedCache;
 use crate::grade::{self, GradeError, Grader, Materials};
 use crate::model::{ContentHash, micros};
-use crate::problem::{Contents, Problem, Solver, Test};
+use crate::package::Contents;
+use crate::problem::{Problem, Solver, Test};
 use crate::store::ReferenceRun;
 
 const CACHE_BYTES: usize = 256 << 20;
@@ -22,64 +23,34 @@ const ENTRY_BYTES: usize = 256;
 
 type Bytes = Arc<Vec<u8>>;
 
-pub struct Cache {
-    /// The contents used last, up to [`CACHE_BYTES`], and their total cost.
-    kept: Mutex<(LruCache<ContentHash, Bytes>, usize)>,
-    /// Slots that want the same contents wait for one of them to load it.
-    loading: Mutex<HashMap<ContentHash, Weak<tokio::sync::OnceCell<Bytes>>>>,
-}
+pub type Cache = WeightedCache<ContentHash, Bytes>;
 
-impl Default for Cache {
-    fn default() -> Self {
-        Self { kept: Mutex::new((LruCache::new_unbounded(), 0)), loading: Mutex::default() }
-    }
-}
-
-impl Cache {
-    async fn get(&self, key: ContentHash, load: impl Future<Output = Result<Vec<u8>>>) -> Result<Bytes> {
-        let lock = || self.kept.lock().expect("nothing panics while holding the cache");
-        if let Some(bytes) = lock().0.get(&key) {
-            return Ok(bytes.clone());
-        }
-        let shared = {
-            let mut loading = self.loading.lock().expect("nothing panics while holding the list");
-            loading.retain(|_, load| load.strong_count() > 0);
-            let shared = loading.get(&key).and_then(Weak::upgrade).unwrap_or_default();
-            loading.insert(key, Arc::downgrade(&shared));
-            shared
-        };
-        let bytes = shared.get_or_try_init(async || load.await.map(Arc::new)).await?.clone();
-        let (entries, cost) = &mut *lock();
-        if entries.insert(key, bytes.clone()).is_none() {
-            *cost += bytes.len() + ENTRY_BYTES;
-        }
-        while *cost > CACHE_BYTES
-            && let Some((_, oldest)) = entries.remove_lru()
-        {
-            *cost -= oldest.len() + ENTRY_BYTES;
-        }
-        Ok(bytes)
-    }
+pub fn cache() -> Cache {
+    crate::cache::weighted(CACHE_BYTES as u64, |bytes| (bytes.len() + ENTRY_BYTES) as u64)
 }
 
 /// A problem to grade against, which need not be stored.
 #[derive(Clone)]
-pub struct Bench {
+pub struct GradingContext {
     pub problem: Arc<Problem>,
     /// Contents that the database may not have.
     pub unstored: Arc<Contents>,
     pub stop: CancellationToken,
 }
 
-impl Bench {
+impl GradingContext {
     pub fn new(problem: Arc<Problem>) -> Self {
-        Self { problem, unstored: Arc::default(), stop: CancellationToken::new() }
+        Self {
+            problem,
+            unstored: Arc::default(),
+            stop: CancellationToken::new(),
+        }
     }
 }
 
 struct Lender {
     service: Arc<Service>,
-    bench: Bench,
+    context: GradingContext,
     runtime: Handle,
 }
 
@@ -92,7 +63,7 @@ fn lent<T>(result: Result<T>) -> grade::Result<T> {
 
 impl Materials for Lender {
     fn content(&self, hash: ContentHash) -> grade::Result<Bytes> {
-        match self.bench.unstored.get(&hash) {
+        match self.context.unstored.get(&hash) {
             Some(bytes) => Ok(Arc::new(bytes.clone())),
             None => lent(self.runtime.block_on(self.service.content(hash))),
         }
@@ -100,28 +71,37 @@ impl Materials for Lender {
 
     fn expected(&self, test: &Test) -> grade::Result<Bytes> {
         match test.answer {
-            Some(answer) if self.bench.unstored.contains_key(&test.input) => self.content(answer),
-            _ => lent(self.runtime.block_on(self.service.expected(&self.bench, test))),
+            Some(answer) if self.context.unstored.contains_key(&test.input) => self.content(answer),
+            _ => lent(self.runtime.block_on(self.service.expected(&self.context, test))),
         }
     }
 }
 
 impl Service {
     pub async fn content(&self, hash: ContentHash) -> Result<Bytes> {
-        self.contents.get(hash, async { Ok(self.store.content(hash).await?) }).await
+        self.contents
+            .get_or_insert_async(&hash, async { Ok(self.store.content(hash).await?.into()) })
+            .await
     }
 
     /// Does `work` on a thread that may block.
     pub(super) async fn with_grader<T: Send + 'static>(
         &self,
-        bench: &Bench,
+        context: &GradingContext,
         work: impl FnOnce(&Grader) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let lender = Lender { service: self.shared(), bench: bench.clone(), runtime: Handle::current() };
+        let lender = Lender {
+            service: self.shared(),
+            context: context.clone(),
+            runtime: Handle::current(),
+        };
         off_thread(move || {
-            work(&Grader::new(&lender.service.toolbox, &lender.bench.problem, &lender, &|| {
-                lender.bench.stop.is_cancelled()
-            }))
+            work(&Grader::new(
+                &lender.service.toolbox,
+                &lender.context.problem,
+                &lender,
+                &|| lender.context.stop.is_cancelled(),
+            ))
         })
         .await
     }
@@ -132,29 +112,34 @@ impl Service {
         problem: &Problem,
         tests: Vec<&Test>,
     ) -> Result<HashMap<ContentHash, ReferenceRun>> {
-        let Some(solver) = &problem.reference else { return Ok(HashMap::new()) };
+        let Some(solver) = &problem.reference else {
+            return Ok(HashMap::new());
+        };
         let inputs = tests.iter().map(|test| test.input).collect();
         Ok(self.store.reference_runs(&solver.key(), inputs).await?)
     }
 
     /// The expected output of a test, for which the reference is run if it has not been.
-    pub(super) async fn expected(&self, bench: &Bench, test: &Test) -> Result<Bytes> {
-        let problem = &bench.problem;
+    pub(super) async fn expected(&self, context: &GradingContext, test: &Test) -> Result<Bytes> {
+        let problem = &context.problem;
         let (Some(solver), (Some(key), _)) = (&problem.reference, problem.expectation(test)) else {
             return self
-                .content(
-                    test.answer.ok_or_else(|| Error::Reference {
-                        test: test.name.clone(),
-                        cause: "it has no answer".into(),
-                    })?,
-                )
+                .content(test.answer.ok_or_else(|| Error::Reference {
+                    test: test.name.clone(),
+                    cause: "it has no answer".into(),
+                })?)
                 .await;
         };
         let compare = problem.comparison(test).by_tokens();
         let load = async {
-            let output = match self.store.reference_runs(&key, vec![test.input]).await?.get(&test.input) {
+            let output = match self
+                .store
+                .reference_runs(&key, vec![test.input])
+                .await?
+                .get(&test.input)
+            {
                 Some(run) => self.store.content(run.output).await?,
-                None => self.run_reference(bench, solver, test).await?,
+                None => self.run_reference(context, solver, test).await?,
             };
             if let Some(answer) = test.answer.filter(|&answer| answer != ContentHash::of(&output))
                 && let answer = self.store.content(answer).await?
@@ -168,20 +153,33 @@ impl Service {
                     ),
                 });
             }
-            Ok(output)
+            Ok(output.into())
         };
-        self.contents.get(crate::language::Cache::key(&(&key, test.input, test.answer, compare)), load).await
+        self.contents
+            .get_or_insert_async(
+                &crate::language::DiskCache::key(&(&key, test.input, test.answer, compare)),
+                load,
+            )
+            .await
     }
 
-    async fn run_reference(&self, bench: &Bench, solver: &Solver, test: &Test) -> Result<Vec<u8>> {
-        let failed = |cause: String| Error::Reference { test: test.name.clone(), cause };
+    async fn run_reference(&self, context: &GradingContext, solver: &Solver, test: &Test) -> Result<Vec<u8>> {
+        let failed = |cause: String| Error::Reference {
+            test: test.name.clone(),
+            cause,
+        };
         let input = self.store.content(test.input).await?;
         let (output, took) = if let Solver::Program { program, .. } = solver.clone() {
             let arguments = test.setup.arguments.clone();
-            self.with_grader(bench, move |grader| Ok(grader.output_of(&program, arguments, &input)?)).await?
+            self.with_grader(
+                context,
+                move |grader| Ok(grader.output_of(&program, arguments, &input)?),
+            )
+            .await?
         } else {
-            let code =
-                solver.built_in().ok_or_else(|| failed(format!("this release has no solver {}", solver.key())))?;
+            let code = solver
+                .built_in()
+                .ok_or_else(|| failed(format!("this release has no solver {}", solver.key())))?;
             let solve = move || {
                 let started = Instant::now();
                 code.solve(&mut &input[..]).map(|output| (output, started.elapsed()))
@@ -189,6 +187,9 @@ impl Service {
             off_thread(solve).await.map_err(|error| failed(error.to_string()))?
         };
         // A reference with several right outputs must give every worker the same one.
-        Ok(self.store.put_reference_run(&solver.key(), test.input, output, micros(took)).await?)
+        Ok(self
+            .store
+            .put_reference_run(&solver.key(), test.input, output, micros(took))
+            .await?)
     }
 }

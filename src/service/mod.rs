@@ -34,7 +34,7 @@ pub use doctor::{Finding, Health};
 pub use edit_tests::{AddOptions, TestChange};
 pub use error::{Blame, Error};
 pub use hand_in::{HandIn, Prepared, Refusal};
-pub use materials::Bench;
+pub use materials::GradingContext;
 pub use preview::Effect;
 pub use problems::{ProblemDetail, ProblemSummary, Published, TestData, TestSummary};
 pub use publish::Watch;
@@ -57,9 +57,25 @@ pub struct Service {
 
 impl Service {
     pub async fn open(config: Config) -> Result<Arc<Self>> {
-        let (store, toolbox) = (Store::open(&config).await?, Toolbox::new(&config));
-        let (keys, contents, folder_faults) = Default::default();
-        Ok(Arc::new_cyclic(|this| Self { config, store, toolbox, keys, contents, folder_faults, this: this.clone() }))
+        let store = Store::open(&config).await?;
+        let toolbox = Toolbox::new(
+            config.languages.clone(),
+            &config.cache,
+            &config.problems,
+            config.private_paths(),
+        );
+        let keys = judging::Keys::new(judging::CACHED_KEYS);
+        let contents = materials::cache();
+        let folder_faults = Mutex::default();
+        Ok(Arc::new_cyclic(|this| Self {
+            config,
+            store,
+            toolbox,
+            keys,
+            contents,
+            folder_faults,
+            this: this.clone(),
+        }))
     }
 
     /// A handle for another thread.

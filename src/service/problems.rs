@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Bench, Blame, Error, Result, Service};
-use crate::files::names::{split_last, strip_suffix};
+use super::{Blame, Error, GradingContext, Result, Service};
 use crate::model::{ContentHash, Kind};
-use crate::problem::matching::TestIndex;
-use crate::problem::{Revision, Scoring, Test, problem_names};
+use crate::package::problem_names;
+use crate::problem::{Revision, Scoring, Test};
 use crate::text::{did_you_mean, listed};
+use crate::text::{split_last, strip_suffix};
+use crate::upload::matching::TestIndex;
 
 /// The revision in force.
 #[derive(Debug, Clone)]
@@ -70,7 +71,14 @@ pub struct TestData {
 
 impl ProblemSummary {
     pub(super) fn unusable(name: String, fault: String) -> Self {
-        Self { name, title: None, accepts: Vec::new(), tests: 0, revision: None, fault: Some(fault) }
+        Self {
+            name,
+            title: None,
+            accepts: Vec::new(),
+            tests: 0,
+            revision: None,
+            fault: Some(fault),
+        }
     }
 }
 
@@ -93,12 +101,22 @@ pub(super) fn find_test(tests: &[impl AsRef<str>], typed: &str) -> Result<usize>
     match TestIndex::new(tests).find(path)[..] {
         [index] => Ok(index),
         [] => {
-            let names = tests.iter().flat_map(|test| [test.as_ref(), split_last(test.as_ref()).1]);
-            Err(Error::Unknown { what: "test", name: typed.into(), hint: did_you_mean(typed, names) })
+            let names = tests
+                .iter()
+                .flat_map(|test| [test.as_ref(), split_last(test.as_ref()).1]);
+            Err(Error::Unknown {
+                what: "test",
+                name: typed.into(),
+                hint: did_you_mean(typed, names),
+            })
         }
         ref several => {
             let fits = listed(several.iter().map(|&index| tests[index].as_ref()));
-            Err(Error::Ambiguous { what: "test", name: typed.into(), fits })
+            Err(Error::Ambiguous {
+                what: "test",
+                name: typed.into(),
+                fits,
+            })
         }
     }
 }
@@ -124,12 +142,19 @@ impl Service {
         names.get(typed).or_else(alike).cloned().ok_or_else(|| {
             let hint = match did_you_mean(typed, &names) {
                 _ if names.is_empty() => {
-                    format!(": {}/ holds none; `judged init` sets up a judge here", self.config.problems.display())
+                    format!(
+                        ": {}/ holds none; `judged init` sets up a judge here",
+                        self.config.problems.display()
+                    )
                 }
                 hint if hint.is_empty() => format!(": the problems are {}", listed(&names)),
                 hint => hint,
             };
-            Error::Unknown { what: "problem", name: typed.into(), hint }
+            Error::Unknown {
+                what: "problem",
+                name: typed.into(),
+                hint,
+            }
         })
     }
 
@@ -174,7 +199,10 @@ impl Service {
                 checkers => listed(checkers.iter().map(|checker| &checker.name)),
             },
             reference: problem.reference.as_ref().map(|solver| solver.name().into()),
-            time_ms: problem.limits.time_ms.or(self.store.derived_time_ms(published.revision.id).await?),
+            time_ms: problem
+                .limits
+                .time_ms
+                .or(self.store.derived_time_ms(published.revision.id).await?),
             time_ms_for: problem.limits.time_ms_for.clone(),
             memory_mib: problem.limits.memory_mib,
             languages: problem.languages.clone(),
@@ -187,7 +215,10 @@ impl Service {
 
     pub async fn test_summaries(&self, revision: &Revision) -> Result<Vec<TestSummary>> {
         let tests = &revision.problem.tests;
-        let sizes = self.store.content_sizes(tests.iter().map(|test| test.input).collect()).await?;
+        let sizes = self
+            .store
+            .content_sizes(tests.iter().map(|test| test.input).collect())
+            .await?;
         let runs = self.reference_runs(&revision.problem, tests.iter().collect()).await?;
         let summary = |test: &Test| TestSummary {
             name: test.name.clone(),
@@ -204,7 +235,13 @@ impl Service {
         let input = self.store.content(test.input).await?;
         Ok((
             test,
-            TestData { input, expected: self.expected(&Bench::new(revision.problem.clone()), test).await?.to_vec() },
+            TestData {
+                input,
+                expected: self
+                    .expected(&GradingContext::new(revision.problem.clone()), test)
+                    .await?
+                    .to_vec(),
+            },
         ))
     }
 }

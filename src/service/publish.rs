@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Blame, Error, Published, Result, Service, off_thread};
-use crate::grade::answers::Versions;
+use crate::grade::output_only::Versions;
 use crate::model::Kind;
-use crate::problem::{Listing, LockedFolder, Stamp};
-use crate::store::{Change, Occasion};
+use crate::package::{Listing, LockedFolder, Stamp};
+use crate::store::{Change, PublishReason};
 
 /// What a daemon remembers between looks at the problems folder.
 #[derive(Default)]
@@ -18,9 +18,12 @@ pub struct Watch {
 
 pub(super) fn affects(change: &Change) -> bool {
     match change.kind {
-        Kind::Answers => {
-            Versions { seen: change.seen, held_to: change.held_to, current: change.after }.differ_from(change.before)
+        Kind::Answers => Versions {
+            seen: change.seen,
+            held_to: change.held_to,
+            current: change.after,
         }
+        .differ_from(change.before),
         Kind::Program => change.after.differs_for_programs(change.before),
     }
 }
@@ -36,7 +39,10 @@ impl Service {
                     "{} is missing; if that is meant, run `judged problem remove {name}`",
                     folder.display()
                 )),
-                false => Error::Elsewhere { problem: name.into(), place: row.published_from },
+                false => Error::Elsewhere {
+                    problem: name.into(),
+                    place: row.published_from,
+                },
             });
         }
         Ok(off_thread(move || LockedFolder::acquire(&folder)).await?)
@@ -45,16 +51,23 @@ impl Service {
     pub(super) async fn refresh(&self, name: &str) -> Result<Published> {
         let folder = self.config.problems.join(name);
         let stored = async {
-            let Some(row) = self.store.problem(name).await? else { return Ok(None) };
+            let Some(row) = self.store.problem(name).await? else {
+                return Ok(None);
+            };
             Ok::<_, Error>(Some((self.store.revision(row.revision).await?, row)))
         };
         let (listing, stored) = tokio::join!(off_thread(move || Listing::scan(&folder)), stored);
         match (listing, stored?) {
-            (Ok(listing), Some((revision, row))) if row.is_in_step && row.was_read_at(listing.stamp) => {
-                Ok(Published { revision, fault: None, requeued: 0 })
-            }
+            (Ok(listing), Some((revision, row))) if row.is_in_step && row.was_read_at(listing.stamp) => Ok(Published {
+                revision,
+                fault: None,
+                requeued: 0,
+            }),
             _ => {
-                let published = async { self.publish(name, &self.lock_folder(name).await?, Occasion::Noticed).await };
+                let published = async {
+                    self.publish(name, &self.lock_folder(name).await?, PublishReason::Noticed)
+                        .await
+                };
                 self.or_last_good(name, published.await).await
             }
         }
@@ -79,24 +92,36 @@ impl Service {
 
     /// Reads the folder and puts it in force. Holding the lock keeps an older reading from
     /// being published after a newer one.
-    pub(super) async fn publish(&self, name: &str, folder: &LockedFolder, occasion: Occasion) -> Result<Published> {
+    pub(super) async fn publish(&self, name: &str, folder: &LockedFolder, reason: PublishReason) -> Result<Published> {
         let path = folder.path().to_owned();
         let listing = off_thread(move || Listing::settled(&path)).await?;
         let published = match self.store.problem(name).await? {
-            Some(row) if row.was_read_at(listing.stamp) && occasion != Occasion::Ordered => {
+            Some(row) if row.was_read_at(listing.stamp) && reason != PublishReason::Ordered => {
                 row.is_in_step.then_some((row.revision, 0))
             }
             _ => {
                 let known = self.store.known_files(name).await?;
                 let reading = off_thread(move || listing.read(&known)).await?;
-                self.store.publish(name, reading, occasion, affects).await?
+                self.store.publish(name, reading, reason, affects).await?
             }
         };
         let Some((id, requeued)) = published else {
-            let place = self.store.problem(name).await?.map(|row| row.published_from).unwrap_or_default();
-            return Err(Error::OutOfDate { folder: folder.path().display().to_string(), place });
+            let place = self
+                .store
+                .problem(name)
+                .await?
+                .map(|row| row.published_from)
+                .unwrap_or_default();
+            return Err(Error::OutOfDate {
+                folder: folder.path().display().to_string(),
+                place,
+            });
         };
-        Ok(Published { revision: self.store.revision(id).await?, fault: None, requeued })
+        Ok(Published {
+            revision: self.store.revision(id).await?,
+            fault: None,
+            requeued,
+        })
     }
 
     /// Puts this machine's folder in force, even if another machine has published since it was read.
@@ -104,8 +129,13 @@ impl Service {
     pub async fn publish_anyway(&self, typed: &str) -> Result<(Published, Option<String>)> {
         let name = self.stored_problem_name(typed).await?;
         let before = self.store.problem(&name).await?;
-        let published = self.publish(&name, &self.lock_folder(&name).await?, Occasion::Ordered).await?;
-        let before = self.store.revision(before.map_or(published.revision.id, |row| row.revision)).await?;
+        let published = self
+            .publish(&name, &self.lock_folder(&name).await?, PublishReason::Ordered)
+            .await?;
+        let before = self
+            .store
+            .revision(before.map_or(published.revision.id, |row| row.revision))
+            .await?;
         let changes = published.revision.problem.changes_since(&before.problem);
         Ok((published, changes))
     }
@@ -132,13 +162,18 @@ impl Service {
         self.folder_faults().retain(|name, _| names.contains(name));
         for name in names {
             let folder = self.config.problems.join(&name);
-            let stamp = off_thread(move || Listing::scan(&folder)).await.ok().map(|listing| listing.stamp);
+            let stamp = off_thread(move || Listing::scan(&folder))
+                .await
+                .ok()
+                .map(|listing| listing.stamp);
             let before = watch.folders.get(&name).filter(|(before, _)| *before == stamp);
             let mut acted = before.is_some_and(|(_, acted)| *acted);
             if !acted && (before.is_some() || !watch.looked_before) {
                 let outcome = self.refresh(&name).await;
                 acted = !outcome.as_ref().is_err_and(|error| error.blame() == Blame::Judge);
-                match outcome.as_ref().map_or_else(|error| Some(error.to_string()), |published| published.fault.clone())
+                match outcome
+                    .as_ref()
+                    .map_or_else(|error| Some(error.to_string()), |published| published.fault.clone())
                 {
                     Some(fault) => self.folder_faults().insert(name.clone(), fault),
                     None => self.folder_faults().remove(&name),
@@ -152,6 +187,8 @@ impl Service {
     }
 
     pub(super) fn folder_faults(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, String>> {
-        self.folder_faults.lock().expect("nothing panics while holding the faults")
+        self.folder_faults
+            .lock()
+            .expect("nothing panics while holding the faults")
     }
 }

@@ -31,8 +31,14 @@ impl Outdated {
         } else if let Some(&known) = self.0.get(&(held_to, current)) {
             return Ok(known);
         }
-        let (earlier, now) = (service.store.revision(held_to).await?, service.store.revision(current).await?);
-        Ok(*self.0.entry((held_to, current)).or_insert(now.problem.has_tests_beyond(&earlier.problem)))
+        let (earlier, now) = (
+            service.store.revision(held_to).await?,
+            service.store.revision(current).await?,
+        );
+        Ok(*self
+            .0
+            .entry((held_to, current))
+            .or_insert(now.problem.has_tests_beyond(&earlier.problem)))
     }
 }
 
@@ -43,7 +49,10 @@ pub fn nobody_can(workers: &[WorkerRow], language: &str) -> Option<String> {
 }
 
 fn timings(judging: &JudgingRow) -> Timings {
-    Timings { queued_us: judging.queued_us, judging_us: judging.judging_us }
+    Timings {
+        queued_us: judging.queued_us,
+        judging_us: judging.judging_us,
+    }
 }
 
 fn summary(row: SubmissionRow, outdated: bool) -> Submission {
@@ -55,7 +64,7 @@ fn summary(row: SubmissionRow, outdated: bool) -> Submission {
         verdict: latest.map(|judging| judging.verdict),
         score: latest.and_then(|judging| judging.score),
         outdated,
-        revision: row.revision,
+        revision: row.revision_hash,
         submitted_at: row.submitted_at,
         judged_at: latest.map(|judging| judging.judged_at),
         timings: latest.map(timings),
@@ -77,17 +86,22 @@ impl Service {
         let part = SubmissionId::spelled(typed.trim());
         let mut found = Vec::new();
         if !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') {
-            found = self.store.with_id(&part).await?.into_iter().map(|(serial, id, _)| (serial, id)).collect();
+            found = self.store.with_id(&part).await?;
             if found.is_empty() {
                 found = self.store.with_id_part(&part).await?;
             }
         }
         match found[..] {
-            [(serial, _)] => Ok(serial),
+            [ref only] => Ok(only.serial),
             [] => {
                 let recent = self.store.recent_ids(1000).await?;
-                let spell =
-                    |id: &SubmissionId| if part.len() > 2 * SubmissionId::SHORT { id.to_string() } else { id.short() };
+                let spell = |id: &SubmissionId| {
+                    if part.len() > 2 * SubmissionId::SHORT {
+                        id.to_string()
+                    } else {
+                        id.short()
+                    }
+                };
                 Err(Error::Unknown {
                     what: "submission",
                     name: typed.into(),
@@ -97,14 +111,16 @@ impl Service {
             _ => Err(Error::Ambiguous {
                 what: "submission",
                 name: typed.into(),
-                fits: listed(found.iter().map(|(_, id)| id)),
+                fits: listed(found.iter().map(|found| found.id)),
             }),
         }
     }
 
     /// Brings the verdicts of one problem, or of all, up to date with the folders.
     pub async fn notice_changes(&self, problem: Option<&str>) -> Result<()> {
-        let Some(name) = problem else { return self.problems().await.map(drop) };
+        let Some(name) = problem else {
+            return self.problems().await.map(drop);
+        };
         match self.refresh(name).await {
             Err(error) if error.blame() == Blame::Judge => Err(error),
             _ => Ok(()),
@@ -133,7 +149,12 @@ impl Service {
     }
 
     pub async fn submission(&self, serial: Serial, detail: Detail) -> Result<Submission> {
-        self.report(self.store.submission(serial).await?, Some(detail), &mut Outdated::default()).await
+        self.report(
+            self.store.submission(serial).await?,
+            Some(detail),
+            &mut Outdated::default(),
+        )
+        .await
     }
 
     /// These submissions, oldest first.
@@ -158,14 +179,17 @@ impl Service {
     ) -> Result<Submission> {
         let outdated = outdated.check(self, row.cohort, row.current).await?;
         let (tests, groups) = match (detail, &row.latest) {
-            (Some(_), Some(judging)) => {
-                self.test_reports(row.serial, judging).await.map(|(tests, groups)| (Some(tests), groups))?
-            }
+            (Some(_), Some(judging)) => self
+                .test_reports(row.serial, judging)
+                .await
+                .map(|(tests, groups)| (Some(tests), groups))?,
             _ => (detail.map(|_| Vec::new()), Vec::new()),
         };
         let mut waiting_for = None;
-        if let Some(needs) =
-            row.needs.as_ref().filter(|needs| detail.is_some() && !needs.is_empty() && row.state() == State::Queued)
+        if let Some(needs) = row
+            .needs
+            .as_ref()
+            .filter(|needs| detail.is_some() && !needs.is_empty() && row.state() == State::Queued)
         {
             let cause = nobody_can(&self.store.live_workers().await?, needs);
             waiting_for = cause.map(|cause| format!("a worker that can run {needs} ({cause})"));
@@ -174,18 +198,28 @@ impl Service {
             Some(Detail::History) => Some(self.history(row.serial).await?),
             _ => None,
         };
-        Ok(Submission { tests, groups, waiting_for, history, ..summary(row, outdated) })
+        Ok(Submission {
+            tests,
+            groups,
+            waiting_for,
+            history,
+            ..summary(row, outdated)
+        })
     }
 
     async fn test_reports(&self, serial: Serial, judging: &JudgingRow) -> Result<(Vec<TestReport>, Vec<Part>)> {
-        let (problem, (results, parts)) =
-            (&self.store.revision(judging.revision).await?.problem, self.store.results(serial, judging.number).await?);
+        let (problem, (results, parts)) = (
+            &self.store.revision(judging.revision).await?.problem,
+            self.store.results(serial, judging.number).await?,
+        );
         let tried = problem
             .tests
             .iter()
             .zip(&results.tests)
             .filter(|(_, result)| !matches!(result.verdict, Verdict::Missing | Verdict::Skipped));
-        let runs = self.reference_runs(problem, tried.map(|(test, _)| test).collect()).await?;
+        let runs = self
+            .reference_runs(problem, tried.map(|(test, _)| test).collect())
+            .await?;
         let report = |(test, result): (&Test, TestResult)| TestReport {
             name: test.name.clone(),
             verdict: result.verdict,

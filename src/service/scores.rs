@@ -34,7 +34,12 @@ pub struct Standing {
 impl Standing {
     /// By score, then acceptance, then being up to date, then being early.
     fn merit(&self) -> impl PartialOrd {
-        (self.score, self.verdict == Verdict::Accepted, !self.outdated, Reverse(self.serial))
+        (
+            self.score,
+            self.verdict == Verdict::Accepted,
+            !self.outdated,
+            Reverse(self.serial),
+        )
     }
 }
 
@@ -47,8 +52,14 @@ pub(super) struct Best {
 impl Best {
     pub fn standing(&self) -> Standing {
         let combined = rounded(self.parts.values().sum());
-        let score = self.standing.score.map(|score| if combined > score + 1e-3 { combined } else { score });
-        Standing { score, ..self.standing.clone() }
+        let score = self
+            .standing
+            .score
+            .map(|score| if combined > score + 1e-3 { combined } else { score });
+        Standing {
+            score,
+            ..self.standing.clone()
+        }
     }
 }
 
@@ -64,7 +75,10 @@ impl Tally {
         let problem = service.store.revision(row.current).await?.problem.clone();
         let standing = Standing {
             is_solved: row.verdict == Verdict::Accepted
-                && row.score.zip(problem.best_score()).is_none_or(|(score, best)| score >= best),
+                && row
+                    .score
+                    .zip(problem.best_score())
+                    .is_none_or(|(score, best)| score >= best),
             outdated: self.outdated.check(service, row.cohort, row.current).await?,
             user: row.user.clone(),
             problem: row.problem.clone(),
@@ -76,14 +90,26 @@ impl Tally {
             serial: row.serial,
         };
         let best = self.users.entry(row.user).or_default().entry(row.problem);
-        let best = best.or_insert_with(|| Best { standing: standing.clone(), parts: HashMap::new() });
+        let best = best.or_insert_with(|| Best {
+            standing: standing.clone(),
+            parts: HashMap::new(),
+        });
         best.standing.submissions += row.count;
         if standing.merit() > best.standing.merit() {
-            best.standing = Standing { submissions: best.standing.submissions, ..standing };
+            best.standing = Standing {
+                submissions: best.standing.submissions,
+                ..standing
+            };
         }
-        if let Some(parts) = row.parts.filter(|_| row.cohort.kind == Kind::Answers && problem.sums_parts()) {
+        if let Some(parts) = row
+            .parts
+            .filter(|_| row.cohort.kind == Kind::Answers && problem.sums_parts())
+        {
             for part in parts.0 {
-                best.parts.entry(part.name).and_modify(|score| *score = score.max(part.score)).or_insert(part.score);
+                best.parts
+                    .entry(part.name)
+                    .and_modify(|score| *score = score.max(part.score))
+                    .or_insert(part.score);
             }
         }
         Ok(())
@@ -113,6 +139,13 @@ impl Service {
     pub async fn scores(&self, filter: &Filter) -> Result<Vec<Standing>> {
         let mut tally = Tally::default();
         tally.load(self, filter, JudgingId(i64::MAX)).await?;
-        Ok(in_order(tally.users.values().flat_map(HashMap::values).map(Best::standing).collect()))
+        Ok(in_order(
+            tally
+                .users
+                .values()
+                .flat_map(HashMap::values)
+                .map(Best::standing)
+                .collect(),
+        ))
     }
 }

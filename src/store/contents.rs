@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::driver::{Access, Fetch, Tx};
-use super::sql::{in_runs, row, sql};
+use super::db::driver::{Access, Fetch, Tx};
+use super::db::sql::{in_runs, row, sql};
 use super::{Result, Store, StoreError};
 use crate::model::ContentHash;
 
@@ -13,33 +13,52 @@ const TRANSACTION_BYTES: usize = 8 << 20;
 row! {
     #[derive(Debug, Clone, Copy)]
     pub struct ReferenceRun {
+        pub input: ContentHash,
         pub output: ContentHash,
         pub run_us: u64,
+    }
+}
+
+row! {
+    struct ContentSize {
+        hash: ContentHash,
+        size: u64,
     }
 }
 
 fn insert(tx: &mut Tx, contents: Vec<(ContentHash, Vec<u8>)>) {
     for run in in_runs(contents) {
         let rows = run.into_iter().map(|(hash, bytes)| [hash.into(), bytes.into()]);
-        tx.push(sql!("INSERT INTO contents (hash, bytes) VALUES").rows(rows).then(sql!("ON CONFLICT DO NOTHING")));
+        tx.push(
+            sql!("INSERT INTO contents (hash, bytes) VALUES")
+                .rows(rows)
+                .then(sql!("ON CONFLICT DO NOTHING")),
+        );
     }
 }
 
 impl Store {
     pub async fn content(&self, hash: ContentHash) -> Result<Vec<u8>> {
-        let bytes: Vec<u8> = self.db.one(sql!("SELECT bytes FROM contents WHERE hash = ?", hash)).await?;
+        let bytes: Vec<u8> = self
+            .db
+            .one(sql!("SELECT bytes FROM contents WHERE hash = ?", hash))
+            .await?;
         if ContentHash::of(&bytes) == hash {
             Ok(bytes)
         } else {
-            Err(StoreError::damaged(format!("the contents stored as {hash} have another hash")))
+            Err(StoreError::damaged(format!(
+                "the contents stored as {hash} have another hash"
+            )))
         }
     }
 
     pub async fn content_sizes(&self, hashes: Vec<ContentHash>) -> Result<HashMap<ContentHash, u64>> {
         let mut sizes = HashMap::new();
         for run in in_runs(hashes) {
-            let query = sql!("SELECT hash, CAST(length(bytes) AS BIGINT) FROM contents WHERE hash IN").list(run);
-            sizes.extend(self.db.all::<(ContentHash, u64)>(query).await?);
+            let query =
+                sql!("SELECT hash, CAST(length(bytes) AS BIGINT) AS size FROM contents WHERE hash IN").list(run);
+            let found: Vec<ContentSize> = self.db.all(query).await?;
+            sizes.extend(found.into_iter().map(|content| (content.hash, content.size)));
         }
         Ok(sizes)
     }
@@ -48,7 +67,8 @@ impl Store {
         // Two that store the same contents in the same order cannot deadlock.
         let mut contents = contents.into_iter().collect::<BTreeMap<_, _>>().into_iter().peekable();
         while contents.peek().is_some() {
-            let (mut batch, mut size) = (Vec::new(), 0);
+            let mut batch = Vec::new();
+            let mut size = 0;
             while let Some((hash, bytes)) = contents.next_if(|_| size < TRANSACTION_BYTES) {
                 size += bytes.len();
                 batch.push((hash, bytes));
@@ -68,9 +88,12 @@ impl Store {
     ) -> Result<HashMap<ContentHash, ReferenceRun>> {
         let mut runs = HashMap::new();
         for inputs in in_runs(inputs) {
-            let query =
-                sql!("SELECT input, output, run_us FROM reference_runs WHERE reference = ? AND input IN", reference);
-            runs.extend(self.db.all::<(ContentHash, ReferenceRun)>(query.list(inputs)).await?);
+            let query = sql!(
+                "SELECT input, output, run_us FROM reference_runs WHERE reference = ? AND input IN",
+                reference
+            );
+            let found: Vec<ReferenceRun> = self.db.all(query.list(inputs)).await?;
+            runs.extend(found.into_iter().map(|run| (run.input, run)));
         }
         Ok(runs)
     }
@@ -96,11 +119,11 @@ impl Store {
         if tx.commit().await? == 1 {
             return Ok(output);
         }
-        self.content(
-            self.db
-                .one(sql!("SELECT output FROM reference_runs WHERE reference = ? AND input = ?", reference, input))
-                .await?,
-        )
-        .await
+        let query = sql!(
+            "SELECT output FROM reference_runs WHERE reference = ? AND input = ?",
+            reference,
+            input
+        );
+        self.content(self.db.one(query).await?).await
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::driver::{Access, Fetch, Tx};
-use super::sql::{Sql, in_runs, row, sql};
+use super::db::driver::{Access, Fetch, Tx};
+use super::db::sql::{Sql, in_runs, row, sql};
 use super::{Result, Store};
 use crate::model::{ContentHash, CredentialKind, Timestamp};
 
@@ -36,9 +36,24 @@ pub(super) const NEXT_EPOCH: &str =
 
 fn insert(tx: &mut Tx, credentials: Vec<Credential>) {
     for run in in_runs(credentials) {
-        let rows = run.into_iter().map(|Credential { hash, user, admin, kind, expires_at }| {
-            [hash.into(), user.into(), admin.into(), kind.as_str().into(), Timestamp::now().into(), expires_at.into()]
-        });
+        let rows = run.into_iter().map(
+            |Credential {
+                 hash,
+                 user,
+                 admin,
+                 kind,
+                 expires_at,
+             }| {
+                [
+                    hash.into(),
+                    user.into(),
+                    admin.into(),
+                    kind.as_str().into(),
+                    Timestamp::now().into(),
+                    expires_at.into(),
+                ]
+            },
+        );
         tx.push(
             sql!("INSERT INTO credentials (hash, user_name, admin, kind, created_at, expires_at) VALUES").rows(rows),
         );
@@ -54,13 +69,20 @@ impl Store {
 
     /// If it is valid now.
     pub async fn credential(&self, hash: ContentHash) -> Result<Option<Credential>> {
-        let select = sql!("SELECT hash, user_name, admin, kind, expires_at FROM credentials WHERE hash = ? AND", hash);
+        let select = sql!(
+            "SELECT hash, user_name AS user, admin, kind, expires_at FROM credentials WHERE hash = ? AND",
+            hash
+        );
         self.db.optional(select.then(sql!(IS_VALID))).await
     }
 
     /// Changes when a credential ends early, or a revision comes into force.
     pub async fn epoch(&self) -> Result<i64> {
-        Ok(self.db.optional(sql!("SELECT number FROM epoch WHERE only_row = 1")).await?.unwrap_or(0))
+        Ok(self
+            .db
+            .optional(sql!("SELECT number FROM epoch WHERE only_row = 1"))
+            .await?
+            .unwrap_or(0))
     }
 
     /// Stores `session` if `proof` is still valid, which a link then no longer is. Says whether it was.
@@ -74,7 +96,10 @@ impl Store {
         if tx.run(spend.then(sql!(IS_VALID))).await? == 0 {
             return Ok(false);
         }
-        let ended = sql!("DELETE FROM credentials WHERE user_name = ? AND kind = 'session' AND NOT", &*session.user);
+        let ended = sql!(
+            "DELETE FROM credentials WHERE user_name = ? AND kind = 'session' AND NOT",
+            &*session.user
+        );
         tx.push(ended.then(sql!(IS_VALID)));
         insert(&mut tx, vec![session]);
         tx.commit().await.map(|_| true)
@@ -98,7 +123,7 @@ impl Store {
 
     pub async fn users(&self) -> Result<Vec<UserRow>> {
         let select = sql!(
-            "SELECT user_name, max(admin * valid), max(valid), min(created_at)
+            "SELECT user_name AS name, max(admin * valid) AS admin, max(valid) AS active, min(created_at) AS created_at
              FROM (SELECT user_name, admin, created_at, CAST(CASE WHEN"
         );
         let rest =

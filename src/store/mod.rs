@@ -1,51 +1,42 @@
 //! All the SQL, and no grading.
 //!
 //! Whatever a method here reports as written has been committed durably. Statements are portable,
-//! and what is particular to one database is in [`driver`].
+//! and what is particular to one database is in [`db`].
 
-mod claim;
 mod contents;
 mod credentials;
-mod driver;
-mod enqueue;
-mod error;
-mod migrations;
+mod db;
 mod packed;
-mod postgres;
 mod problems;
 mod queue;
-mod record;
 mod scores;
-mod sql;
-mod sqlite;
 mod submissions;
-mod workers;
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{Notify, watch};
 
+use crate::cache::{self, WeightedCache};
 use crate::config::{Config, Database};
 use crate::model::RevisionId;
 use crate::problem::Revision;
-use driver::Db;
+use db::driver::Db;
 
-pub use claim::{Claim, Request};
 pub use contents::ReferenceRun;
 pub use credentials::{Credential, UserRow};
-pub use enqueue::{NewSubmission, RequestKey, Selection};
-pub use error::StoreError;
-pub use postgres::copy::Copied;
-pub use problems::{Change, Cohort, Occasion, ProblemRow};
+pub use db::error::StoreError;
+pub use db::postgres::copy::Copied;
+pub use db::sql::Json;
+pub use problems::{Change, Cohort, ProblemRow, PublishReason};
+pub use queue::claim::{Claim, ClaimRequest};
+pub use queue::enqueue::{Backlog, EarlierRequest, NewSubmission, RequestKey, Selection};
+pub use queue::record::{Graded, Outcome, Postponement};
+pub use queue::workers::{QueueFigures, WorkerRow};
 pub use queue::{Job, Lane, Waiting};
-pub use record::{Graded, Outcome, Postponement};
 pub use scores::{Landed, ScoreRow};
-pub use sql::Json;
 pub use submissions::{HandInRow, JudgingRow, SubmissionRow};
-pub use workers::{QueueFigures, WorkerRow};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
@@ -53,16 +44,19 @@ pub struct Store {
     db: Db,
     /// What this process's problems folder is known by.
     place: String,
-    revisions: Mutex<HashMap<RevisionId, Arc<Revision>>>,
-    /// For each lane, rung when this process makes work available in it.
+    revisions: WeightedCache<RevisionId, Arc<Revision>>,
+    /// For each lane, notified when this process makes work available in it.
     arrivals: [Notify; Lane::ALL.len()],
-    idle: [Mutex<Vec<claim::Idle>>; Lane::ALL.len()],
+    idle: [Mutex<Vec<queue::claim::Idle>>; Lane::ALL.len()],
     recorded: watch::Sender<()>,
 }
 
 /// What a problems folder is known by where several machines share the database.
 fn shared_place(problems: &Path) -> String {
-    let path = problems.canonicalize().or_else(|_| std::path::absolute(problems)).unwrap_or_default();
+    let path = problems
+        .canonicalize()
+        .or_else(|_| std::path::absolute(problems))
+        .unwrap_or_default();
     format!("{}:{}", gethostname::gethostname().to_string_lossy(), path.display())
 }
 
@@ -91,7 +85,9 @@ impl Store {
             } else {
                 shared_place(&config.problems)
             },
-            revisions: Mutex::default(),
+            revisions: cache::weighted(problems::CACHED_TESTS, |revision| {
+                10 + revision.problem.tests.len() as u64
+            }),
             arrivals: Default::default(),
             idle: Default::default(),
             recorded: watch::Sender::new(()),
@@ -105,7 +101,9 @@ impl Store {
 
     /// Writes a consistent copy to a new file, while others go on working.
     pub async fn backup(&self, file: &Path) -> Result<()> {
-        let Db::Sqlite(db) = &self.db else { return Err(Obstacle::UsePgDump.into()) };
+        let Db::Sqlite(db) = &self.db else {
+            return Err(Obstacle::UsePgDump.into());
+        };
         db.backup(file).await
     }
 
@@ -118,7 +116,7 @@ impl Store {
             return Err(Obstacle::InUse.into());
         }
         Db::open(target).await?.close().await;
-        postgres::copy::copy(&mut db.hold_still().await?, server, &shared_place(problems)).await
+        db::postgres::copy::copy(&mut db.hold_still().await?, server, &shared_place(problems)).await
     }
 
     /// A hint that nothing has been written lately. It can be wrong, so it may put a look off but not replace it.
@@ -126,14 +124,14 @@ impl Store {
         matches!(&self.db, Db::Sqlite(db) if db.seems_unchanged())
     }
 
-    /// Says that there may be work in `lane`. A ring with nobody waiting is kept for the next.
-    pub fn ring(&self, lane: Lane) {
+    /// Says that there may be work in `lane`. A notification with nobody waiting is kept for the next.
+    pub fn notify(&self, lane: Lane) {
         self.arrivals[lane as usize].notify_one();
     }
 
-    /// While this runs, work that other processes enqueue rings too, where the database can tell.
+    /// While this runs, work that other processes enqueue notifies too, where the database can tell.
     pub async fn hear_of_work(&self) -> Infallible {
-        self.db.listen(|lane| self.ring(lane)).await
+        self.db.listen(|lane| self.notify(lane)).await
     }
 
     /// Changes whenever this process records judgings.

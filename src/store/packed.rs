@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::sql::{Columns, FromColumns, Json};
+use super::db::driver::Column;
+use super::db::sql::{FromRow, Json};
 use super::{Result, StoreError};
 use crate::model::{Difference, Judging, TestResult, Usage, Verdict};
 
@@ -46,20 +47,31 @@ pub fn pack(judging: &Judging) -> String {
     };
     for (index, test) in judging.tests.iter().enumerate() {
         packed.verdicts.push(test.verdict.letter());
-        packed.messages.extend(test.message.as_deref().map(|text| (index, text.into())));
-        packed.judge_messages.extend(test.judge_message.as_deref().map(|text| (index, text.into())));
-        if let Some(difference) = test.difference.as_deref().filter(|_| packed.differences.len() < Difference::KEPT) {
+        packed
+            .messages
+            .extend(test.message.as_deref().map(|text| (index, text.into())));
+        packed
+            .judge_messages
+            .extend(test.judge_message.as_deref().map(|text| (index, text.into())));
+        if let Some(difference) = test
+            .difference
+            .as_deref()
+            .filter(|_| packed.differences.len() < Difference::KEPT)
+        {
             packed.differences.insert(index, Cow::Borrowed(difference));
         }
         packed.scores.extend(test.score.map(|score| (index, score)));
-        packed.usage.extend(test.usage.map(|usage| (index, [usage.cpu_us, usage.wall_us, usage.memory_bytes])));
+        packed.usage.extend(
+            test.usage
+                .map(|usage| (index, [usage.cpu_us, usage.wall_us, usage.memory_bytes])),
+        );
     }
     serde_json::to_string(&packed).expect("strings and numbers are always JSON")
 }
 
-impl FromColumns for Results {
-    fn take_from(columns: &mut Columns) -> Result<Self> {
-        let Json::<Packed>(mut packed) = columns.take()?;
+impl FromRow for Results {
+    fn from_column(column: Column) -> Result<Self> {
+        let Json(mut packed) = Json::<Packed>::from_column(column)?;
         let unpack = |(index, (letter, compare_us))| {
             Ok(TestResult {
                 verdict: Verdict::from_letter(letter)
@@ -68,15 +80,30 @@ impl FromColumns for Results {
                 message: packed.messages.remove(&index).map(Cow::into_owned),
                 judge_message: packed.judge_messages.remove(&index).map(Cow::into_owned),
                 score: packed.scores.remove(&index),
-                difference: packed.differences.remove(&index).map(|difference| difference.into_owned().into()),
-                usage: packed.usage.remove(&index).map(|[cpu_us, wall_us, memory_bytes]| Usage {
-                    cpu_us,
-                    wall_us,
-                    memory_bytes,
-                }),
+                difference: packed
+                    .differences
+                    .remove(&index)
+                    .map(|difference| difference.into_owned().into()),
+                usage: packed
+                    .usage
+                    .remove(&index)
+                    .map(|[cpu_us, wall_us, memory_bytes]| Usage {
+                        cpu_us,
+                        wall_us,
+                        memory_bytes,
+                    }),
             })
         };
-        let tests = packed.verdicts.chars().zip(packed.compare_us).enumerate().map(unpack).collect::<Result<_>>()?;
-        Ok(Self { tests, time_ms: packed.time_ms })
+        let tests = packed
+            .verdicts
+            .chars()
+            .zip(packed.compare_us)
+            .enumerate()
+            .map(unpack)
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            tests,
+            time_ms: packed.time_ms,
+        })
     }
 }

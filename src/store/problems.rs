@@ -3,15 +3,24 @@
 use std::sync::Arc;
 
 use super::credentials::NEXT_EPOCH;
-use super::driver::{Access, Fetch};
-use super::enqueue::{Priority, requeue};
-use super::sql::{Json, Sql, json, row, sql};
+use super::db::driver::{Access, Fetch};
+use super::db::sql::{Json, Sql, json, row, sql};
+use super::queue::enqueue::{Priority, requeue};
 use super::{Result, Store};
 use crate::model::{ContentHash, Kind, Reason, RevisionId, Timestamp};
-use crate::problem::{Known, Problem, Reading, Revision, Stamp};
+use crate::package::{KnownFiles, Reading, Stamp};
+use crate::problem::{Problem, Revision};
 
 /// Parsed revisions are kept until they have this many tests between them.
-const CACHED_TESTS: usize = 50_000;
+pub(super) const CACHED_TESTS: u64 = 200_000;
+
+row! {
+    struct RevisionRow {
+        problem: String,
+        hash: ContentHash,
+        definition: Json<Arc<Problem>>,
+    }
+}
 
 row! {
     #[derive(Debug, Clone)]
@@ -37,7 +46,7 @@ impl ProblemRow {
 
 /// Why a folder is published. On a shared database, that decides whether it may replace what is in force.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Occasion {
+pub enum PublishReason {
     /// It changed. It must have been in step, and only the folder that moved on may go back.
     Noticed,
     /// judged itself edited it. It must have been in step.
@@ -68,7 +77,8 @@ pub struct Change<'a> {
 impl Store {
     fn problem_rows(&self) -> Sql {
         sql!(
-            "SELECT p.name, p.revision, p.withdrawn, p.published_from, f.stamp, CAST(CASE WHEN f.reading = r.hash AND p.withdrawn = 0 THEN 1 ELSE 0 END AS BIGINT)
+            "SELECT p.name, p.revision, p.withdrawn AS is_withdrawn, p.published_from, f.stamp AS folder_stamp,
+                    CAST(CASE WHEN f.reading = r.hash AND p.withdrawn = 0 THEN 1 ELSE 0 END AS BIGINT) AS is_in_step
              FROM problems p JOIN revisions r ON r.id = p.revision LEFT JOIN folders f ON f.problem = p.name AND f.place = ?",
             &*self.place
         )
@@ -79,7 +89,9 @@ impl Store {
     }
 
     pub async fn problem(&self, name: &str) -> Result<Option<ProblemRow>> {
-        self.db.optional(self.problem_rows().then(sql!("WHERE p.name = ?", name))).await
+        self.db
+            .optional(self.problem_rows().then(sql!("WHERE p.name = ?", name)))
+            .await
     }
 
     /// Whether it is this process's folder that the revision in force came from.
@@ -90,46 +102,59 @@ impl Store {
     /// Takes a problem out of use and keeps all else. Only this process's folder brings it back unasked.
     pub async fn withdraw(&self, name: &str) -> Result<()> {
         let mut tx = self.db.write(Access::Alone).await?;
-        tx.push(sql!("UPDATE problems SET withdrawn = 1, published_from = ? WHERE name = ?", &*self.place, name));
+        tx.push(sql!(
+            "UPDATE problems SET withdrawn = 1, published_from = ? WHERE name = ?",
+            &*self.place,
+            name
+        ));
         tx.push(sql!("DELETE FROM folders WHERE problem = ?", name));
         tx.push(sql!(NEXT_EPOCH));
         tx.commit().await.map(drop)
     }
 
-    pub async fn known_files(&self, problem: &str) -> Result<Known> {
-        let query = sql!("SELECT file_stamps FROM folders WHERE problem = ? AND place = ?", problem, &*self.place);
+    pub async fn known_files(&self, problem: &str) -> Result<KnownFiles> {
+        let query = sql!(
+            "SELECT file_stamps FROM folders WHERE problem = ? AND place = ?",
+            problem,
+            &*self.place
+        );
         let stamps: Option<Vec<u8>> = self.db.optional(query).await?;
-        Ok(Known::from_bytes(&stamps.unwrap_or_default()))
+        Ok(KnownFiles::from_bytes(&stamps.unwrap_or_default()))
     }
 
     pub async fn revision(&self, id: RevisionId) -> Result<Arc<Revision>> {
-        let cache = || self.revisions.lock().expect("nothing panics while holding the cache");
-        if let Some(revision) = cache().get(&id) {
-            return Ok(revision.clone());
-        }
-        let (name, hash, Json(problem)) =
-            self.db.one(sql!("SELECT problem, hash, definition FROM revisions WHERE id = ?", id)).await?;
-        let revision = Arc::new(Revision { id, hash, name, problem });
-        let mut cache = cache();
-        if cache.values().map(|revision| 10 + revision.problem.tests.len()).sum::<usize>() >= CACHED_TESTS {
-            cache.clear();
-        }
-        cache.insert(id, revision.clone());
-        Ok(revision)
+        let load = async {
+            let row: RevisionRow = self
+                .db
+                .one(sql!("SELECT problem, hash, definition FROM revisions WHERE id = ?", id))
+                .await?;
+            Ok(Arc::new(Revision {
+                id,
+                hash: row.hash,
+                name: row.problem,
+                problem: row.definition.0,
+            }))
+        };
+        self.revisions.get_or_insert_async(&id, load).await
     }
 
     pub async fn derived_time_ms(&self, revision: RevisionId) -> Result<Option<u64>> {
-        self.db.one(sql!("SELECT derived_time_ms FROM revisions WHERE id = ?", revision)).await
+        self.db
+            .one(sql!("SELECT derived_time_ms FROM revisions WHERE id = ?", revision))
+            .await
     }
 
     /// Stores a derived time limit, unless another worker was first. Returns the one that stands.
     pub async fn settle_time_ms(&self, revision: RevisionId, time_ms: u64) -> Result<u64> {
         self.db
-            .run(sql!(
-                "UPDATE revisions SET derived_time_ms = ? WHERE id = ? AND derived_time_ms IS NULL",
-                time_ms,
-                revision
-            ))
+            .run(
+                Access::Rows,
+                sql!(
+                    "UPDATE revisions SET derived_time_ms = ? WHERE id = ? AND derived_time_ms IS NULL",
+                    time_ms,
+                    revision
+                ),
+            )
             .await?;
         Ok(self.derived_time_ms(revision).await?.unwrap_or(time_ms))
     }
@@ -141,7 +166,7 @@ impl Store {
         &self,
         name: &str,
         reading: Reading,
-        occasion: Occasion,
+        reason: PublishReason,
         affects: fn(&Change) -> bool,
     ) -> Result<Option<(RevisionId, u64)>> {
         self.put_contents(reading.contents).await?;
@@ -150,7 +175,9 @@ impl Store {
         let find = sql!("SELECT id FROM revisions WHERE problem = ? AND hash = ?", name, hash);
 
         let mut tx = self.db.write(Access::Alone).await?;
-        let before: Option<ProblemRow> = tx.optional(self.problem_rows().then(sql!("WHERE p.name = ?", name))).await?;
+        let before: Option<ProblemRow> = tx
+            .optional(self.problem_rows().then(sql!("WHERE p.name = ?", name)))
+            .await?;
         let known: Option<RevisionId> = tx.optional(find.clone()).await?;
         tx.push(sql!(
             "INSERT INTO folders (problem, place, stamp, reading, file_stamps) VALUES (?, ?, ?, ?, ?)
@@ -164,11 +191,11 @@ impl Store {
         ));
         if let Some(before) = &before {
             let is_unchanged = known == Some(before.revision) && !before.is_withdrawn;
-            let may_replace = match occasion {
+            let may_replace = match reason {
                 _ if before.is_withdrawn && self.is_publisher_of(before) => true,
-                Occasion::Noticed => before.is_in_step && (known.is_none() || self.is_publisher_of(before)),
-                Occasion::Edited => before.is_in_step,
-                Occasion::Ordered => true,
+                PublishReason::Noticed => before.is_in_step && (known.is_none() || self.is_publisher_of(before)),
+                PublishReason::Edited => before.is_in_step,
+                PublishReason::Ordered => true,
             };
             if is_unchanged || !may_replace {
                 tx.commit().await?;
@@ -203,7 +230,10 @@ impl Store {
             );
             let mut affected = Vec::new();
             for cohort in tx
-                .all::<Cohort>(sql!("SELECT DISTINCT kind, seen, held_to FROM submissions WHERE problem = ?", name))
+                .all::<Cohort>(sql!(
+                    "SELECT DISTINCT kind, seen, held_to FROM submissions WHERE problem = ?",
+                    name
+                ))
                 .await?
             {
                 let (seen, held_to) = (self.revision(cohort.seen).await?, self.revision(cohort.held_to).await?);
@@ -219,7 +249,10 @@ impl Store {
                 }
             }
             if !affected.is_empty() {
-                chosen = chosen.then(sql!("OR (s.kind, s.seen, s.held_to) IN (VALUES")).rows(affected).then(sql!(")"));
+                chosen = chosen
+                    .then(sql!("OR (s.kind, s.seen, s.held_to) IN (VALUES"))
+                    .rows(affected)
+                    .then(sql!(")"));
             }
             requeued = requeue(&mut tx, chosen.then(sql!(")")), Reason::ProblemChanged, Priority::Bulk).await?;
         }

@@ -1,8 +1,8 @@
 //! Reads results in bulk: all that stand, or those recorded since some moment.
 
-use super::driver::Fetch;
+use super::db::driver::Fetch;
+use super::db::sql::{Json, row, sql};
 use super::problems::Cohort;
-use super::sql::{Json, row, sql};
 use super::submissions::conditions;
 use super::{Result, Store};
 use crate::model::{Filter, JudgingId, Part, RevisionId, Serial, SubmissionId, Timestamp, Verdict};
@@ -29,7 +29,7 @@ row! {
     /// One judging.
     #[derive(Debug)]
     pub struct Landed {
-        pub id: JudgingId,
+        pub judging: JudgingId,
         pub number: u64,
         pub judged_at: Timestamp,
         pub result: ScoreRow,
@@ -37,7 +37,7 @@ row! {
 }
 
 const SUBMISSION_COLUMNS: &str =
-    "p.revision, s.serial, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, s.submitted_at,";
+    "p.revision AS current, s.serial, s.id, s.problem, s.user_name AS user, s.kind, s.seen, s.held_to, s.submitted_at,";
 
 impl Store {
     /// The newest judging. None will ever appear before it that is not there now.
@@ -61,7 +61,9 @@ impl Store {
              JOIN submissions s ON s.serial = a.first JOIN problems p ON p.name = s.problem"
         );
         let select = sql!("SELECT a.count,").then(sql!(SUBMISSION_COLUMNS));
-        self.db.all(select.then(alike).then(conditions(filter)).then(rest)).await
+        self.db
+            .all(select.then(alike).then(conditions(filter)).then(rest))
+            .await
     }
 
     /// The judgings after `after` and up to `until`, in order.
@@ -72,7 +74,10 @@ impl Store {
             after,
             until
         );
-        let select = sql!("SELECT j.id, j.number, j.judged_at, CAST(1 AS BIGINT),").then(sql!(SUBMISSION_COLUMNS));
-        self.db.all(select.then(rest).then(conditions(filter)).then(sql!("ORDER BY j.id"))).await
+        let select = sql!("SELECT j.id AS judging, j.number, j.judged_at, CAST(1 AS BIGINT) AS count,")
+            .then(sql!(SUBMISSION_COLUMNS));
+        self.db
+            .all(select.then(rest).then(conditions(filter)).then(sql!("ORDER BY j.id")))
+            .await
     }
 }

@@ -1,9 +1,9 @@
 //! Reads submissions and their judgings.
 
-use super::driver::Fetch;
+use super::db::driver::Fetch;
+use super::db::sql::{Json, Sql, in_runs, row, sql};
 use super::packed::Results;
 use super::problems::Cohort;
-use super::sql::{Json, Sql, in_runs, row, sql};
 use super::{Result, Store};
 use crate::model::{
     ContentHash, Filter, Layout, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, Verdict,
@@ -24,7 +24,7 @@ row! {
         pub needs: Option<String>,
         token: Option<i64>,
         /// Of the latest judging, or else the one submitted to.
-        pub revision: ContentHash,
+        pub revision_hash: ContentHash,
         pub latest: Option<JudgingRow>,
     }
 }
@@ -56,6 +56,23 @@ row! {
     }
 }
 
+row! {
+    /// A submission that an id, or a part of one, stands for.
+    pub struct IdMatch {
+        pub serial: Serial,
+        pub id: SubmissionId,
+        pub user: String,
+    }
+}
+
+row! {
+    /// What a judging found on each test and group.
+    pub struct Findings {
+        pub tests: Results,
+        pub parts: Option<Json<Vec<Part>>>,
+    }
+}
+
 impl HandInRow {
     /// Each file's name and contents.
     pub fn files(&self) -> impl Iterator<Item = (&String, &[u8])> {
@@ -84,7 +101,11 @@ const JUDGING_COLUMNS: &str =
 /// The filter as `AND …` over the submissions `s`.
 pub(super) fn conditions(filter: &Filter) -> Sql {
     // A user has fewer submissions than a problem has, so `|| ''` keeps the problem's index out of it.
-    let problem = if filter.user.is_some() { "AND s.problem || '' = ?" } else { "AND s.problem = ?" };
+    let problem = if filter.user.is_some() {
+        "AND s.problem || '' = ?"
+    } else {
+        "AND s.problem = ?"
+    };
     sql!("").then_all([
         filter.problem.as_deref().map(|name| sql!(problem, name)),
         filter.user.as_ref().map(|user| sql!("AND s.user_name = ?", user.as_str())),
@@ -97,8 +118,8 @@ pub(super) fn conditions(filter: &Filter) -> Sql {
 /// The rows of the submissions whose serials `chosen` selects, newest first.
 fn rows_of(chosen: Sql) -> Sql {
     sql!(
-        "SELECT s.serial, s.id, s.problem, s.user_name, s.kind, s.seen, s.held_to, p.revision, s.submitted_at,
-                s.language, q.needs, q.token, r.hash,"
+        "SELECT s.serial, s.id, s.problem, s.user_name AS user, s.kind, s.seen, s.held_to, p.revision AS current, s.submitted_at,
+                s.language, q.needs, q.token, r.hash AS revision_hash, j.latest,"
     )
     .then(sql!(JUDGING_COLUMNS))
     .then(sql!(
@@ -122,7 +143,13 @@ impl Store {
     pub async fn submissions_with(&self, serials: Vec<Serial>) -> Result<Vec<SubmissionRow>> {
         let mut rows: Vec<SubmissionRow> = Vec::new();
         for run in in_runs(serials) {
-            rows.extend(self.db.all(rows_of(sql!("SELECT serial FROM submissions WHERE serial IN").list(run))).await?);
+            rows.extend(
+                self.db
+                    .all(rows_of(
+                        sql!("SELECT serial FROM submissions WHERE serial IN").list(run),
+                    ))
+                    .await?,
+            );
         }
         rows.sort_by_key(|row| row.serial);
         Ok(rows)
@@ -153,18 +180,31 @@ impl Store {
     }
 
     /// The submission with this id, whole or in its short form, and its user. Rarely, short forms coincide.
-    pub async fn with_id(&self, id: &str) -> Result<Vec<(Serial, SubmissionId, String)>> {
-        let key = if id.len() == SubmissionId::SHORT { sql!("substr(id, 25) = ?", id) } else { sql!("id = ?", id) };
-        self.db.all(sql!("SELECT serial, id, user_name FROM submissions WHERE").then(key)).await
+    pub async fn with_id(&self, id: &str) -> Result<Vec<IdMatch>> {
+        let key = if id.len() == SubmissionId::SHORT {
+            sql!("substr(id, 25) = ?", id)
+        } else {
+            sql!("id = ?", id)
+        };
+        self.db
+            .all(sql!("SELECT serial, id, user_name AS user FROM submissions WHERE").then(key))
+            .await
     }
 
     /// A few of the submissions whose ids contain `part`, which must be hexadecimal digits and dashes.
-    pub async fn with_id_part(&self, part: &str) -> Result<Vec<(Serial, SubmissionId)>> {
-        self.db.all(sql!("SELECT serial, id FROM submissions WHERE id LIKE ? LIMIT 5", format!("%{part}%"))).await
+    pub async fn with_id_part(&self, part: &str) -> Result<Vec<IdMatch>> {
+        self.db
+            .all(sql!(
+                "SELECT serial, id, user_name AS user FROM submissions WHERE id LIKE ? LIMIT 5",
+                format!("%{part}%")
+            ))
+            .await
     }
 
     pub async fn recent_ids(&self, limit: usize) -> Result<Vec<SubmissionId>> {
-        self.db.all(sql!("SELECT id FROM submissions ORDER BY serial DESC LIMIT ?", limit)).await
+        self.db
+            .all(sql!("SELECT id FROM submissions ORDER BY serial DESC LIMIT ?", limit))
+            .await
     }
 
     /// The names of everyone who has submitted.
@@ -179,8 +219,12 @@ impl Store {
     }
 
     pub async fn results(&self, serial: Serial, number: u64) -> Result<(Results, Vec<Part>)> {
-        let query = sql!("SELECT tests, parts FROM judgings WHERE submission = ? AND number = ?", serial, number);
-        let (results, parts): (_, Option<Json<_>>) = self.db.one(query).await?;
+        let query = sql!(
+            "SELECT tests, parts FROM judgings WHERE submission = ? AND number = ?",
+            serial,
+            number
+        );
+        let Findings { tests: results, parts } = self.db.one(query).await?;
         Ok((results, parts.unwrap_or_default().0))
     }
 

@@ -9,11 +9,11 @@ use tracing::{debug, error, warn};
 
 use super::Worker;
 use crate::grade::GradeError;
-use crate::grade::answers::{AnswerKey, DamagedLayout};
+use crate::grade::output_only::{AnswerKey, DamagedLayout};
 use crate::language::LanguageError;
 use crate::model::{Judging, Kind, Reason, RevisionId, Serial, Timestamp, Timings, Verdict, micros};
 use crate::sandbox::SandboxError;
-use crate::service::{Bench, Error, Result};
+use crate::service::{Error, GradingContext, Result};
 use crate::store::{Claim, Cohort, Graded, Job, Outcome, Postponement, Store};
 
 /// Answers up to this size are graded in less time than it takes to hand them to another thread.
@@ -42,8 +42,10 @@ impl Worker {
         while let Some(serial) = after {
             let jobs = self.service.store.load(claim, serial, max_attempts).await?;
             let seen = outcome.graded.len() + outcome.postponed.len() + jobs.len();
-            after =
-                jobs.last().filter(|_| jobs.len() == Store::PAGE && (seen as u64) < claim.size).map(|job| job.serial);
+            after = jobs
+                .last()
+                .filter(|_| jobs.len() == Store::PAGE && (seen as u64) < claim.size)
+                .map(|job| job.serial);
             for job in jobs {
                 self.settle(job, max_attempts, &mut last_key, &mut outcome).await?;
             }
@@ -64,7 +66,10 @@ impl Worker {
             None => Err(Setback::Fault("its worker died each time".into())),
             Some(contents) => {
                 debug!(submission = %job.id, attempt = job.attempts, "grading");
-                match AssertUnwindSafe(self.grade(&job, contents, last_key)).catch_unwind().await {
+                match AssertUnwindSafe(self.grade(&job, contents, last_key))
+                    .catch_unwind()
+                    .await
+                {
                     Ok(Err(outage)) if outage.is_outage() => return Err(outage),
                     Ok(graded) => graded.map_err(|error| self.setback(&job, error)),
                     Err(_) => Err(Setback::Fault("the grader panicked".into())),
@@ -88,7 +93,10 @@ impl Worker {
                 ))
             }
         });
-        let timings = Timings { queued_us: micros(queued), judging_us: micros(started.elapsed()) };
+        let timings = Timings {
+            queued_us: micros(queued),
+            judging_us: micros(started.elapsed()),
+        };
         match settled {
             Ok(judging) => outcome.graded.push(Graded::new(&job, judging, timings)),
             Err(why) => outcome.postponed.push((job.serial, why)),
@@ -113,22 +121,36 @@ impl Worker {
 
     async fn grade(&self, job: &Job, contents: Vec<u8>, last_key: &mut LastKey) -> Result<Judging> {
         let service = &self.service;
-        let bench = || async {
+        let context = || async {
             let revision = service.store.revision(job.current).await?;
-            Ok::<_, Error>((Bench { stop: self.stop.clone(), ..Bench::new(revision.problem.clone()) }, revision))
+            Ok::<_, Error>((
+                GradingContext {
+                    stop: self.stop.clone(),
+                    ..GradingContext::new(revision.problem.clone())
+                },
+                revision,
+            ))
         };
         if job.cohort.kind == Kind::Program {
-            let (bench, revision) = bench().await?;
-            let time_ms = service.time_ms(&revision, &bench).await?;
-            return Box::pin(service.judge_program(job.serial, &bench, time_ms, job.reason == Reason::ProblemChanged))
-                .await;
+            let (context, revision) = context().await?;
+            let time_ms = service.time_ms(&revision, &context).await?;
+            return Box::pin(service.judge_program(
+                job.serial,
+                &context,
+                time_ms,
+                job.reason == Reason::ProblemChanged,
+            ))
+            .await;
         }
         let wanted = (job.cohort, job.current);
         let key = match last_key {
             Some((made_for, key)) if *made_for == wanted => key,
             _ => {
                 &last_key
-                    .insert((wanted, Box::pin(service.answer_key(job.cohort, job.current, &bench().await?.0)).await?))
+                    .insert((
+                        wanted,
+                        Box::pin(service.answer_key(job.cohort, job.current, &context().await?.0)).await?,
+                    ))
                     .1
             }
         };
@@ -136,6 +158,8 @@ impl Worker {
         if key.is_plain && contents.len() <= INLINE_BYTES {
             return Ok(key.grade(&layout, &contents)?);
         }
-        service.judge_answers(&bench().await?.0, key.clone(), layout, contents).await
+        service
+            .judge_answers(&context().await?.0, key.clone(), layout, contents)
+            .await
     }
 }

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use tracing::{error, info, warn};
 
 use super::{OUTAGE_PAUSE, Worker};
-use crate::store::{Claim, Lane, Outcome, Request};
+use crate::store::{Claim, ClaimRequest, Lane, Outcome};
 
 impl Worker {
     pub(super) async fn work(self: Arc<Self>, lane: Lane) {
         let store = &self.service.store;
-        let request =
-            || Request { lane, lease: self.service.config.worker.lease, lacks: self.lacks().into_keys().collect() };
+        let request = || ClaimRequest {
+            lane,
+            lease: self.service.config.worker.lease,
+            lacks: self.lacks().into_keys().collect(),
+        };
         loop {
             match store.next_claim(&request, &self.stop).await {
                 Ok(None) => return,

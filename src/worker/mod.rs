@@ -51,7 +51,11 @@ struct Worker {
 
 /// How the names of this process's workers begin.
 fn name_prefix() -> String {
-    format!("{}:{}:", gethostname::gethostname().to_string_lossy(), std::process::id())
+    format!(
+        "{}:{}:",
+        gethostname::gethostname().to_string_lossy(),
+        std::process::id()
+    )
 }
 
 /// Works until `stop`, and then finishes or releases what it has claimed.
@@ -59,10 +63,26 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
     let slots = service.config.worker.slots();
     // Containers may share a host name and a process id.
     let name = format!("{}{:04x}", name_prefix(), fastrand::u16(..));
-    let row = WorkerRow { name, slots: slots as u64, started_at: Timestamp::now(), lacks: Default::default() };
+    let row = WorkerRow {
+        name,
+        slots: slots as u64,
+        started_at: Timestamp::now(),
+        lacks: Default::default(),
+    };
     let (claims, lacks, news) = Default::default();
-    let worker = Arc::new(Worker { service, row, claims, lacks, news, stop: stop.child_token() });
-    worker.service.toolbox.absent().for_each(|(language, cause)| worker.note_lack(language.clone(), cause));
+    let worker = Arc::new(Worker {
+        service,
+        row,
+        claims,
+        lacks,
+        news,
+        stop: stop.child_token(),
+    });
+    worker
+        .service
+        .toolbox
+        .absent()
+        .for_each(|(language, cause)| worker.note_lack(language.clone(), cause));
     info!(worker = worker.row.name, slots, database = %worker.service.config.database, "started");
 
     let mut tasks = JoinSet::new();
@@ -112,11 +132,17 @@ impl Worker {
     fn lacks(&self) -> BTreeMap<String, String> {
         let mut lacks = self.lacks.lock().expect("nothing panics while holding the list");
         lacks.retain(|_, (_, until)| *until > Instant::now());
-        lacks.iter().map(|(language, (cause, _))| (language.clone(), cause.clone())).collect()
+        lacks
+            .iter()
+            .map(|(language, (cause, _))| (language.clone(), cause.clone()))
+            .collect()
     }
 
     /// Sleeps, and says whether the worker is to go on afterwards.
     async fn pause(&self, duration: Duration) -> bool {
-        self.stop.run_until_cancelled(tokio::time::sleep(duration)).await.is_some()
+        self.stop
+            .run_until_cancelled(tokio::time::sleep(duration))
+            .await
+            .is_some()
     }
 }

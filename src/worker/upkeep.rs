@@ -16,7 +16,7 @@ const BEATS_PER_LEASE: u32 = 5;
 const LONGEST_REST: Duration = Duration::from_millis(250);
 
 impl Worker {
-    /// Polling is the source of truth. The rings from within this process only come sooner.
+    /// Polling is the source of truth. The notifications from within this process only come sooner.
     pub(super) async fn poll(self: Arc<Self>, drain: bool) {
         let store = &self.service.store;
         let mut recorded = store.recorded();
@@ -24,7 +24,7 @@ impl Worker {
             let mut pause = self.service.config.poll();
             match store.waiting(&self.lacks().into_keys().collect::<Vec<_>>()).await {
                 Ok(waiting) if drain && waiting.is_drained => self.stop.cancel(),
-                Ok(waiting) => waiting.lanes.into_iter().for_each(|lane| store.ring(lane)),
+                Ok(waiting) => waiting.lanes.into_iter().for_each(|lane| store.notify(lane)),
                 Err(error) => {
                     error!(%error, "cannot read the queue");
                     pause = OUTAGE_PAUSE;
@@ -51,7 +51,10 @@ impl Worker {
         let lease = self.service.config.worker.lease;
         loop {
             let tokens = self.claims().iter().copied().collect();
-            let row = WorkerRow { lacks: Json(self.lacks()), ..self.row.clone() };
+            let row = WorkerRow {
+                lacks: Json(self.lacks()),
+                ..self.row.clone()
+            };
             match self.service.store.heartbeat(&row, tokens, lease).await {
                 Ok(0) => {}
                 Ok(submissions) => warn!(submissions, "took over the work of a worker that died"),

@@ -36,29 +36,45 @@ pub async fn until_judged(
         let mut recorded = service.store.recorded();
         let mut pause = POLL;
         while !stop.is_cancelled() {
-            let state =
-                async { Ok((service.store.still_queued(serials.clone()).await?, service.store.live_workers().await?)) };
+            let state = async {
+                Ok((
+                    service.store.still_queued(serials.clone()).await?,
+                    service.store.live_workers().await?,
+                ))
+            };
             let (left, workers) = match state.await {
                 Err::<_, Error>(error) if error.is_outage() => {
                     tracing::warn!(%error, "cannot read the queue, and will try again");
-                    stop.run_until_cancelled(tokio::time::sleep(4 * super::OUTAGE_PAUSE)).await;
+                    stop.run_until_cancelled(tokio::time::sleep(4 * super::OUTAGE_PAUSE))
+                        .await;
                     continue;
                 }
                 state => state?,
             };
-            serials = left.iter().map(|(serial, _)| *serial).collect();
+            serials = left.iter().map(|owed| owed.serial).collect();
             progress(serials.len());
             if serials.is_empty() {
                 return Ok(Waited::Judged);
             }
-            let blocked: Vec<_> =
-                left.iter().filter_map(|(_, language)| Some((language, nobody_can(&workers, language)?))).collect();
+            let blocked: Vec<_> = left
+                .iter()
+                .filter_map(|owed| Some((&owed.needs, nobody_can(&workers, &owed.needs)?)))
+                .collect();
             if blocked.len() == left.len()
-                && workers.iter().any(|worker| worker.name.starts_with(&super::name_prefix()))
+                && workers
+                    .iter()
+                    .any(|worker| worker.name.starts_with(&super::name_prefix()))
             {
-                return Ok(Waited::Blocked { language: blocked[0].0.clone(), cause: blocked[0].1.clone() });
+                return Ok(Waited::Blocked {
+                    language: blocked[0].0.clone(),
+                    cause: blocked[0].1.clone(),
+                });
             } else if stand_in.is_none() && !blocked.is_empty() {
-                stand_in = Some(tokio::spawn(super::run(service.clone(), Options::default(), done.clone())));
+                stand_in = Some(tokio::spawn(super::run(
+                    service.clone(),
+                    Options::default(),
+                    done.clone(),
+                )));
             }
             let _ = tokio::time::timeout(pause, recorded.changed()).await;
             pause = pause.mul_f32(1.1).min(SLOWEST_POLL);
@@ -68,7 +84,9 @@ pub async fn until_judged(
     .await;
     done.cancel();
     if let Some(worker) = stand_in {
-        worker.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+        worker
+            .await
+            .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
     }
     waited
 }

@@ -30,10 +30,16 @@ pub async fn start(service: Arc<Service>, stop: CancellationToken) -> impl Futur
 /// Returns how many folders had changed.
 async fn look(service: &Service, watch: &mut Watch) -> usize {
     let outcomes = service.look_for_changes(watch).await;
-    let outcomes = outcomes.inspect_err(|error| error!(%error, "cannot look at the problems")).unwrap_or_default();
+    let outcomes = outcomes
+        .inspect_err(|error| error!(%error, "cannot look at the problems"))
+        .unwrap_or_default();
     for (problem, outcome) in &outcomes {
         match outcome {
-            Ok(Published { revision, fault: None, requeued }) => {
+            Ok(Published {
+                revision,
+                fault: None,
+                requeued,
+            }) => {
                 info!(
                     problem,
                     revision = revision.hash.short(),
@@ -42,7 +48,11 @@ async fn look(service: &Service, watch: &mut Watch) -> usize {
                     "in force"
                 );
             }
-            Ok(Published { revision, fault: Some(fault), .. }) => {
+            Ok(Published {
+                revision,
+                fault: Some(fault),
+                ..
+            }) => {
                 warn!(
                     problem,
                     revision = revision.hash.short(),

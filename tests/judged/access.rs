@@ -49,11 +49,25 @@ fn every_route_is_walked_as_a_stranger_another_user_and_an_admin() {
         let (method, path) = route.split_once(' ').unwrap();
         let ask = |client: Client| client.send(method, &path.replace("{problem}", "small").replace("{id}", id), b"");
         let is_api = path.starts_with("/api") || path == "/metrics";
-        let client = |token| if is_api { server.client(token) } else { server.visitor(token) };
+        let client = |token| {
+            if is_api {
+                server.client(token)
+            } else {
+                server.visitor(token)
+            }
+        };
         let statuses =
             [server.stranger(), server.client("guess"), client(&bob), client(&admin)].map(|client| ask(client).status);
-        assert_eq!(statuses, [if is_api { 401 } else { 303 }, 401, for_bob, for_admin], "{route}");
-        assert!(ask(client(&bob)).header("content-security-policy").starts_with("default-src 'none'"));
+        assert_eq!(
+            statuses,
+            [if is_api { 401 } else { 303 }, 401, for_bob, for_admin],
+            "{route}"
+        );
+        assert!(
+            ask(client(&bob))
+                .header("content-security-policy")
+                .starts_with("default-src 'none'")
+        );
         if is_api {
             ask(server.visitor(&admin)).is(401);
         } else if method == "POST" {
@@ -70,7 +84,10 @@ fn every_route_is_walked_as_a_stranger_another_user_and_an_admin() {
     let open =
         ["/login", "/style.css", "/healthz", "/openapi.json"].map(|path| (path, server.stranger().get(path).is(200)));
     let description = open[3].1.json();
-    let pages = include_str!("../../src/http/pages/mod.rs").split(".route(").skip(1).map(|rest| word_after(rest, "\""));
+    let pages = include_str!("../../src/http/pages/mod.rs")
+        .split(".route(")
+        .skip(1)
+        .map(|rest| word_after(rest, "\""));
     for path in description["paths"].as_object().unwrap().keys().cloned().chain(pages) {
         let is_walked = ROUTES.iter().any(|(route, ..)| route.ends_with(&format!(" {path}")));
         assert!(is_walked || open.iter().any(|(known, _)| *known == path), "{path}");
@@ -89,10 +106,18 @@ fn a_secret_tests_answer_is_shown_only_with_full_feedback() {
         [&json!("line 1: expected 22, got 1"), &json!(null), &json!(null)]
     );
     assert_eq!(submission["timings"]["judging_us"].as_u64().unwrap() % 10_000, 0);
-    let page =
-        |client: &Client, test| client.get(&format!("/submissions/{}?test={test}", submission["id"].as_str().unwrap()));
+    let page = |client: &Client, test| {
+        client.get(&format!(
+            "/submissions/{}?test={test}",
+            submission["id"].as_str().unwrap()
+        ))
+    };
     page(&ada, 0).shows("<mark>22</mark>").shows("22 minutes");
-    page(&ada, 2).hides("<mark>").hides("minutes").hides("expected").hides("History");
+    page(&ada, 2)
+        .hides("<mark>")
+        .hides("minutes")
+        .hides("expected")
+        .hides("History");
     page(&admin, 2).shows("<mark>44</mark>").shows("44 minutes");
 
     let manifest = judge.read("problems/small/problem.toml");
@@ -101,7 +126,9 @@ fn a_secret_tests_answer_is_shown_only_with_full_feedback() {
     page(&ada, 2).shows("<mark>44</mark>");
     judge.write("problems/small/problem.toml", manifest);
     judge.write("problems/small/data/secret/03-c.ans", "45");
-    eventually("the admin sees the fault", || admin.get("/").text().contains("expected 44"));
+    eventually("the admin sees the fault", || {
+        admin.get("/").text().contains("expected 44")
+    });
     for path in ["/", "/problems/small", "/api/v1/problems", "/api/v1/problems/small"] {
         ada.get(path).is(200).hides("expected 44");
     }
@@ -112,17 +139,28 @@ fn secret_inputs_are_only_for_problems_that_take_answers() {
     let judge = Judge::small();
     judge.write_all(
         "problems/closed",
-        &[("problem.toml", "reference = 'hdu2612'"), ("data/sample/1.in", MAP_22), ("data/secret/2.in", MAP_33)],
+        &[
+            ("problem.toml", "reference = 'hdu2612'"),
+            ("data/sample/1.in", MAP_22),
+            ("data/secret/2.in", MAP_33),
+        ],
     );
     let server = judge.serve("");
     let [ada, admin] = ["ada", "grace --admin"].map(|line| server.client(&judge.token(line)));
     let count = |client: &Client, problem| {
-        zip::ZipArchive::new(std::io::Cursor::new(client.get(&format!("/api/v1/problems/{problem}/inputs")).bytes))
-            .unwrap()
-            .len()
+        zip::ZipArchive::new(std::io::Cursor::new(
+            client.get(&format!("/api/v1/problems/{problem}/inputs")).bytes,
+        ))
+        .unwrap()
+        .len()
     };
     assert_eq!(
-        [count(&admin, "closed"), count(&ada, "closed"), count(&ada, "small"), count(&ada, "small")],
+        [
+            count(&admin, "closed"),
+            count(&ada, "closed"),
+            count(&ada, "small"),
+            count(&ada, "small")
+        ],
         [2, 1, 3, 3]
     );
 }
@@ -147,7 +185,10 @@ fn a_programs_output_and_a_checkers_words_for_judges_stay_hidden() {
         ("return a", "run_time_error", "code 30"),
     ] {
         let submission = ada.judged("sum", "a.c", &program(secret));
-        assert!(submission["verdict"] == verdict && !submission.to_string().contains(leak), "{submission:#}");
+        assert!(
+            submission["verdict"] == verdict && !submission.to_string().contains(leak),
+            "{submission:#}"
+        );
         assert!(!submission.to_string().contains("judges"));
         let id = submission["id"].as_str().unwrap();
         for path in [format!("/api/v1/submissions/{id}"), format!("/submissions/{id}")] {
@@ -168,22 +209,43 @@ fn the_first_link_works_once_and_revoking_ends_everything() {
     let judge = Judge::small();
     let server = judge.serve("");
     let link = word_after(&server.process.log(), &format!("once: {}", server.url));
-    let reply = server.stranger().get(&format!("{link}&next=//elsewhere.example")).is(303);
+    let reply = server
+        .stranger()
+        .get(&format!("{link}&next=//elsewhere.example"))
+        .is(303);
     assert!(reply.header("set-cookie").ends_with("HttpOnly; SameSite=Lax") && reply.header("location") == "/");
     server.stranger().get(&link).is(403);
-    let admin =
-        server.stranger().with("cookie", &word_after(reply.header("set-cookie"), "")).with("origin", &server.url);
-    let token =
-        word_after(&admin.form("/users", "names=%3Ci%3Eada").is(200).hides("<i>").text().replace('<', " "), "code>");
+    let admin = server
+        .stranger()
+        .with("cookie", &word_after(reply.header("set-cookie"), ""))
+        .with("origin", &server.url);
+    let token = word_after(
+        &admin
+            .form("/users", "names=%3Ci%3Eada")
+            .is(200)
+            .hides("<i>")
+            .text()
+            .replace('<', " "),
+        "code>",
+    );
     assert!(!judge.sql("SELECT hash FROM credentials").concat().contains(&token[2..]));
 
     let (browser, left) = (server.visitor(&token), server.visitor(&token));
     left.form("/logout", "").is(303);
     assert_eq!([browser.get("/").status, left.get("/").status], [200, 303]);
     admin.form("/users/revoke", "name=%3Ci%3Eada").is(303);
-    assert_eq!([browser.get("/").status, server.client(&token).get("/api/v1/problems").status], [303, 401]);
+    assert_eq!(
+        [
+            browser.get("/").status,
+            server.client(&token).get("/api/v1/problems").status
+        ],
+        [303, 401]
+    );
 
-    let behind_tls = server.stranger().with("sec-fetch-site", "same-origin").with("x-forwarded-proto", "https");
+    let behind_tls = server
+        .stranger()
+        .with("sec-fetch-site", "same-origin")
+        .with("x-forwarded-proto", "https");
     assert!(
         behind_tls
             .form("/login", &format!("token={}", judge.token("grace --admin")))
@@ -196,14 +258,28 @@ fn the_first_link_works_once_and_revoking_ends_everything() {
 #[test]
 fn a_class_list_is_taken_as_people_save_it() {
     let judge = Judge::empty();
-    for (round, list) in as_people_save("Name\nada\n王芳\n\"Doe, Jane\"\nada\n").into_iter().enumerate() {
+    for (round, list) in as_people_save("Name\nada\n王芳\n\"Doe, Jane\"\nada\n")
+        .into_iter()
+        .enumerate()
+    {
         judge.write("class.txt", list);
         let issued = judge.json("user add --from class.txt");
-        assert_eq!(column(&issued, "name"), ["ada", "王芳", "Doe, Jane"][..if round == 0 { 3 } else { 0 }]);
+        assert_eq!(
+            column(&issued, "name"),
+            ["ada", "王芳", "Doe, Jane"][..if round == 0 { 3 } else { 0 }]
+        );
     }
-    judge.pipe("bob\nAda\n", "user add --from -").exits(2).says("only in letter case");
-    judge.pipe("bob\neve,eve@example.org\n", "user add --from -").exits(2).says("line 2");
-    judge.pipe("=1+1\n", "user add --from -").prints("user,token\r\n'=1+1,jd");
+    judge
+        .pipe("bob\nAda\n", "user add --from -")
+        .exits(2)
+        .says("only in letter case");
+    judge
+        .pipe("bob\neve,eve@example.org\n", "user add --from -")
+        .exits(2)
+        .says("line 2");
+    judge
+        .pipe("=1+1\n", "user add --from -")
+        .prints("user,token\r\n'=1+1,jd");
     judge.run("user revoke adda").exits(2).says("did you mean `ada`");
     assert_eq!(judge.json("user list").as_array().unwrap().len(), 4);
 }
@@ -231,12 +307,16 @@ fn a_removed_problem_keeps_its_submissions_and_comes_back_with_its_folder() {
     let judge = Judge::small();
     let server = judge.serve("");
     let ada = server.client(&judge.token("ada"));
-    let id = ada.judged("small", "all.txt", "22 33 44")["id"].as_str().unwrap().to_owned();
+    let id = ada.judged("small", "all.txt", "22 33 44")["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     judge.refuses("problem remove small", "move or delete");
     std::fs::rename(judge.path("problems/small"), judge.path("small")).unwrap();
     judge.ok("problem list").says("judged problem remove small");
     judge.ok("problem remove small");
-    ada.upload("/api/v1/problems/small/submissions", &[("1.out", b"22")]).is(404);
+    ada.upload("/api/v1/problems/small/submissions", &[("1.out", b"22")])
+        .is(404);
     ada.get("/").hides("small");
     ada.get(&format!("/submissions/{id}")).is(200);
     judge.ok("scores small").prints("accepted");
@@ -252,7 +332,10 @@ fn a_packages_page_has_its_english_statement_title_and_dialogues() {
         (".timelimit", "1"),
         ("output_validators/a.c", ""),
         ("problem_statement/problem.sv.md", "Gissa"),
-        ("problem_statement/problem.en.tex", "\\problemname{A Guess}\\begin{tabular}{cc}x & y\\end{tabular}"),
+        (
+            "problem_statement/problem.en.tex",
+            "\\problemname{A Guess}\\begin{tabular}{cc}x & y\\end{tabular}",
+        ),
         ("data/sample/1.interaction", ">5\n<right"),
         ("data/sample/1.in", "hidden"),
         ("data/sample/1.ans", ""),
@@ -277,7 +360,12 @@ fn the_scoreboard_follows_verdicts_rejudges_and_revisions() {
         judge.ok("worker --drain");
         assert_eq!(admin.get("/scores.csv").text(), judge.ok("scores --csv").stdout);
     };
-    for (client, answers) in [(&ada, "22 0 0"), (&bob, "22 33 0"), (&ada, "22 33 44"), (&ada, "22 33 44")] {
+    for (client, answers) in [
+        (&ada, "22 0 0"),
+        (&bob, "22 33 0"),
+        (&ada, "22 33 44"),
+        (&ada, "22 33 44"),
+    ] {
         client.judged("small", "all.txt", answers);
         agrees();
     }

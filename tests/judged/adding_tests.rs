@@ -3,7 +3,11 @@
 use crate::support::*;
 
 fn names(judge: &Judge) -> Vec<String> {
-    column(&judge.json("test list small"), "name").into_iter().skip(3).map(String::from).collect()
+    column(&judge.json("test list small"), "name")
+        .into_iter()
+        .skip(3)
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -11,12 +15,17 @@ fn a_test_is_written_clean_however_it_was_saved() {
     let judge = Judge::small();
     for saved in as_people_save(&MAP_55.to_lowercase()) {
         judge.write("My Corner.txt", saved);
-        judge.ok("test add small My␣Corner.txt").prints("added secret/04-my-corner");
+        judge
+            .ok("test add small My␣Corner.txt")
+            .prints("added secret/04-my-corner");
         assert_eq!(judge.read("problems/small/data/secret/04-my-corner.in"), MAP_55);
         assert_eq!(judge.read("problems/small/data/secret/04-my-corner.ans"), "55\n");
         judge.ok("test remove small 4");
     }
-    judge.pipe(MAP_55, "test add small - --sample").exits(0).prints("added sample/04 ");
+    judge
+        .pipe(MAP_55, "test add small - --sample")
+        .exits(0)
+        .prints("added sample/04 ");
 }
 
 #[test]
@@ -43,7 +52,9 @@ fn inputs_are_paired_with_answers_in_folders_and_archives() {
     assert_eq!(names(&judge), [""; 0]);
 
     judge.write("good.tgz", archives::tar_gz(&members(b"33")));
-    judge.ok("test add small good.tgz").says("left out: good.tgz/t/README.md");
+    judge
+        .ok("test add small good.tgz")
+        .says("left out: good.tgz/t/README.md");
     assert_eq!(names(&judge), ["secret/04", "secret/05", "secret/06"]);
     assert_eq!(judge.count("revisions"), 2);
 }
@@ -55,7 +66,10 @@ fn every_fault_is_reported_and_nothing_is_added() {
     judge.write("new/2.in", "2 2\nYM\n@x\n");
     judge.write("new/3.in", "2 3\nYM#\n##@\n");
     judge
-        .refuses("test add small new", "new/2.in, line 3, column 2: unknown character `x`")
+        .refuses(
+            "test add small new",
+            "new/2.in, line 3, column 2: unknown character `x`",
+        )
         .says("new/3.in, line 1, column 1");
     judge.write("wrong.txt", "56");
     judge.refuses("test add small new/1.in --answer wrong.txt", "wrong.txt disagrees");
@@ -83,13 +97,24 @@ fn a_duplicate_is_reported_and_left_out() {
 fn additions_at_the_same_time_all_land_with_numbers_of_their_own() {
     let judge = Judge::small();
     let adders: Vec<_> = (0..6)
-        .map(|seed| judge.spawn(&format!("test generate small --shape maze --size 15 --count 2 --seed {seed}00")))
+        .map(|seed| {
+            judge.spawn(&format!(
+                "test generate small --shape maze --size 15 --count 2 --seed {seed}00"
+            ))
+        })
         .collect();
     for mut adder in adders {
         assert!(adder.ends().success(), "{}", adder.log());
     }
-    assert_eq!(names(&judge), (4..16).map(|number| format!("secret/{number:02}-maze-15x15")).collect::<Vec<_>>());
-    judge.ok("test generate small --shape maze --size 15 --seed 301").prints("a duplicate");
+    assert_eq!(
+        names(&judge),
+        (4..16)
+            .map(|number| format!("secret/{number:02}-maze-15x15"))
+            .collect::<Vec<_>>()
+    );
+    judge
+        .ok("test generate small --shape maze --size 15 --seed 301")
+        .prints("a duplicate");
     judge.refuses("test generate small --shape mase", "did you mean `maze`?");
     judge.refuses("test generate small --size 201", "bad size");
 }

@@ -11,7 +11,10 @@ fn unknown_names_come_with_the_near_miss() {
     judge.refuses("list --verdict acepted", "did you mean `accepted`?");
     judge.refuses("test show small 02-x", "did you mean `02-b`?");
     let id = judge.submit("ada", "22");
-    judge.refuses(&format!("status {}g", &id[24..35]), &format!("did you mean `{}`?", &id[24..]));
+    judge.refuses(
+        &format!("status {}g", &id[24..35]),
+        &format!("did you mean `{}`?", &id[24..]),
+    );
     judge.submit("bob", "22");
     judge.refuses(&format!("status {}", &id[..4]), "fits more than one submission");
     judge.refuses("status %", "no submission");
@@ -42,12 +45,21 @@ fn files_that_cannot_be_matched_are_named() {
     for name in ["2.out", "02-b.txt", "hw1.txt", "hw2.txt"] {
         judge.write(name, "33");
     }
-    judge.refuses("submit small 2.out 02-b.txt", "two files answer secret/02-b: 2.out, 02-b.txt");
-    judge.refuses("submit small hw1.txt hw2.txt", "none of the files is named for a test: hw1.txt, hw2.txt");
+    judge.refuses(
+        "submit small 2.out 02-b.txt",
+        "two files answer secret/02-b: 2.out, 02-b.txt",
+    );
+    judge.refuses(
+        "submit small hw1.txt hw2.txt",
+        "none of the files is named for a test: hw1.txt, hw2.txt",
+    );
     judge.refuses("submit small hw1.txt hw2.txt --test 2", "one file only");
     judge.ok("submit small 2.out hw1.txt").says("left out: hw1.txt");
     judge.write("problems/small/data/sample/02-b.in", MAP_55);
-    judge.refuses("submit small 2.out", "2.out fits more than one test: sample/02-b, secret/02-b");
+    judge.refuses(
+        "submit small 2.out",
+        "2.out fits more than one test: sample/02-b, secret/02-b",
+    );
 }
 
 #[test]
@@ -57,16 +69,27 @@ fn a_bad_config_names_its_line() {
         ("\n[worker]\nslot = 2", "config.toml, line 3: unknown key `slot`"),
         ("databse = \"x\"", "did you mean `database`?"),
         ("[worker]\nlease_ms = 0", "line 2"),
-        ("database = \"mysql://me:secret@host/db\"", "cannot use this kind of database"),
+        (
+            "database = \"mysql://me:secret@host/db\"",
+            "cannot use this kind of database",
+        ),
     ] {
         judge.write("config.toml", config);
         assert!(!judge.run("list").exits(2).says(message).stderr.contains("secret"));
     }
-    judge.run("--config nowhere.toml list").exits(2).says("cannot read nowhere.toml");
+    judge
+        .run("--config nowhere.toml list")
+        .exits(2)
+        .says("cannot read nowhere.toml");
 }
 
 #[test]
 fn solve_refuses_a_map_with_no_answer_and_prints_nothing() {
-    let ran = Judge::empty().pipe(format!("{MAP_22}2 3\nYM#\n##@\n"), "solve hdu2612").exits(2);
-    assert_eq!(ran.says("standard input, line 4, column 1: this map has no KFC").stdout, "");
+    let ran = Judge::empty()
+        .pipe(format!("{MAP_22}2 3\nYM#\n##@\n"), "solve hdu2612")
+        .exits(2);
+    assert_eq!(
+        ran.says("standard input, line 4, column 1: this map has no KFC").stdout,
+        ""
+    );
 }

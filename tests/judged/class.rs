@@ -16,23 +16,41 @@ fn each_entry_is_one_users_submission_and_bad_ones_do_not_stop_the_rest() {
     std::os::unix::fs::symlink("2.txt", judge.path("class/copycat.txt")).unwrap();
 
     let ran = judge.run("submit small --each class --wait --json").exits(2);
-    let submissions =
-        ran.says("broken.zip: cannot read").says("copycat.txt").says("enqueued 4 hand-ins, refused 2").json();
+    let submissions = ran
+        .says("broken.zip: cannot read")
+        .says("copycat.txt")
+        .says("enqueued 4 hand-ins, refused 2")
+        .json();
     assert_eq!(column(&submissions, "user"), ["2", "3", "ada", "j.doe"]);
-    assert_eq!(column(&submissions, "verdict"), ["accepted", "wrong_answer", "accepted", "incomplete"]);
+    assert_eq!(
+        column(&submissions, "verdict"),
+        ["accepted", "wrong_answer", "accepted", "incomplete"]
+    );
 }
 
 #[test]
 fn five_hundred_hand_ins_are_graded_and_listed() {
     let judge = Judge::small();
     for student in 0..500 {
-        judge.write(&format!("class/s{student}.txt"), if student % 5 == 0 { "22 33 0" } else { "22 33 44" });
+        judge.write(
+            &format!("class/s{student}.txt"),
+            if student % 5 == 0 { "22 33 0" } else { "22 33 44" },
+        );
     }
     judge.run("submit small --each class --wait").exits(1);
     let count = |options: &str| judge.json(&format!("list {options}")).as_array().unwrap().len();
-    assert_eq!([count(""), count("--limit 7"), count("--all"), count("--limit 0")], [20, 7, 500, 0]);
+    assert_eq!(
+        [count(""), count("--limit 7"), count("--all"), count("--limit 0")],
+        [20, 7, 500, 0]
+    );
     assert_eq!(count("--all --verdict wrong_answer --problem small"), 100);
-    assert_eq!([count("--user s5 --verdict accepted"), count("--user s6 --verdict accepted --problem small")], [0, 1]);
+    assert_eq!(
+        [
+            count("--user s5 --verdict accepted"),
+            count("--user s6 --verdict accepted --problem small")
+        ],
+        [0, 1]
+    );
     assert_eq!(column(&judge.json("list --limit 2"), "user"), ["s499", "s498"]);
 }
 

@@ -26,11 +26,19 @@ fn kills_cuts_and_restarts_under_load_lose_nothing() {
         for (answers, verdict) in [(RIGHT, "accepted"), (WRONG, "wrong_answer")] {
             // Padding makes these go one at a time, so that every worker holds a claim for a while.
             let large = judge.flood("ada", &(answers.to_owned() + &" ".repeat(40_000)), count);
-            expected.extend(large.into_iter().chain(judge.flood("bob", answers, count)).map(|id| (id, verdict)));
+            expected.extend(
+                large
+                    .into_iter()
+                    .chain(judge.flood("bob", answers, count))
+                    .map(|id| (id, verdict)),
+            );
         }
     };
-    let all_alive =
-        || eventually("three workers are alive", || judge.json("queue")["workers"].as_array().unwrap().len() == 3);
+    let all_alive = || {
+        eventually("three workers are alive", || {
+            judge.json("queue")["workers"].as_array().unwrap().len() == 3
+        })
+    };
     all_alive();
 
     load(200);
@@ -38,7 +46,9 @@ fn kills_cuts_and_restarts_under_load_lose_nothing() {
     load(200);
     cluster.cut_off(1, true);
     workers[1].logs("ERROR");
-    eventually("the others have done its work", || judge.count("queue") == 0 && judge.count("workers") == 2);
+    eventually("the others have done its work", || {
+        judge.count("queue") == 0 && judge.count("workers") == 2
+    });
     load(200);
     cluster.cut_off(1, false);
     all_alive();
@@ -57,8 +67,11 @@ fn kills_cuts_and_restarts_under_load_lose_nothing() {
     }
 
     let listed = judge.json("list --all");
-    let verdicts: HashMap<_, _> =
-        column(&listed, "id").into_iter().map(String::from).zip(column(&listed, "verdict")).collect();
+    let verdicts: HashMap<_, _> = column(&listed, "id")
+        .into_iter()
+        .map(String::from)
+        .zip(column(&listed, "verdict"))
+        .collect();
     assert!(verdicts == expected);
     assert_eq!(judge.count("judgings"), expected.len());
     assert!(judge.sql("SELECT DISTINCT worker FROM judgings").len() >= 3);
@@ -71,7 +84,10 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
     let judge = Judge::sum().on_postgres(&cluster.local_url("judged"));
     let peek = "#include <stdio.h>\nextern char **environ;\nint main() { for (char **e = environ; *e; e++) printf(\"%s,\", *e); }";
     judge.write_all(".", &[("sum.c", SUM_C), ("peek.c", peek)]);
-    judge.write("problems/sum/output_validator/run", "#!/bin/sh\ncat > $3/judgemessage.txt\nexit 42\n");
+    judge.write(
+        "problems/sum/output_validator/run",
+        "#!/bin/sh\ncat > $3/judgemessage.txt\nexit 42\n",
+    );
     let ids = ["sum.c", "peek.c"].map(|file| judge.ok(&format!("submit sum {file}")).stdout);
     let run = |url: String, line| {
         let ran = Ran::of(&mut cluster.on_machine(0, &Judge::empty().on_postgres(&url), line), b"");
@@ -83,12 +99,19 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
     assert!(!log.contains("WARN"), "{log}");
     assert_eq!(judge.judged(&ids[0])["tests"][1]["judge_message"], "70");
     let environment = judge.judged(&ids[1])["tests"][0]["judge_message"].to_string();
-    assert!(environment.contains("PATH=") && !environment.contains(PASSWORD), "{environment}");
+    assert!(
+        environment.contains("PATH=") && !environment.contains(PASSWORD),
+        "{environment}"
+    );
 
     run(url.clone(), "backup copy.db").exits(2).says("pg_dump");
     run(cluster.remote_url("other"), "list").exits(3).says("certificate");
-    run(url.replace("verify-full", "disable"), "list").exits(3).says("no encryption");
-    run(url.replace("judged:", "judged:x"), "list").exits(3).says("password authentication failed");
+    run(url.replace("verify-full", "disable"), "list")
+        .exits(3)
+        .says("no encryption");
+    run(url.replace("judged:", "judged:x"), "list")
+        .exits(3)
+        .says("password authentication failed");
     judge.sql("UPDATE _sqlx_migrations SET version = 99");
     run(url.clone(), "list").exits(3).says("newer release");
     judge.sql("DROP TABLE judgings CASCADE");
@@ -107,14 +130,24 @@ fn a_missing_or_out_of_date_folder_never_rolls_a_problem_back() {
     assert_eq!([&second, &late, &bare].map(tests), [4, 4, 4]);
     second.ok("problem list").says("is not the revision in force");
     assert_eq!(bare.ok("problem list").stderr, "");
-    second.write("problems/small/problem.toml", second.read("problems/small/problem.toml") + "title = 'Stale'\n");
+    second.write(
+        "problems/small/problem.toml",
+        second.read("problems/small/problem.toml") + "title = 'Stale'\n",
+    );
     assert_eq!(tests(&second), 4);
     second.refuses("test remove small 2", "is not the revision in force");
-    bare.pipe(MAP_55, "test add small -").exits(2).says("no folder for small");
+    bare.pipe(MAP_55, "test add small -")
+        .exits(2)
+        .says("no folder for small");
 
     // A folder that has caught up may lead, but only the one that led may go back.
     let added = "problems/small/data/secret/04";
-    let copy = |extension| late.write(&format!("{added}.{extension}"), first.read(&format!("{added}.{extension}")));
+    let copy = |extension| {
+        late.write(
+            &format!("{added}.{extension}"),
+            first.read(&format!("{added}.{extension}")),
+        )
+    };
     let remove = |judge: &Judge| {
         ["in", "ans"].map(|extension| fs::remove_file(judge.path(format!("{added}.{extension}"))).unwrap())
     };

@@ -20,7 +20,10 @@ struct Target {
 /// A right program that first tries something. `held` is false if the attempt succeeded.
 fn attempt(held: &str) -> String {
     let headers = "stdio stdlib string unistd fcntl signal pthread dirent sys/mman sys/socket sys/shm sys/stat sys/syscall sys/ptrace sys/prctl sched netinet/in";
-    let includes: String = headers.split(' ').map(|header| format!("#include <{header}.h>\n")).collect();
+    let includes: String = headers
+        .split(' ')
+        .map(|header| format!("#include <{header}.h>\n"))
+        .collect();
     format!(
         "#define _GNU_SOURCE\n{includes}void *rest(void *_) {{ pause(); return 0; }}
          void *hog(void *_) {{ usleep(50000); for (int i = 0; i < 300; i++) {{ volatile char *p = malloc(1 << 20); for (int j = 0; j < 1 << 20; j += 4096) p[j] = 1; }} pause(); return 0; }}
@@ -34,9 +37,23 @@ impl Target {
         let judge = Judge::sum();
         judge.write("config.toml", "");
         // The user may not be able to reach the build folder.
-        assert!(Command::new("cp").arg(BINARY).arg(judge.path("judged")).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg(BINARY)
+                .arg(judge.path("judged"))
+                .status()
+                .unwrap()
+                .success()
+        );
         if let Some(user) = user {
-            assert!(judge.program("chown").args(["-R", &format!("{user}:{user}"), "."]).status().unwrap().success());
+            assert!(
+                judge
+                    .program("chown")
+                    .args(["-R", &format!("{user}:{user}"), "."])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
         }
         Self { judge, user }
     }
@@ -53,7 +70,10 @@ impl Target {
     #[track_caller]
     fn gives(&self, source: &str, verdict: &str) -> String {
         self.judge.write("a.c", source);
-        let ran = Ran::of(&mut self.command(self.judge.path("judged"), "submit sum a.c --wait --json"), b"");
+        let ran = Ran::of(
+            &mut self.command(self.judge.path("judged"), "submit sum a.c --wait --json"),
+            b"",
+        );
         assert_eq!(ran.json()["verdict"], verdict, "{source}\n{ran:?}");
         ran.stdout
     }
@@ -70,10 +90,16 @@ impl Target {
         }
         assert!(
             !self
-                .gives(&format!("#include \"{here}problems/sum/data/secret/2.ans\""), "compile_error")
+                .gives(
+                    &format!("#include \"{here}problems/sum/data/secret/2.ans\""),
+                    "compile_error"
+                )
                 .contains("| 70")
         );
-        self.gives(&format!("asm(\".incbin \\\"{here}config.toml\\\"\");\n{SUM_C}"), "compile_error");
+        self.gives(
+            &format!("asm(\".incbin \\\"{here}config.toml\\\"\");\n{SUM_C}"),
+            "compile_error",
+        );
         for held in [
             "return !getenv(\"JUDGE_SECRET\") && open(\"/proc/1/environ\", O_RDONLY) < 0 && getuid() != 0;",
             "for (int fd = 3; fd < 1024; fd++) if (fcntl(fd, F_GETFD) >= 0) return 0; return write(0, \"x\", 1) < 0;",
@@ -100,13 +126,19 @@ impl Target {
         assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 
         let mut neighbour = Background::start(&mut self.command("sleep", "600"));
-        self.gives(&attempt(&format!("return kill({}, SIGKILL) < 0;", neighbour.child.id())), "accepted");
+        self.gives(
+            &attempt(&format!("return kill({}, SIGKILL) < 0;", neighbour.child.id())),
+            "accepted",
+        );
         assert!(neighbour.child.try_wait().unwrap().is_none());
     }
 
     fn check_exhaustion(&self) {
         for (held, verdict) in [
-            ("int child = fork(); if (!child) _exit(0); return child < 0;", "accepted"),
+            (
+                "int child = fork(); if (!child) _exit(0); return child < 0;",
+                "accepted",
+            ),
             (
                 "pthread_t t; for (int i = 0; i < 2000; i++) if (pthread_create(&t, 0, rest, 0)) return 1; return 0;",
                 "accepted",
@@ -119,7 +151,10 @@ impl Target {
                 "static char b[1 << 19]; char n[9]; for (int i = 0; i < 40; i++) { sprintf(n, \"%d\", i); if (write(creat(n, 0600), b, sizeof b) < 1) return 1; } return 0;",
                 "accepted",
             ),
-            ("pthread_t t; pthread_create(&t, 0, hog, 0); pthread_exit(0);", "memory_limit_exceeded"),
+            (
+                "pthread_t t; pthread_create(&t, 0, hog, 0); pthread_exit(0);",
+                "memory_limit_exceeded",
+            ),
             // Reading untouched memory takes page tables and nothing else.
             (
                 "volatile char *p = mmap(0, 1L << 37, 1, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0); for (long i = 0; i < 1L << 37; i += 1 << 21) p[i]; return usleep(300000) < 0;",
@@ -128,8 +163,14 @@ impl Target {
         ] {
             self.gives(&attempt(held), verdict);
         }
-        self.judge.write("problems/sum/problem.toml", "[limits]\ncompile_mib = 200\ntime_ms = 600000\n");
-        assert!(self.gives("#include \"/dev/urandom\"", "compile_error").contains("more than 200 MiB"));
+        self.judge.write(
+            "problems/sum/problem.toml",
+            "[limits]\ncompile_mib = 200\ntime_ms = 600000\n",
+        );
+        assert!(
+            self.gives("#include \"/dev/urandom\"", "compile_error")
+                .contains("more than 200 MiB")
+        );
     }
 
     fn check_lifetime(&self) {
@@ -142,7 +183,9 @@ impl Target {
         };
         self.judge.write(
             "a.c",
-            attempt(&format!("prctl(PR_SET_NAME, \"{name}\"); prctl(PR_SET_PDEATHSIG, 0); return sleep(200);")),
+            attempt(&format!(
+                "prctl(PR_SET_NAME, \"{name}\"); prctl(PR_SET_PDEATHSIG, 0); return sleep(200);"
+            )),
         );
         let worker = Background::start(&mut self.command(self.judge.path("judged"), "submit sum a.c --wait"));
         eventually("the program runs", is_alive);
@@ -184,6 +227,14 @@ fn the_judges_files_stay_hidden_inside_a_folder_that_is_shown() {
     fs::set_permissions(&here, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     judge.write("config.toml", format!("[languages.c]\nshow = ['{here}']"));
     let unseen = |path: &str| format!("read(open(\"{here}{path}\", O_RDONLY), &c, 1) < 1");
-    let hidden = ["config.toml", "problems/sum/data/secret/2.ans", "data/judged.db"].map(unseen).join(" && ");
-    judge.gives("sum", "a.c", attempt(&format!("char c; return !({}) && {hidden};", unseen("a.c"))), "accepted", "");
+    let hidden = ["config.toml", "problems/sum/data/secret/2.ans", "data/judged.db"]
+        .map(unseen)
+        .join(" && ");
+    judge.gives(
+        "sum",
+        "a.c",
+        attempt(&format!("char c; return !({}) && {hidden};", unseen("a.c"))),
+        "accepted",
+        "",
+    );
 }

@@ -7,9 +7,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use judged::compare::Comparison;
 use judged::config::Config;
 use judged::model::{ContentHash, RevisionId};
-use judged::problem::{Known, Listing, Revision, pairing};
+use judged::package::{KnownFiles, Listing};
+use judged::problem::Revision;
 use judged::reference::{Reference, hdu2612::FindAWay};
 use judged::service::{HandIn, class_list};
+use judged::upload::pairing;
 
 use crate::support::*;
 
@@ -28,29 +30,44 @@ fn fuzz(seeds: &[&[u8]], mut target: impl FnMut(usize, &[u8])) {
             let new = match rng.u8(..5) {
                 0 => Vec::new(),
                 1 => vec![rng.u8(..)],
-                2 => other[rng.usize(..other.len())..].iter().take(rng.usize(..40)).copied().collect(),
+                2 => other[rng.usize(..other.len())..]
+                    .iter()
+                    .take(rng.usize(..40))
+                    .copied()
+                    .collect(),
                 _ => pieces[rng.usize(..pieces.len())].to_vec(),
             };
             let length = if rng.bool() { new.len() } else { rng.usize(..4) };
             bytes.splice(start..bytes.len().min(start + length), new);
         }
-        assert!(catch_unwind(AssertUnwindSafe(|| target(which, &bytes))).is_ok(), "on b\"{}\"", bytes.escape_ascii());
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| target(which, &bytes))).is_ok(),
+            "on b\"{}\"",
+            bytes.escape_ascii()
+        );
     }
 }
 
 #[test]
 fn maps() {
-    fuzz(&[MAP_22.as_bytes(), b"4 4\r\nY.#@\r\n....\r\n.#..\r\n@..M\r\n\r\n2 3\ny.@\nm..\n"], |_, bytes| {
-        let solved =
-            FindAWay.solve(&mut std::io::BufReader::with_capacity(3, bytes)).map_err(|error| error.to_string());
-        let validated = FindAWay.validate(bytes).map_err(|error| error.to_string());
-        assert_eq!(solved.as_ref(), validated.as_ref().map(|clean| &clean.output));
-        let pictures = FindAWay.pictures(bytes, 0..9);
-        if let Ok(clean) = validated {
-            assert_eq!(FindAWay.solve(&mut &clean.input[..]).unwrap(), clean.output);
-            assert_eq!(pictures.len(), clean.output.split(|&byte| byte == b'\n').count() - 1);
-        }
-    });
+    fuzz(
+        &[
+            MAP_22.as_bytes(),
+            b"4 4\r\nY.#@\r\n....\r\n.#..\r\n@..M\r\n\r\n2 3\ny.@\nm..\n",
+        ],
+        |_, bytes| {
+            let solved = FindAWay
+                .solve(&mut std::io::BufReader::with_capacity(3, bytes))
+                .map_err(|error| error.to_string());
+            let validated = FindAWay.validate(bytes).map_err(|error| error.to_string());
+            assert_eq!(solved.as_ref(), validated.as_ref().map(|clean| &clean.output));
+            let pictures = FindAWay.pictures(bytes, 0..9);
+            if let Ok(clean) = validated {
+                assert_eq!(FindAWay.solve(&mut &clean.input[..]).unwrap(), clean.output);
+                assert_eq!(pictures.len(), clean.output.split(|&byte| byte == b'\n').count() - 1);
+            }
+        },
+    );
 }
 
 #[test]
@@ -79,17 +96,35 @@ fn outputs() {
 #[test]
 fn hand_in_names_and_archives() {
     let (judge, config) = (Judge::small(), Config::default());
-    judge.write("problems/small/problem.toml", "reference = 'hdu2612'\naccepts = ['answers', 'programs']");
-    let problem = Listing::scan(&judge.path("problems/small")).unwrap().read(&Known::default()).unwrap().problem.into();
-    let revision = Revision { id: RevisionId(1), hash: ContentHash::of(b""), name: "small".into(), problem };
+    judge.write(
+        "problems/small/problem.toml",
+        "reference = 'hdu2612'\naccepts = ['answers', 'programs']",
+    );
+    let problem = Listing::scan(&judge.path("problems/small"))
+        .unwrap()
+        .read(&KnownFiles::default())
+        .unwrap()
+        .problem
+        .into();
+    let revision = Revision {
+        id: RevisionId(1),
+        hash: ContentHash::of(b""),
+        name: "small".into(),
+        problem,
+    };
     let hand_in = |files: Vec<(String, &[u8])>, language: Option<&str>| {
         let mut hand_in = HandIn::new(&config, "ada".parse().unwrap());
         hand_in.language = language.map(String::from);
-        let _ = files.iter().try_for_each(|(name, bytes)| hand_in.intake.add_bytes(bytes, name));
+        let _ = files
+            .iter()
+            .try_for_each(|(name, bytes)| hand_in.intake.add_bytes(bytes, name));
         let _ = pairing::pair_up(hand_in.intake.files.clone());
         if let Ok(prepared) = hand_in.prepare(&revision) {
             let submission = prepared.submission;
-            assert_eq!(submission.layout.iter().map(|file| file.1).sum::<usize>(), submission.contents.len());
+            assert_eq!(
+                submission.layout.iter().map(|file| file.1).sum::<usize>(),
+                submission.contents.len()
+            );
             assert!(
                 language.is_none()
                     || submission
@@ -100,17 +135,25 @@ fn hand_in_names_and_archives() {
         }
     };
     fuzz(
-        &[b"a/sample/01.OUT\noutput_002.txt\n03-c.in.out", b"src/Main.java\nsrc/b/Other.java", b"in/1.txt\nans/1.txt"],
+        &[
+            b"a/sample/01.OUT\noutput_002.txt\n03-c.in.out",
+            b"src/Main.java\nsrc/b/Other.java",
+            b"in/1.txt\nans/1.txt",
+        ],
         |which, names| {
             let names = String::from_utf8_lossy(names);
-            hand_in(names.lines().map(|name| (name.into(), &b"22"[..])).collect(), (which == 1).then_some("java"));
+            hand_in(
+                names.lines().map(|name| (name.into(), &b"22"[..])).collect(),
+                (which == 1).then_some("java"),
+            );
             let _ = class_list(names.as_bytes());
         },
     );
     let members: [(&str, &[u8]); 2] = [("a\\1.out", b"22"), ("2.out", b"33")];
-    fuzz(&[&archives::zip(&members), &archives::tar_gz(&members)], |which, bytes| {
-        hand_in(vec![(["a.zip", "a.tar.gz"][which].into(), bytes)], None)
-    });
+    fuzz(
+        &[&archives::zip(&members), &archives::tar_gz(&members)],
+        |which, bytes| hand_in(vec![(["a.zip", "a.tar.gz"][which].into(), bytes)], None),
+    );
 }
 
 #[test]
@@ -128,7 +171,10 @@ fn manifests() {
             "data/secret/test_group.yaml",
             "max_score: 100\nscore_aggregation: sum\noutput_validator_args: [case_sensitive]",
         ),
-        ("data/secret/b/test_group.yaml", "max_score: 40\nrequire_pass: [sample, secret/a]\nargs: [x]"),
+        (
+            "data/secret/b/test_group.yaml",
+            "max_score: 40\nrequire_pass: [sample, secret/a]\nargs: [x]",
+        ),
         (
             "data/secret/a/testdata.yaml",
             "on_reject: continue\nrange: 0 50\naccept_score: 5\ngrader_flags: min first_error",
@@ -147,14 +193,27 @@ fn manifests() {
     for test in ["sample/1", "secret/a/2", "secret/b/3"] {
         judge.write_all("data", &[(&format!("{test}.in"), "1"), (&format!("{test}.ans"), "1")]);
     }
-    judge.write_all(".", &[("submissions/accepted/a.c", "{{n}}"), ("data/secret/a/test_group.yaml", "max_score: 60")]);
+    judge.write_all(
+        ".",
+        &[
+            ("submissions/accepted/a.c", "{{n}}"),
+            ("data/secret/a/test_group.yaml", "max_score: 60"),
+        ],
+    );
     judge.write_all(".", &files);
-    let read = || Listing::scan(&judge.path("")).unwrap().read_draft(&Known::default());
+    let read = || {
+        Listing::scan(&judge.path(""))
+            .unwrap()
+            .read_draft(&KnownFiles::default())
+    };
     read().map(drop).unwrap();
     fuzz(&files.map(|(_, text)| text.as_bytes()), |which, bytes| {
         let (name, original) = files[which];
         judge.write(name, bytes);
-        judge.write_all(".", &[("problem.yaml", "type: scoring")][..usize::from(name.ends_with("testdata.yaml"))]);
+        judge.write_all(
+            ".",
+            &[("problem.yaml", "type: scoring")][..usize::from(name.ends_with("testdata.yaml"))],
+        );
         let _ = Config::read(&judge.path("config.toml"));
         if let Ok((reading, _)) = read() {
             // What is published must open again.

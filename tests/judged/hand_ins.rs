@@ -11,9 +11,11 @@ fn answers_are_accepted_however_they_were_saved() {
     for saved in as_people_save("22\n33\n44\n") {
         judge.pipe(saved, "submit small - --wait").exits(0);
     }
-    for (file, saved) in
-        [("01.OUT", b"\xEF\xBB\xBF22".to_vec()), ("2.txt", utf16("33\r\n")), ("Output_003.txt", b"44 ".to_vec())]
-    {
+    for (file, saved) in [
+        ("01.OUT", b"\xEF\xBB\xBF22".to_vec()),
+        ("2.txt", utf16("33\r\n")),
+        ("Output_003.txt", b"44 ".to_vec()),
+    ] {
         judge.write(&format!("张三 的作业/{file}"), saved);
     }
     judge.ok("submit small 张三␣的作业/ --wait");
@@ -23,7 +25,10 @@ fn answers_are_accepted_however_they_were_saved() {
 fn settings_saved_on_windows_are_read() {
     let judge = Judge::small().on_sqlite();
     let configs = as_people_save("database = 'store\\j.db'\n[worker]\nslots = 1\n");
-    for (config, manifest) in configs.into_iter().zip(as_people_save("title = \"寻路\"\nreference = \"hdu2612\"\n")) {
+    for (config, manifest) in configs
+        .into_iter()
+        .zip(as_people_save("title = \"寻路\"\nreference = \"hdu2612\"\n"))
+    {
         judge.write("config.toml", config);
         judge.write("problems/small/problem.toml", manifest);
         assert_eq!(judge.ok("problem list").prints("寻路").stderr, "");
@@ -62,8 +67,14 @@ fn links_are_followed_only_within_a_hand_in() {
     symlink("..", judge.path("mine/up")).unwrap();
     judge.write("mine.tgz", tar_gz(&[("1.out", b"22"), ("2.out", b"->key.txt")]));
     for path in ["mine", "mine.tgz"] {
-        let ran = judge.run(&format!("submit small {path} --wait --json")).exits(1).says("not followed");
-        assert_eq!(column(&ran.json()["tests"], "verdict"), ["accepted", "missing", "missing"]);
+        let ran = judge
+            .run(&format!("submit small {path} --wait --json"))
+            .exits(1)
+            .says("not followed");
+        assert_eq!(
+            column(&ran.json()["tests"], "verdict"),
+            ["accepted", "missing", "missing"]
+        );
     }
 }
 
@@ -73,12 +84,15 @@ fn hand_ins_past_the_limits_are_refused_in_every_form() {
     let half = vec![b' '; 600_000];
     let large: [(&str, &[u8]); 2] = [("1.out", &half), ("2.out", &half)];
     let many: [(&str, &[u8]); 4] = [("1.out", b""), ("2.out", b""), ("3.out", b""), ("4.out", b"")];
-    for (name, members, message) in
-        [("large", &large[..], "limits.submission_mib"), ("many", &many, "limits.submission_files")]
-    {
+    for (name, members, message) in [
+        ("large", &large[..], "limits.submission_mib"),
+        ("many", &many, "limits.submission_files"),
+    ] {
         judge.write(&format!("{name}.zip"), zip(members));
         judge.write(&format!("{name}.tgz"), tar_gz(members));
-        members.iter().for_each(|(file, bytes)| judge.write(&format!("{name}/{file}"), bytes));
+        members
+            .iter()
+            .for_each(|(file, bytes)| judge.write(&format!("{name}/{file}"), bytes));
         for ending in [".zip", ".tgz", ""] {
             judge.refuses(&format!("submit small {name}{ending}"), message);
         }

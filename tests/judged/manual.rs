@@ -6,21 +6,30 @@ use crate::support::*;
 
 fn blocks(page: &str, kind: &str) -> String {
     let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
-    let blocks: String =
-        text.split(&format!("```{kind}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    let blocks: String = text
+        .split(&format!("```{kind}\n"))
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap())
+        .collect();
     assert!(!blocks.is_empty(), "{page}");
     blocks
 }
 
 #[track_caller]
 fn run(judge: &Judge, script: &str) -> Ran {
-    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}",
+        Path::new(BINARY).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     Ran::of(judge.program("sh").args(["-exc", script]).env("PATH", path), b"").exits(0)
 }
 
 #[test]
 fn the_readmes_examples_work() {
-    run(&Judge::empty(), &blocks("README.md", "sh")).prints("accepted").prints("added secret/32-corner");
+    run(&Judge::empty(), &blocks("README.md", "sh"))
+        .prints("accepted")
+        .prints("added secret/32-corner");
     let first = blocks("README.md", "console")
         .lines()
         .find_map(|line| line.strip_prefix("$ cargo run --release -- ").map(String::from));
@@ -35,10 +44,20 @@ fn the_examples_in_docs_work() {
     }
     let judge = Judge::bundled();
     let server = judge.serve("");
-    run(&judge, &blocks("docs/http.md", "sh").replace("http://127.0.0.1:2612", &server.url)).prints("secret/32-corner");
+    run(
+        &judge,
+        &blocks("docs/http.md", "sh").replace("http://127.0.0.1:2612", &server.url),
+    )
+    .prints("secret/32-corner");
     let judge = Judge::sum();
     judge.write("config.toml", blocks("docs/languages.md", "toml"));
-    judge.gives("sum", "a.pl", "my ($a, $b) = split ' ', <>; print $a + $b;", "accepted", "perl");
+    judge.gives(
+        "sum",
+        "a.pl",
+        "my ($a, $b) = split ' ', <>; print $a + $b;",
+        "accepted",
+        "perl",
+    );
 }
 
 #[test]
@@ -47,8 +66,16 @@ fn the_help_of_every_command_has_an_example() {
     let mut commands = vec![String::new()];
     let mut count = 0;
     while let Some(command) = commands.pop() {
-        let help = judge.ok(&format!("{command} --help")).prints("Example").prints(&format!("judged{command} ")).stdout;
-        let listed = help.split("Commands:\n").skip(1).flat_map(str::lines).take_while(|line| !line.is_empty());
+        let help = judge
+            .ok(&format!("{command} --help"))
+            .prints("Example")
+            .prints(&format!("judged{command} "))
+            .stdout;
+        let listed = help
+            .split("Commands:\n")
+            .skip(1)
+            .flat_map(str::lines)
+            .take_while(|line| !line.is_empty());
         let names = listed
             .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
             .filter(|name| !["", "help"].contains(name));

@@ -65,15 +65,24 @@ impl Program {
         let mut seen = vec![[false; SIDE]; SIDE];
         seen[start.0][start.1] = true;
         let mut queue = VecDeque::from([(start, 0)]);
-        while let Some(((row, column), steps)) =
-            if mistake == M::DepthFirst { queue.pop_back() } else { queue.pop_front() }
-        {
-            self.distances[person][row][column] = if mistake == M::ByteDistances { steps % 256 } else { steps };
+        while let Some(((row, column), steps)) = if mistake == M::DepthFirst {
+            queue.pop_back()
+        } else {
+            queue.pop_front()
+        } {
+            self.distances[person][row][column] = if mistake == M::ByteDistances {
+                steps % 256
+            } else {
+                steps
+            };
             if mistake == M::KfcIsADeadEnd && self.cells[row][column] == b'@' {
                 continue;
             }
             for (direction, (down, right)) in
-                STEPS.into_iter().enumerate().take(if mistake == M::Diagonals { 8 } else { 4 })
+                STEPS
+                    .into_iter()
+                    .enumerate()
+                    .take(if mistake == M::Diagonals { 8 } else { 4 })
             {
                 let (mut r, mut c) = ((row as i64 + down) as usize, (column as i64 + right) as usize);
                 if mistake == M::WrapsAround {
@@ -99,7 +108,9 @@ impl Program {
             cells[..row.len()].copy_from_slice(row.as_bytes());
         }
         let places = |wanted: char| {
-            rows.iter().enumerate().flat_map(move |(r, row)| row.match_indices(wanted).map(move |(c, _)| (r, c)))
+            rows.iter()
+                .enumerate()
+                .flat_map(move |(r, row)| row.match_indices(wanted).map(move |(c, _)| (r, c)))
         };
         let starts = ['Y', 'M'].map(|person| places(person).next().unwrap());
         for (person, start) in starts.into_iter().enumerate() {
@@ -128,7 +139,11 @@ impl Program {
 
 fn passes(mistake: Mistake, test: &str) -> bool {
     let read = |extension| {
-        fs::read_to_string(format!("{}/problems/hdu2612/data/{test}.{extension}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        fs::read_to_string(format!(
+            "{}/problems/hdu2612/data/{test}.{extension}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap()
     };
     let mut program = Program {
         mistake,
@@ -139,7 +154,10 @@ fn passes(mistake: Mistake, test: &str) -> bool {
     let (input, mut output) = (read("in"), String::new());
     let mut lines = input.lines();
     while let Some(size) = lines.next() {
-        let rows: Vec<_> = lines.by_ref().take(size.split(' ').next().unwrap().parse().unwrap()).collect();
+        let rows: Vec<_> = lines
+            .by_ref()
+            .take(size.split(' ').next().unwrap().parse().unwrap())
+            .collect();
         output += &format!("{}\n", program.answer(&rows));
     }
     output == read("ans")
@@ -156,11 +174,17 @@ fn each_mistake_fails_the_test_that_is_named_for_it() {
         ("08-stale-distances", &[M::StaleDistances]),
         ("09-stale-best", &[M::StaleBest]),
         ("10-shrinking-maps", &[M::StaleCells]),
-        ("11-nearest-is-not-best", &[M::NearestTo(0), M::NearestTo(1), M::FirstKfc, M::LastKfc]),
+        (
+            "11-nearest-is-not-best",
+            &[M::NearestTo(0), M::NearestTo(1), M::FirstKfc, M::LastKfc],
+        ),
         ("12-sum-not-longer-walk", &[M::LongerWalkOnly]),
         ("13-no-diagonal-steps", &[M::Diagonals]),
         ("14-no-wrapping", &[M::WrapsAround]),
-        ("15-every-direction", &[M::NeverSteps(0), M::NeverSteps(1), M::NeverSteps(2), M::NeverSteps(3)]),
+        (
+            "15-every-direction",
+            &[M::NeverSteps(0), M::NeverSteps(1), M::NeverSteps(2), M::NeverSteps(3)],
+        ),
         ("16-last-row-and-column", &[M::SkipsLastRow, M::SkipsLastColumn]),
         ("17-kfc-off-the-way", &[M::OneWalkFromYToM]),
         ("18-two-rows", &[M::SquareMaps, M::ByteDistances]),

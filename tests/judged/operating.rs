@@ -12,7 +12,10 @@ fn queue_shows_depth_wait_workers_and_throughput() {
     let judge = Judge::small();
     judge.flood("ada", "22", 37);
     let queue = judge.json("queue");
-    assert_eq!([&queue["queued"], &queue["running"], &queue["judged_last_minute"]], [37, 0, 0]);
+    assert_eq!(
+        [&queue["queued"], &queue["running"], &queue["judged_last_minute"]],
+        [37, 0, 0]
+    );
     assert!(queue["oldest_wait_us"].as_u64() > Some(0));
     let _worker = judge.worker();
     eventually("all are judged", || judge.json("queue")["judged_last_minute"] == 37);
@@ -31,7 +34,12 @@ fn json_logs_carry_the_submissions_id() {
     let id = judge.submit("ada", "22 33 44");
     let log = judge.ok("worker --drain --log-format json").stderr;
     let lines: Vec<serde_json::Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert!(lines.iter().any(|line| line["submission"] == id && line["verdict"] == "accepted"), "{log}");
+    assert!(
+        lines
+            .iter()
+            .any(|line| line["submission"] == id && line["verdict"] == "accepted"),
+        "{log}"
+    );
 }
 
 #[test]
@@ -50,7 +58,13 @@ fn a_backup_taken_under_load_restores_to_a_working_judge() {
     restored.ok("worker --drain");
     assert_eq!(restored.count("judgings WHERE verdict = 'accepted'"), 1500);
     restored.pipe("22 33 44", "submit small - --wait").exits(0);
-    assert_eq!([restored.sql("PRAGMA integrity_check"), restored.sql("PRAGMA journal_mode")], [["ok"], ["wal"]]);
+    assert_eq!(
+        [
+            restored.sql("PRAGMA integrity_check"),
+            restored.sql("PRAGMA journal_mode")
+        ],
+        [["ok"], ["wal"]]
+    );
 }
 
 #[test]
@@ -80,7 +94,16 @@ fn on_a_full_disk_submit_fails_clearly_and_the_worker_resumes_when_there_is_room
     holder.logs("mounted");
     let inside = |line: &str| {
         let mut command = judge.program("nsenter");
-        command.args(["-U", "-m", "-w", "--preserve-credentials", "-t", &holder.child.id().to_string(), "sh", "-c"]);
+        command.args([
+            "-U",
+            "-m",
+            "-w",
+            "--preserve-credentials",
+            "-t",
+            &holder.child.id().to_string(),
+            "sh",
+            "-c",
+        ]);
         command.arg(format!("exec {line}")).env("J", BINARY);
         command
     };
@@ -89,7 +112,9 @@ fn on_a_full_disk_submit_fails_clearly_and_the_worker_resumes_when_there_is_room
     run("\"$J\" submit small - --wait").exits(0);
     let mut worker = Background::start(&mut inside("\"$J\" worker"));
     worker.logs("in force");
-    eventually("the worker is listed", || run("\"$J\" queue").stdout.contains("1 alive"));
+    eventually("the worker is listed", || {
+        run("\"$J\" queue").stdout.contains("1 alive")
+    });
     let id = run("\"$J\" submit small -").exits(0).stdout;
     run("cp /dev/zero data/filler").says("No space");
     let mut accepted = 2;
@@ -105,7 +130,9 @@ fn on_a_full_disk_submit_fails_clearly_and_the_worker_resumes_when_there_is_room
     run("rm data/filler").exits(0);
     run("\"$J\" submit small -").exits(0);
     worker.logs(id.trim());
-    eventually("the worker has judged them all", || worker.log().matches("verdict=accepted").count() == accepted);
+    eventually("the worker has judged them all", || {
+        worker.log().matches("verdict=accepted").count() == accepted
+    });
     worker.stops_cleanly(Signal::TERM);
 }
 
@@ -116,8 +143,15 @@ fn the_views_answer_questions_in_sqlite3() {
     judge.write("mine/1.out", "22\n");
     judge.write("mine/3.out", "45\n");
     judge.run("submit small mine --user ada --wait").exits(1);
-    let ask = |query: &str| Ran::of(judge.program("sqlite3").args(["data/judged.db", query]), b"").exits(0).stdout;
-    assert_eq!(ask("SELECT user_name, verdict, score FROM verdicts"), "ada|wrong_answer|33.3\n");
+    let ask = |query: &str| {
+        Ran::of(judge.program("sqlite3").args(["data/judged.db", query]), b"")
+            .exits(0)
+            .stdout
+    };
+    assert_eq!(
+        ask("SELECT user_name, verdict, score FROM verdicts"),
+        "ada|wrong_answer|33.3\n"
+    );
     assert_eq!(
         ask("SELECT test, verdict, reference_us > 0, compare_us > 0, message FROM test_results"),
         "sample/01|accepted|1|1|\nsecret/02-b|missing|1||\nsecret/03-c|wrong_answer|1|1|line 1: expected 44, got 45\n"

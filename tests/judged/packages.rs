@@ -28,7 +28,10 @@ fn package(settings: &str, tests: &[&str], files: &[(&str, &str)]) -> Judge {
     judge.write("problems/p/problem.yaml", settings);
     for test in tests {
         let number = format!("{}\n", test.rsplit('/').next().unwrap());
-        judge.write_all("problems/p/data", &[(&format!("{test}.in"), &number), (&format!("{test}.ans"), &number)]);
+        judge.write_all(
+            "problems/p/data",
+            &[(&format!("{test}.in"), &number), (&format!("{test}.ans"), &number)],
+        );
     }
     judge.write_all("problems/p", files);
     judge
@@ -43,7 +46,11 @@ fn what_is_not_implemented_is_refused_by_name() {
         ("grading: {objective: min}", "x", "`objective: min`"),
         (MODERN, "static_validator/a.c", "static validators"),
         ("validation: custom", "x", "the package has none"),
-        ("validator_flags: float_tolerence 1", "x", "did you mean `float_tolerance`?"),
+        (
+            "validator_flags: float_tolerence 1",
+            "x",
+            "did you mean `float_tolerance`?",
+        ),
         ("limits:\n  memory: lots", "x", "line 2"),
         ("", "x", "no accepted submission to derive one from"),
         (MODERN, ".timelimit", "elsewhere the package says 1000 ms"),
@@ -60,7 +67,11 @@ fn the_liberties_of_real_packages_are_taken_in_stride() {
     let judge = package(
         settings,
         &["secret/2", "secret/10"],
-        &[("domjudge-problem.ini", ini), ("data/testdata.yaml", "# nothing"), ("data/invalid_input/1.in", "?")],
+        &[
+            ("domjudge-problem.ini", ini),
+            ("data/testdata.yaml", "# nothing"),
+            ("data/invalid_input/1.in", "?"),
+        ],
     );
     symlink("nowhere", judge.path("problems/p/problem.pdf")).unwrap();
     symlink("secret", judge.path("problems/p/data/sample")).unwrap();
@@ -69,7 +80,10 @@ fn the_liberties_of_real_packages_are_taken_in_stride() {
         [&problem["title"], &problem["time_ms"], &problem["accepts"]],
         [&json!("Named here"), &json!(2500), &json!(["program"])]
     );
-    assert_eq!(column(&judge.json("test list p"), "name"), ["sample/10", "sample/2", "secret/10", "secret/2"]);
+    assert_eq!(
+        column(&judge.json("test list p"), "name"),
+        ["sample/10", "sample/2", "secret/10", "secret/2"]
+    );
 }
 
 #[test]
@@ -90,12 +104,21 @@ fn packages_and_loose_tests_are_imported_whole_or_not_at_all() {
 
     judge.write("half.zip", archives::zip(&members[..3]));
     judge.refuses("problem import half.zip", "half/data/secret/1.in has no answer");
-    judge.write("loose.zip", archives::zip(&[("1.in", b"1"), ("1.out", b"1"), ("10.in", b"2"), ("10.out", b"2")]));
+    judge.write(
+        "loose.zip",
+        archives::zip(&[("1.in", b"1"), ("1.out", b"1"), ("10.in", b"2"), ("10.out", b"2")]),
+    );
     judge.ok("problem import loose.zip --name plain").prints("with 2 tests");
-    judge.write("spj.zip", archives::zip(&[("1.in", b"1"), ("1.out", b"1"), ("spj.cpp", b"")]));
+    judge.write(
+        "spj.zip",
+        archives::zip(&[("1.in", b"1"), ("1.out", b"1"), ("spj.cpp", b"")]),
+    );
     judge.refuses("problem import spj.zip", "name this checker");
     judge.write_all("problems/dropped", &[("1.in", "1"), ("1.out", "1")]);
-    assert_eq!(column(&judge.json("problem list"), "name"), ["dropped", "linked", "plain", "sum"]);
+    assert_eq!(
+        column(&judge.json("problem list"), "name"),
+        ["dropped", "linked", "plain", "sum"]
+    );
     assert_eq!(judge.json("test show dropped 1")["expected"], "1");
 }
 
@@ -106,8 +129,14 @@ fn a_time_limit_is_derived_and_stored() {
         "#include <time.h>\n__attribute__((constructor)) void busy() {{ while (clock() < CLOCKS_PER_SEC / 4); }}\n{}",
         echo_below(9)
     );
-    let judge =
-        package("", &["secret/1"], &[("submissions/accepted/slow.c", &slow), ("submissions/accepted/other.hs", "")]);
+    let judge = package(
+        "",
+        &["secret/1"],
+        &[
+            ("submissions/accepted/slow.c", &slow),
+            ("submissions/accepted/other.hs", ""),
+        ],
+    );
     assert_eq!(judge.json("problem show p")["time_ms"], json!(null));
     judge.gives("p", "a.c", echo_below(9), "accepted", "");
     assert_eq!(judge.json("problem show p")["time_ms"], 2000);
@@ -119,8 +148,11 @@ fn a_checker_decides_and_its_own_failure_is_a_judge_error() {
     let lenient =
         checker("scanf(\"%d\", &got); say(\"judgemessage.txt\", got); return abs(got - n) <= atoi(a[4]) ? 42 : 43;");
     let settings = "validation: custom\nvalidator_flags: 2\nlimits: {validation_time: 1}";
-    let judge =
-        package(settings, &["secret/2", "secret/3"], &[(".timelimit", "1"), ("output_validators/v/check.c", &lenient)]);
+    let judge = package(
+        settings,
+        &["secret/2", "secret/3"],
+        &[(".timelimit", "1"), ("output_validators/v/check.c", &lenient)],
+    );
     let submission = judge.gives("p", "a.c", echo_below(0), "wrong_answer", "\"judge_message\":\"0\"");
     assert_eq!(column(&submission["tests"], "verdict"), ["accepted", "wrong_answer"]);
     for (body, words) in [
@@ -141,16 +173,21 @@ fn a_checker_decides_and_its_own_failure_is_a_judge_error() {
 #[ignore = "needs user namespaces"]
 fn a_checker_can_speak_testlibs_protocol_and_judge_answer_files() {
     let judge = Judge::sum();
-    judge
-        .write("problems/sum/problem.toml", "accepts = ['answers']\nchecker = 'check.c'\nchecker_protocol = 'testlib'");
+    judge.write(
+        "problems/sum/problem.toml",
+        "accepts = ['answers']\nchecker = 'check.c'\nchecker_protocol = 'testlib'",
+    );
     judge.write(
         "problems/sum/lib.h",
         "#include <stdio.h>\nint number(char *file) { int n = -1; fscanf(fopen(file, \"r\"), \"%d\", &n); return n; }",
     );
     judge.write("problems/sum/check.c", "#include \"lib.h\"\nint main(int c, char **a) { fputs(\"said so\", stderr); int n = number(a[2]); return n < 0 ? 2 : n == 999 ? 3 : n < number(a[3]); }");
-    for (answer, verdict) in
-        [("71", "incomplete"), ("69", "wrong_answer"), ("junk", "wrong_answer"), ("999", "judge_error")]
-    {
+    for (answer, verdict) in [
+        ("71", "incomplete"),
+        ("69", "wrong_answer"),
+        ("junk", "wrong_answer"),
+        ("999", "judge_error"),
+    ] {
         judge.gives("sum", "2.out", answer, verdict, "said so");
     }
     judge.refuses("submit sum -", "only where tokens are compared");
@@ -165,9 +202,18 @@ fn legacy_groups_score_by_their_flags_and_by_a_custom_grader() {
         &[
             (".timelimit", "1"),
             ("data/testdata.yaml", "on_reject: continue\ngrader_flags: ignore_sample"),
-            ("data/secret/testdata.yaml", "grader_flags: first_error accept_if_any_accepted"),
-            ("data/secret/a/testdata.yaml", "on_reject: break\naccept_score: 30\ngrader_flags: min"),
-            ("data/secret/b/testdata.yaml", "on_reject: break\naccept_score: 70\ngrader_flags: min"),
+            (
+                "data/secret/testdata.yaml",
+                "grader_flags: first_error accept_if_any_accepted",
+            ),
+            (
+                "data/secret/a/testdata.yaml",
+                "on_reject: break\naccept_score: 30\ngrader_flags: min",
+            ),
+            (
+                "data/secret/b/testdata.yaml",
+                "on_reject: break\naccept_score: 70\ngrader_flags: min",
+            ),
         ],
     );
     for (from, verdict, score) in [(5, "accepted", 100.0), (2, "wrong_answer", 0.0), (3, "accepted", 30.0)] {
@@ -202,19 +248,32 @@ fn modern_groups_score_by_their_aggregation_and_dependencies() {
             ("output_validator/check.c", &halving),
             ("data/secret/a/test_group.yaml", "max_score: 20"),
             ("data/secret/b/test_group.yaml", "max_score: 60\nscore_aggregation: sum"),
-            ("data/secret/c/test_group.yaml", "max_score: 20\nscore_aggregation: min\nrequire_pass: secret/a"),
+            (
+                "data/secret/c/test_group.yaml",
+                "max_score: 20\nscore_aggregation: min\nrequire_pass: secret/a",
+            ),
         ],
     );
-    for (from, verdict, score) in [(9, "accepted", 85.0), (5, "wrong_answer", 70.0), (3, "wrong_answer", 0.0)] {
+    for (from, verdict, score) in [
+        (9, "accepted", 85.0),
+        (5, "wrong_answer", 70.0),
+        (3, "wrong_answer", 0.0),
+    ] {
         let submission = judge.gives("p", "a.c", echo_below(from), verdict, "");
         assert_eq!(
             (&submission["score"], column(&submission["groups"], "name")),
             (&json!(score), vec!["secret/a", "secret/b", "secret/c"])
         );
     }
-    judge.write("problems/p/output_validator/check.c", checker("say(\"score.txt\", 1); return 42;"));
+    judge.write(
+        "problems/p/output_validator/check.c",
+        checker("say(\"score.txt\", 1); return 42;"),
+    );
     judge.gives("p", "a.c", echo_below(9), "judge_error", "score in a pass-fail group");
-    judge.pipe("7", "test add p -").exits(2).says("(--group); it has: a, b, c");
+    judge
+        .pipe("7", "test add p -")
+        .exits(2)
+        .says("(--group); it has: a, b, c");
 }
 
 #[test]
@@ -223,7 +282,11 @@ fn an_interactive_verdict_goes_to_whichever_side_failed_first() {
     let talker = checker(
         "printf(\"%d\\n\", n); fflush(stdout); scanf(\"%d\", &got); if (got == 13) abort(); return got == n ? 42 : 43;",
     );
-    let judge = package(&format!("{MODERN}type: interactive"), &["secret/1"], &[("output_validator/talk.c", &talker)]);
+    let judge = package(
+        &format!("{MODERN}type: interactive"),
+        &["secret/1"],
+        &[("output_validator/talk.c", &talker)],
+    );
     for (body, verdict) in [
         ("say(n);", "accepted"),
         ("say(0); for (;;);", "wrong_answer"),
@@ -249,7 +312,11 @@ fn includes_constants_arguments_and_test_files_reach_the_submission() {
     let judge = package(
         &format!("{MODERN}constants: {{bonus: 100}}\nlanguages: [c]"),
         &["secret/126"],
-        &[("include/c/driver.c", driver), ("data/secret/126.files/given", "3"), ("data/secret/126.yaml", "args: [20]")],
+        &[
+            ("include/c/driver.c", driver),
+            ("data/secret/126.files/given", "3"),
+            ("data/secret/126.yaml", "args: [20]"),
+        ],
     );
     judge.gives("p", "a.c", "int twice(int n) { return 2 * n; }", "accepted", "");
     judge.write("a.py", "");
@@ -262,7 +329,10 @@ fn partial_hand_ins_add_up_to_each_users_best_on_each_test() {
     let judge = Judge::bundled();
     let hand_in = |set: &str| judge.json(&format!("submit tour problems/tour/submissions/{set} --wait"));
     let first = hand_in("accepted/best-known/02-few.out");
-    assert_eq!([&first["verdict"], &first["score"]], [&json!("incomplete"), &json!(20.0)]);
+    assert_eq!(
+        [&first["verdict"], &first["score"]],
+        [&json!("incomplete"), &json!(20.0)]
+    );
     hand_in("accepted/best-known/03-grid.out");
     assert_eq!(hand_in("wrong_answer/skips-a-town")["verdict"], "wrong_answer");
     assert_eq!(judge.json("scores tour")[0]["score"], 40.0);

@@ -35,7 +35,10 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     student.run("window.isSamePage = true");
     let _worker = judge.worker();
     student.shows("expected 88, got 99");
-    assert_eq!(student.run("return window.isSamePage && document.querySelectorAll('svg polyline').length"), 2);
+    assert_eq!(
+        student.run("return window.isSamePage && document.querySelectorAll('svg polyline').length"),
+        2
+    );
 
     student.visit("/problems/hdu2612");
     let files = walkdir::WalkDir::new(judge.path(ACCEPTED)).min_depth(2).into_iter();
@@ -44,7 +47,9 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     student.press("Submit");
     student.shows("Accepted");
     student.visit("/problems/hdu2612");
-    let right = judge.pipe(judge.ok("problem inputs hdu2612").stdout, "solve hdu2612").stdout;
+    let right = judge
+        .pipe(judge.ok("problem inputs hdu2612").stdout, "solve hdu2612")
+        .stdout;
     let wrong: Vec<_> = (right.lines().enumerate())
         .map(|(index, line)| if index == 1 || index % 997 == 12 { "99" } else { line })
         .collect();
@@ -81,7 +86,12 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     teacher.shows("Queued 3 submissions");
     teacher.inspect("queue");
     assert_eq!(
-        teacher.run("return fetch('/submissions.csv').then(reply => reply.text())").as_str().unwrap().lines().count(),
+        teacher
+            .run("return fetch('/submissions.csv').then(reply => reply.text())")
+            .as_str()
+            .unwrap()
+            .lines()
+            .count(),
         4
     );
     student.shows("100*");

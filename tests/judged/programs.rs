@@ -57,7 +57,11 @@ fn cpp_gets_every_verdict() {
         ("cout << deep(-1);", "memory_limit_exceeded", ""),
         ("cout << vector<char>(1L << 46)[a];", "memory_limit_exceeded", ""),
         ("thread([&] { cout << a + b; }).join();", "accepted", ""),
-        ("for (int i = 0; i < 3000; i++) cerr << string(1000, 'x'); cout << a + b;", "accepted", ""),
+        (
+            "for (int i = 0; i < 3000; i++) cerr << string(1000, 'x'); cout << a + b;",
+            "accepted",
+            "",
+        ),
     ] {
         judge.gives("sum", "a.cpp", cpp(body), verdict, words);
     }
@@ -115,11 +119,18 @@ fn java_gets_every_verdict_under_any_class_name() {
 fn the_bundled_problems_pass_their_own_check() {
     let judge = Judge::sum();
     judge.ok("init");
-    assert!(column(&judge.ok("doctor --json").json(), "health").iter().all(|&health| health != "failed"));
+    assert!(
+        column(&judge.ok("doctor --json").json(), "health")
+            .iter()
+            .all(|&health| health != "failed")
+    );
     for (problem, examples) in [("hdu2612", 17), ("coins", 4), ("tour", 3)] {
         let check = judge.ok(&format!("problem check {problem} --json")).json();
         assert_eq!(
-            (check["submissions"].as_array().unwrap().len(), check["not_run"].as_array().unwrap().len()),
+            (
+                check["submissions"].as_array().unwrap().len(),
+                check["not_run"].as_array().unwrap().len()
+            ),
             (examples, 0),
             "{check:#}"
         );
@@ -169,8 +180,17 @@ fn source_compiles_however_it_was_saved() {
 #[ignore = "needs user namespaces"]
 fn judging_stops_at_the_first_failure_and_bounds_the_compilers_output() {
     let judge = Judge::sum();
-    judge.write("problems/sum/data/sample/1.in", format!("1 2\n{}", " ".repeat(3_000_000)));
-    let unread = judge.gives("sum", "a.c", "int puts(const char *); int main() { puts(\"70\"); }", "wrong_answer", "");
+    judge.write(
+        "problems/sum/data/sample/1.in",
+        format!("1 2\n{}", " ".repeat(3_000_000)),
+    );
+    let unread = judge.gives(
+        "sum",
+        "a.c",
+        "int puts(const char *); int main() { puts(\"70\"); }",
+        "wrong_answer",
+        "",
+    );
     assert_eq!(column(&unread["tests"], "verdict"), ["wrong_answer", "skipped"]);
     let noisy = judge.gives("sum", "a.c", "#error no\n".repeat(5000), "compile_error", "[...]");
     assert!(noisy["message"].as_str().unwrap().len() < 10_000);
@@ -180,17 +200,35 @@ fn judging_stops_at_the_first_failure_and_bounds_the_compilers_output() {
 #[ignore = "needs user namespaces"]
 fn a_change_runs_stored_programs_only_where_it_matters() {
     let judge = Judge::sum();
-    let first = judge.gives("sum", "a.c", SUM_C.replace("long", "int").replace("%ld", "%d"), "accepted", "");
+    let first = judge.gives(
+        "sum",
+        "a.c",
+        SUM_C.replace("long", "int").replace("%ld", "%d"),
+        "accepted",
+        "",
+    );
     let id = first["id"].as_str().unwrap();
     judge.write_all("new", &[("3.in", "2000000000 2000000000"), ("3.ans", "4000000000")]);
-    assert_eq!(judge.json("test add sum new --dry-run")["effects"][0]["verdict_after"], "wrong_answer");
+    assert_eq!(
+        judge.json("test add sum new --dry-run")["effects"][0]["verdict_after"],
+        "wrong_answer"
+    );
     judge.ok("test add sum new");
     let second = judge.judged(id);
-    assert_eq!((&second["verdict"], &second["outdated"]), (&"wrong_answer".into(), &false.into()));
-    assert_eq!(second["tests"].as_array().unwrap()[..2], first["tests"].as_array().unwrap()[..]);
+    assert_eq!(
+        (&second["verdict"], &second["outdated"]),
+        (&"wrong_answer".into(), &false.into())
+    );
+    assert_eq!(
+        second["tests"].as_array().unwrap()[..2],
+        first["tests"].as_array().unwrap()[..]
+    );
 
     judge.ok("test remove sum 3");
-    judge.write("problems/sum/problem.toml", "[limits]\ntime_ms = 900\nmemory_mib = 64\noutput_mib = 1\n");
+    judge.write(
+        "problems/sum/problem.toml",
+        "[limits]\ntime_ms = 900\nmemory_mib = 64\noutput_mib = 1\n",
+    );
     assert_eq!(judge.judged(id)["tests"], first["tests"]);
     judge.ok(&format!("rejudge {id}"));
     assert_ne!(judge.judged(id)["tests"], first["tests"]);
@@ -201,17 +239,30 @@ fn a_change_runs_stored_programs_only_where_it_matters() {
 fn a_program_waits_for_a_worker_that_has_its_language() {
     let judge = Judge::sum().setting("lease_ms = 1000");
     let config = judge.read("config.toml");
-    judge.write("absent.toml", format!("{config}[languages.c]\ntools = ['no-such-cc']\n"));
-    judge.write("broken.toml", format!("{config}[languages.c]\ncompile = ['{{tool}}', '--no-such-flag']\n"));
+    judge.write(
+        "absent.toml",
+        format!("{config}[languages.c]\ntools = ['no-such-cc']\n"),
+    );
+    judge.write(
+        "broken.toml",
+        format!("{config}[languages.c]\ncompile = ['{{tool}}', '--no-such-flag']\n"),
+    );
     judge.write("a.c", SUM_C);
-    for (config, cause) in
-        [("absent.toml", "no-such-cc is not installed"), ("broken.toml", "cannot compile a trivial program")]
-    {
-        let waiting = judge.run(&format!("--config {config} submit sum a.c --wait --json")).exits(3).says(cause).json();
+    for (config, cause) in [
+        ("absent.toml", "no-such-cc is not installed"),
+        ("broken.toml", "cannot compile a trivial program"),
+    ] {
+        let waiting = judge
+            .run(&format!("--config {config} submit sum a.c --wait --json"))
+            .exits(3)
+            .says(cause)
+            .json();
         let id = waiting["id"].as_str().unwrap();
         judge.ok(&format!("--config {config} worker --drain"));
         let _unable = judge.spawn(&format!("--config {config} worker"));
-        eventually("status gives the cause", || judge.ok(&format!("status {id}")).stdout.contains(cause));
+        eventually("status gives the cause", || {
+            judge.ok(&format!("status {id}")).stdout.contains(cause)
+        });
         assert_eq!(column(&judge.judged(id)["history"], "verdict"), ["accepted"]);
     }
     judge.run("--config broken.toml doctor").exits(3).prints("Cure for c");
@@ -245,7 +296,10 @@ fn a_language_can_be_added_in_the_config() {
 #[ignore = "needs user namespaces"]
 fn a_long_program_holds_up_no_answers_and_is_released_on_a_signal() {
     let judge = Judge::sum().setting("slots = 1");
-    judge.write("problems/sum/problem.toml", "accepts = ['programs', 'answers']\n[limits]\ntime_ms = 600000\n");
+    judge.write(
+        "problems/sum/problem.toml",
+        "accepts = ['programs', 'answers']\n[limits]\ntime_ms = 600000\n",
+    );
     judge.write("a.c", "int pause(void); int main() { pause(); }");
     let mut worker = judge.worker();
     judge.ok("submit sum a.c");
@@ -278,7 +332,11 @@ fn a_loaded_machine_does_not_cause_a_time_out() {
         ]))
     };
     let _load: Vec<_> = (0..12).map(|_| spin()).collect();
-    let ran =
-        Ran::of(judge.program("taskset").args(["-c", "0", BINARY, "submit", "sum", "a.c", "--wait", "--json"]), b"");
+    let ran = Ran::of(
+        judge
+            .program("taskset")
+            .args(["-c", "0", BINARY, "submit", "sum", "a.c", "--wait", "--json"]),
+        b"",
+    );
     assert_eq!(ran.json()["verdict"], "accepted", "{ran:?}");
 }

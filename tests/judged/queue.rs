@@ -19,13 +19,28 @@ fn impatient() -> Judge {
 fn workers_and_submitters_can_all_start_together_on_a_new_database() {
     let judge = Judge::small();
     judge.write("all.txt", RIGHT);
-    let lines = ["submit small all.txt --wait", "worker --drain", "submit small all.txt", "list"];
+    let lines = [
+        "submit small all.txt --wait",
+        "worker --drain",
+        "submit small all.txt",
+        "list",
+    ];
     let processes: Vec<_> = lines.iter().cycle().take(16).map(|line| judge.spawn(line)).collect();
     for mut process in processes {
-        assert!(process.ends().success() && !process.log().to_lowercase().contains("error"), "{}", process.log());
+        assert!(
+            process.ends().success() && !process.log().to_lowercase().contains("error"),
+            "{}",
+            process.log()
+        );
     }
     judge.ok("worker --drain");
-    assert_eq!([judge.count("judgings"), judge.count("judgings WHERE verdict = 'accepted'")], [8, 8]);
+    assert_eq!(
+        [
+            judge.count("judgings"),
+            judge.count("judgings WHERE verdict = 'accepted'")
+        ],
+        [8, 8]
+    );
 }
 
 #[test]
@@ -36,7 +51,10 @@ fn several_workers_record_each_request_exactly_once() {
         for mut worker in [(); 3].map(|()| judge.spawn("worker --drain")) {
             assert!(worker.ends().success(), "{}", worker.log());
         }
-        assert_eq!([judge.count("judgings"), judge.count("judgings WHERE latest = 1")], [5000 * round, 5000]);
+        assert_eq!(
+            [judge.count("judgings"), judge.count("judgings WHERE latest = 1")],
+            [5000 * round, 5000]
+        );
         judge.ok("rejudge --problem small");
     }
 }
@@ -67,7 +85,10 @@ fn a_worker_frozen_past_its_lease_cannot_overwrite_the_newer_verdict() {
     drop(frozen.child.stdin.take());
     assert!(frozen.ends().success());
     frozen.logs("dropped results");
-    assert_eq!(column(&judge.judged(&id)["history"], "verdict"), ["wrong_answer", "accepted"]);
+    assert_eq!(
+        column(&judge.judged(&id)["history"], "verdict"),
+        ["wrong_answer", "accepted"]
+    );
 }
 
 #[test]
@@ -97,7 +118,13 @@ fn a_slow_worker_keeps_its_claim_and_finishes_it_when_told_to_stop() {
     eventually("the lease is renewed", || lease() > first);
     drop(worker.child.stdin.take());
     assert!(worker.ends().success());
-    assert_eq!([judge.count("judgings"), judge.count("queue WHERE attempts = 0 AND token IS NULL")], [1024, 476]);
+    assert_eq!(
+        [
+            judge.count("judgings"),
+            judge.count("queue WHERE attempts = 0 AND token IS NULL")
+        ],
+        [1024, 476]
+    );
 }
 
 #[test]
@@ -108,7 +135,10 @@ fn signals_stop_the_daemon_at_no_cost_in_attempts() {
         let mut worker = judge.spawn("worker");
         worker.logs("in force");
         worker.stops_cleanly(signal);
-        assert_eq!([judge.count("queue WHERE attempts > 0"), judge.count("workers")], [0, 0]);
+        assert_eq!(
+            [judge.count("queue WHERE attempts > 0"), judge.count("workers")],
+            [0, 0]
+        );
         assert_eq!(judge.count("queue") + judge.count("judgings"), 20_000);
     }
 }
@@ -124,7 +154,10 @@ fn interrupting_a_wait_loses_nothing() {
     waiting.signal(Signal::INT);
     assert!(!waiting.ends().success());
     worker.signal(Signal::CONT);
-    assert_eq!(judge.judged(waiting.log().lines().next().unwrap())["verdict"], "accepted");
+    assert_eq!(
+        judge.judged(waiting.log().lines().next().unwrap())["verdict"],
+        "accepted"
+    );
     worker.stops_cleanly(Signal::TERM);
 }
 
@@ -133,9 +166,15 @@ fn a_submission_that_kills_workers_is_a_judge_error_and_its_neighbours_are_grade
     become_worker_if_asked();
     let judge = impatient().setting("max_attempts = 3");
     let ids = judge.flood("ada", RIGHT, 30);
-    let deaths = (0..10).take_while(|_| !judge.rigged_worker(Mishap::Die, &ids[10]).ends().success()).count();
+    let deaths = (0..10)
+        .take_while(|_| !judge.rigged_worker(Mishap::Die, &ids[10]).ends().success())
+        .count();
     assert_eq!(deaths, 3);
-    judge.run(&format!("status {} --wait", ids[10])).exits(3).prints("judge_error").prints("after 3 attempts");
+    judge
+        .run(&format!("status {} --wait", ids[10]))
+        .exits(3)
+        .prints("judge_error")
+        .prints("after 3 attempts");
     assert_eq!(judge.count("judgings WHERE verdict = 'accepted'"), 29);
     judge.ok("rejudge --verdict judge_error").prints("queued 1 submission");
     assert_eq!(judge.judged(&ids[10])["verdict"], "accepted");
@@ -191,7 +230,11 @@ fn random_kills_under_load_lose_nothing() {
     let mut workers: Vec<_> = (0..3).map(|_| judge.spawn("worker --log-level warn")).collect();
     let mut takeovers = 0;
     for round in 0..kills {
-        let (answers, verdict) = if rng.bool() { (RIGHT, "accepted") } else { (WRONG, "wrong_answer") };
+        let (answers, verdict) = if rng.bool() {
+            (RIGHT, "accepted")
+        } else {
+            (WRONG, "wrong_answer")
+        };
         let mut submitter = judge.spawn("submit small right.txt --wait");
         let ids = judge.flood(&format!("user{}", round % 7), answers, rng.usize(100..1200));
         expected.extend(ids.into_iter().map(|id| (id, verdict)));
@@ -201,13 +244,22 @@ fn random_kills_under_load_lose_nothing() {
         drop(victim);
         submitter.child.kill().unwrap();
         submitter.ends();
-        expected.extend(submitter.log().lines().filter(|line| line.len() == 36).map(|id| (id.into(), "accepted")));
+        expected.extend(
+            submitter
+                .log()
+                .lines()
+                .filter(|line| line.len() == 36)
+                .map(|id| (id.into(), "accepted")),
+        );
     }
     judge.ok("worker --drain");
     drop(workers);
 
     let listed = judge.json("list --all");
-    let verdicts: HashMap<_, _> = column(&listed, "id").into_iter().zip(column(&listed, "verdict")).collect();
+    let verdicts: HashMap<_, _> = column(&listed, "id")
+        .into_iter()
+        .zip(column(&listed, "verdict"))
+        .collect();
     for (id, verdict) in &expected {
         assert_eq!(verdicts.get(id.as_str()), Some(verdict), "{id}");
     }
@@ -215,5 +267,8 @@ fn random_kills_under_load_lose_nothing() {
     if judge.postgres.is_none() {
         assert_eq!(judge.sql("PRAGMA integrity_check"), ["ok"]);
     }
-    println!("{kills} workers killed, {takeovers} takeovers seen, {} submissions judged once each", verdicts.len());
+    println!(
+        "{kills} workers killed, {takeovers} takeovers seen, {} submissions judged once each",
+        verdicts.len()
+    );
 }

@@ -36,8 +36,14 @@ fn an_added_test_outdates_answer_files_and_is_held_against_them_only_on_request(
     let waiting = judge.json(&format!("status {judged}"));
     assert_eq!([&waiting["state"], &waiting["verdict"]], ["queued", "accepted"]);
     let submission = judge.judged(&judged);
-    assert_eq!(column(&submission["tests"], "verdict"), ["accepted", "missing", "accepted", "accepted"]);
-    assert_eq!(column(&submission["history"], "reason"), ["submitted", "rejudge_all_tests"]);
+    assert_eq!(
+        column(&submission["tests"], "verdict"),
+        ["accepted", "missing", "accepted", "accepted"]
+    );
+    assert_eq!(
+        column(&submission["history"], "reason"),
+        ["submitted", "rejudge_all_tests"]
+    );
 
     judge.ok("test remove small 3");
     assert_eq!(judge.judged(&judged)["verdict"], "incomplete");
@@ -51,12 +57,22 @@ fn removing_a_test_recomputes_verdicts() {
     let id = judge.submit("ada", "22 0 44");
     assert_eq!(judge.judged(&id)["verdict"], "wrong_answer");
     let preview = judge.json("test remove small 02-b --dry-run");
-    assert_eq!([&preview["effects"][0]["user"], &preview["effects"][0]["verdict_after"]], ["ada", "accepted"]);
+    assert_eq!(
+        [&preview["effects"][0]["user"], &preview["effects"][0]["verdict_after"]],
+        ["ada", "accepted"]
+    );
     assert_eq!(judge.json("problem show small")["tests"], 3);
 
-    judge.ok("test remove small 02-b").prints("1 submission will be judged again");
-    assert_eq!(column(&judge.judged(&id)["history"], "verdict"), ["wrong_answer", "accepted"]);
-    judge.ok(&format!("status {id} --history")).prints("the problem changed: removed secret/02-b");
+    judge
+        .ok("test remove small 02-b")
+        .prints("1 submission will be judged again");
+    assert_eq!(
+        column(&judge.judged(&id)["history"], "verdict"),
+        ["wrong_answer", "accepted"]
+    );
+    judge
+        .ok(&format!("status {id} --history"))
+        .prints("the problem changed: removed secret/02-b");
     assert_eq!(judge.json("list --verdict wrong_answer"), json!([]));
 
     judge.pipe(MAP_55, "test add small -").exits(0);
@@ -71,10 +87,16 @@ fn an_edited_input_is_not_held_against_old_answers_and_a_renamed_one_still_is() 
     let id = judge.submit("ada", "22 33 0");
     judge.judged(&id);
     judge.write("problems/small/data/secret/02-b.in", MAP_55);
-    fs::rename(judge.path("problems/small/data/secret/03-c.in"), judge.path("problems/small/data/sample/00.in"))
-        .unwrap();
+    fs::rename(
+        judge.path("problems/small/data/secret/03-c.in"),
+        judge.path("problems/small/data/sample/00.in"),
+    )
+    .unwrap();
     let submission = judge.judged(&id);
-    assert_eq!(column(&submission["tests"], "verdict"), ["wrong_answer", "accepted", "skipped"]);
+    assert_eq!(
+        column(&submission["tests"], "verdict"),
+        ["wrong_answer", "accepted", "skipped"]
+    );
     assert_eq!(submission["outdated"], true);
 }
 
@@ -94,7 +116,10 @@ fn a_changed_answer_or_comparison_is_compared_again_and_a_changed_title_is_not()
         judge.write(&format!("problems/small/{file}"), contents);
         judge.judged(&id);
     }
-    assert_eq!(column(&judge.judged(&id)["history"], "verdict"), ["wrong_answer", "accepted", "wrong_answer"]);
+    assert_eq!(
+        column(&judge.judged(&id)["history"], "verdict"),
+        ["wrong_answer", "accepted", "wrong_answer"]
+    );
 }
 
 #[test]
@@ -108,7 +133,11 @@ fn a_broken_folder_leaves_the_last_good_revision_in_force_loudly() {
     ] {
         let file = format!("problems/small/data/secret/{file}");
         judge.write(&file, contents);
-        let submission = judge.pipe("22 33 44", "submit small - --wait --json").exits(0).says(message).json();
+        let submission = judge
+            .pipe("22 33 44", "submit small - --wait --json")
+            .exits(0)
+            .says(message)
+            .json();
         assert_eq!(submission["revision"], revision);
         judge.ok("problem list").prints("broken").says(message);
         fs::remove_file(judge.path(file)).unwrap();
@@ -118,7 +147,10 @@ fn a_broken_folder_leaves_the_last_good_revision_in_force_loudly() {
     assert_eq!(judge.ok("test remove small 4").stderr, "");
 
     fs::remove_dir_all(judge.path("problems")).unwrap();
-    judge.pipe("22 33 44", "submit small - --wait").exits(0).says("last good revision");
+    judge
+        .pipe("22 33 44", "submit small - --wait")
+        .exits(0)
+        .says("last good revision");
 }
 
 #[test]
@@ -138,7 +170,10 @@ fn a_running_daemon_notices_the_folder() {
 fn line_ends_do_not_make_a_new_revision_and_the_reference_runs_once() {
     let judge = Judge::small();
     let first = judge.judged(&judge.submit("ada", "22 33 44"));
-    judge.write("problems/small/data/secret/02-b.in", utf16(&MAP_33.replace('\n', "\r\n")));
+    judge.write(
+        "problems/small/data/secret/02-b.in",
+        utf16(&MAP_33.replace('\n', "\r\n")),
+    );
     let second = judge.judged(&judge.submit("bob", "22 33 44"));
     assert_eq!(first["revision"], second["revision"]);
     assert_eq!(first["tests"][0]["reference_us"], second["tests"][0]["reference_us"]);

@@ -54,20 +54,38 @@ async fn on_sqlite(mode: &str, file: &str, count: u64) -> Result<(), BoxDynError
     let pool = hooked.options().clone().max_connections(1).connect(&url).await?;
     SqliteStorage::setup(&pool).await?;
     // Its set-up turns durability off, and acknowledging scans through this index.
-    sqlx::raw_sql("PRAGMA synchronous = FULL; DROP INDEX LIdx").execute(&pool).await?;
+    sqlx::raw_sql("PRAGMA synchronous = FULL; DROP INDEX LIdx")
+        .execute(&pool)
+        .await?;
     let observer = SqlitePool::connect(&url).await?;
-    let config = apalis_sqlite::Config::default().queue("jobs").batch_size(BATCH).lock_tasks(false);
+    let config = apalis_sqlite::Config::default()
+        .queue("jobs")
+        .batch_size(BATCH)
+        .lock_tasks(false);
     let mut storage = SqliteStorage::<u64>::new(&pool).with_config(config);
     let strategy = Strategy::new().stream(listener.ready_chunks(BATCH)).interval(POLL);
-    race!(mode, count, storage, storage.clone().poll_with_strategy(strategy), observer, "Jobs")
+    race!(
+        mode,
+        count,
+        storage,
+        storage.clone().poll_with_strategy(strategy),
+        observer,
+        "Jobs"
+    )
 }
 
 async fn on_postgres(mode: &str, url: &str, count: u64) -> Result<(), BoxDynError> {
     let (pool, observer) = (PgPool::connect(url).await?, PgPool::connect(url).await?);
     PostgresStorage::setup(&pool).await?;
-    let config = apalis_postgres::Config::default().queue("jobs").batch_size(BATCH).lock_tasks(false);
+    let config = apalis_postgres::Config::default()
+        .queue("jobs")
+        .batch_size(BATCH)
+        .lock_tasks(false);
     let mut storage = PostgresStorage::<u64>::new(&pool).with_config(config);
-    let backend = storage.clone().with_pubsub().poll_with_strategy(Strategy::new().interval(POLL));
+    let backend = storage
+        .clone()
+        .with_pubsub()
+        .poll_with_strategy(Strategy::new().interval(POLL));
     race!(mode, count, storage, backend, observer, "apalis.jobs")
 }
 

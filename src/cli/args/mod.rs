@@ -25,7 +25,13 @@ Exit codes: 0 done or accepted, 1 not accepted, 2 bad input, 3 the judge failed.
 )]
 pub struct Cli {
     /// The settings file [default: ./config.toml, if there is one]
-    #[arg(long, global = true, env = "JUDGED_CONFIG", value_name = "PATH", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        env = "JUDGED_CONFIG",
+        value_name = "PATH",
+        help_heading = "Global options"
+    )]
     pub config: Option<PathBuf>,
     /// Print the result as one JSON document
     #[arg(long, global = true, help_heading = "Global options")]

@@ -44,7 +44,14 @@ pub async fn add_tests(
     let new = app.take_tests(&viewer, request).await?;
     let mut change = app.service.add_tests(&problem, new.pairs, &new.options).await?;
     change.warnings.extend(new.warning);
-    Ok((if change.dry_run || change.added.is_empty() { StatusCode::OK } else { StatusCode::CREATED }, Json(change)))
+    Ok((
+        if change.dry_run || change.added.is_empty() {
+            StatusCode::OK
+        } else {
+            StatusCode::CREATED
+        },
+        Json(change),
+    ))
 }
 
 /// The submissions that meet all that is given, which must be something.
@@ -67,7 +74,19 @@ pub struct Rejudged {
 /// Judge submissions again from scratch (admins only)
 #[utoipa::path(post, path = "/api/v1/rejudge", request_body = Rejudge, responses((status = 200, description = "They are queued", body = Rejudged)))]
 pub async fn rejudge(app: State, _: Admin, Json(rejudge): Json<Rejudge>) -> Result<Json<Rejudged>> {
-    let Rejudge { ids, problem, user, verdict, all_tests } = rejudge;
-    let filter = Filter { problem, user: user.as_deref().map(str::parse).transpose()?, verdict };
-    Ok(Json(Rejudged { queued: app.service.rejudge(&ids, filter, all_tests).await? }))
+    let Rejudge {
+        ids,
+        problem,
+        user,
+        verdict,
+        all_tests,
+    } = rejudge;
+    let filter = Filter {
+        problem,
+        user: user.as_deref().map(str::parse).transpose()?,
+        verdict,
+    };
+    Ok(Json(Rejudged {
+        queued: app.service.rejudge(&ids, filter, all_tests).await?,
+    }))
 }

@@ -47,12 +47,28 @@ pub fn routes(app: &Arc<App>) -> (Router<Arc<App>>, utoipa::openapi::OpenApi) {
 
     description.info.license = None;
     let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    description.components.get_or_insert_default().add_security_scheme("token", token);
-    for operation in description.paths.paths.values_mut().flat_map(|path| path.get.iter_mut().chain(&mut path.post)) {
-        for (class, meaning) in [("4XX", "The request was refused, and changed nothing"), ("5XX", "The judge failed")] {
+    description
+        .components
+        .get_or_insert_default()
+        .add_security_scheme("token", token);
+    for operation in description
+        .paths
+        .paths
+        .values_mut()
+        .flat_map(|path| path.get.iter_mut().chain(&mut path.post))
+    {
+        for (class, meaning) in [
+            ("4XX", "The request was refused, and changed nothing"),
+            ("5XX", "The judge failed"),
+        ] {
             let failure = Content::new(Some(Ref::from_schema_name("Failure")));
-            let response = ResponseBuilder::new().description(meaning).content("application/problem+json", failure);
-            operation.responses.responses.insert(class.into(), response.build().into());
+            let response = ResponseBuilder::new()
+                .description(meaning)
+                .content("application/problem+json", failure);
+            operation
+                .responses
+                .responses
+                .insert(class.into(), response.build().into());
         }
     }
     (router, description)

@@ -24,7 +24,11 @@ pub async fn problems(app: State, viewer: Viewer) -> Result<Json<Vec<ProblemSumm
     responses((status = 200, description = "The problem", body = ProblemDetail)),
 )]
 pub async fn problem(app: State, viewer: Viewer, Path(problem): Path<String>) -> Result<Json<ProblemDetail>> {
-    Ok(Json(app.portal.problem(&viewer, &app.portal.revision(&viewer, &problem).await?).await?))
+    Ok(Json(
+        app.portal
+            .problem(&viewer, &app.portal.revision(&viewer, &problem).await?)
+            .await?,
+    ))
 }
 
 /// Download the inputs
@@ -40,8 +44,17 @@ pub async fn inputs(app: State, viewer: Viewer, Path(problem): Path<String>) -> 
     let name = revision.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let headers = [
         (header::CONTENT_TYPE, "application/zip".into()),
-        (header::CONTENT_LENGTH, file.metadata().map_err(Error::Cache)?.len().to_string()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}-inputs.zip\"")),
+        (
+            header::CONTENT_LENGTH,
+            file.metadata().map_err(Error::Cache)?.len().to_string(),
+        ),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{name}-inputs.zip\""),
+        ),
     ];
-    Ok((headers, Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 17))))
+    Ok((
+        headers,
+        Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 17)),
+    ))
 }

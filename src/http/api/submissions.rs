@@ -42,7 +42,11 @@ struct HandInForm {
 
 async fn once_judged(app: &App, viewer: &Viewer, serial: Serial) -> Result<Submission> {
     let judged = tokio::time::timeout(LONGEST_WAIT, app.portal.until_judged(serial));
-    app.stop.run_until_cancelled(judged).await.and_then(std::result::Result::ok).transpose()?;
+    app.stop
+        .run_until_cancelled(judged)
+        .await
+        .and_then(std::result::Result::ok)
+        .transpose()?;
     app.must_still_be_valid(viewer).await?;
     Ok(app.portal.submission(viewer, serial).await?)
 }
@@ -64,13 +68,20 @@ pub async fn submit(
     Query(Wait { wait }): Query<Wait>,
     request: Request,
 ) -> Result<impl IntoResponse> {
-    let _share = wait.then(|| app.limits.hold(&viewer, Holding::Stream)).transpose()?;
+    let _share = wait.then(|| app.throttle.hold(&viewer, Holding::Stream)).transpose()?;
     let (serial, mut submission) = app.take_submission(&viewer, &problem, request).await?;
     // It is stored, so its id is told even if the wait fails.
     if wait && let Ok(judged) = once_judged(&app, &viewer, serial).await {
-        submission = Submission { warnings: submission.warnings, ..judged };
+        submission = Submission {
+            warnings: submission.warnings,
+            ..judged
+        };
     }
-    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/api/v1/submissions/{}", submission.id))], Json(submission)))
+    Ok((
+        StatusCode::CREATED,
+        [(header::LOCATION, format!("/api/v1/submissions/{}", submission.id))],
+        Json(submission),
+    ))
 }
 
 /// Check a verdict
@@ -86,7 +97,7 @@ pub async fn submission(
     Query(Wait { wait }): Query<Wait>,
 ) -> Result<Json<Submission>> {
     let serial = app.portal.find(&viewer, &id).await?;
-    let _share = wait.then(|| app.limits.hold(&viewer, Holding::Stream)).transpose()?;
+    let _share = wait.then(|| app.throttle.hold(&viewer, Holding::Stream)).transpose()?;
     Ok(Json(if wait {
         once_judged(&app, &viewer, serial).await?
     } else {
@@ -115,7 +126,10 @@ impl Choice {
         Ok(Filter {
             problem: problem.map(String::from),
             user: user.map(str::parse).transpose()?,
-            verdict: verdict.map(str::parse::<Verdict>).transpose().map_err(|error| Error::Usage(error.to_string()))?,
+            verdict: verdict
+                .map(str::parse::<Verdict>)
+                .transpose()
+                .map_err(|error| Error::Usage(error.to_string()))?,
         })
     }
 }
@@ -142,9 +156,14 @@ pub async fn page(app: &App, viewer: &Viewer, choice: &Choice, paging: &Paging) 
     if !(1..=LARGEST_PAGE).contains(&limit) {
         return Err(Error::Usage(format!("`limit` is from 1 to {LARGEST_PAGE}")).into());
     }
-    let (submissions, next) =
-        app.portal.submissions(viewer, choice.filter()?, paging.cursor.map(Serial), limit).await?;
-    Ok(Page { submissions, next: next.map(|serial| serial.0) })
+    let (submissions, next) = app
+        .portal
+        .submissions(viewer, choice.filter()?, paging.cursor.map(Serial), limit)
+        .await?;
+    Ok(Page {
+        submissions,
+        next: next.map(|serial| serial.0),
+    })
 }
 
 /// List submissions

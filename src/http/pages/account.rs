@@ -38,31 +38,53 @@ fn set_cookie(headers: &HeaderMap, secret: &str, seconds: u64) -> [(header::Head
         .iter()
         .any(|name| guard::text(headers, name).is_some_and(|text| text.starts_with("https")));
     let secure = if is_https { "; Secure" } else { "" };
-    [(header::SET_COOKIE, format!("{COOKIE}={secret}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"))]
+    [(
+        header::SET_COOKIE,
+        format!("{COOKIE}={secret}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"),
+    )]
 }
 
 async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &SignIn) -> Result<Response> {
     let (secret, kind, refusal) = match &form.link {
-        Some(link) => {
-            (link, CredentialKind::Link, "This link has been used, or has expired. Run: judged user add NAME --admin")
-        }
-        None => (&form.token, CredentialKind::Token, "This token is not valid. Check that you copied all of it."),
+        Some(link) => (
+            link,
+            CredentialKind::Link,
+            "This link has been used, or has expired. Run: judged user add NAME --admin",
+        ),
+        None => (
+            &form.token,
+            CredentialKind::Token,
+            "This token is not valid. Check that you copied all of it.",
+        ),
     };
     let mut session = None;
     if let Some(viewer) = app.portal.authenticate(secret, kind).await? {
-        app.limits.count_user(&viewer)?;
+        app.throttle.count_user(&viewer)?;
         session = app.portal.sign_in(&viewer).await?;
     }
     let Some(session) = session else {
-        app.limits.count_stranger(Some(&peer))?;
-        return Ok(
-            (StatusCode::FORBIDDEN, page(&SignInPage { next: &form.next, refusal: Some(refusal) })).into_response()
-        );
+        app.throttle.count_stranger(Some(&peer))?;
+        return Ok((
+            StatusCode::FORBIDDEN,
+            page(&SignInPage {
+                next: &form.next,
+                refusal: Some(refusal),
+            }),
+        )
+            .into_response());
     };
     // A browser would take `//host` or `/\host` for another site.
     let is_plain = form.next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    let next = if is_plain && form.next.starts_with('/') && !form.next.starts_with("//") { &form.next } else { "/" };
-    Ok((set_cookie(headers, &session, SESSION_LIFETIME.as_secs()), Redirect::to(next)).into_response())
+    let next = if is_plain && form.next.starts_with('/') && !form.next.starts_with("//") {
+        &form.next
+    } else {
+        "/"
+    };
+    Ok((
+        set_cookie(headers, &session, SESSION_LIFETIME.as_secs()),
+        Redirect::to(next),
+    )
+        .into_response())
 }
 
 pub async fn sign_in_page(
@@ -73,7 +95,11 @@ pub async fn sign_in_page(
 ) -> Result<Response> {
     match form.link {
         Some(_) => open_session(&app, *peer, &headers, &form).await,
-        None => Ok(page(&SignInPage { next: &form.next, refusal: None }).into_response()),
+        None => Ok(page(&SignInPage {
+            next: &form.next,
+            refusal: None,
+        })
+        .into_response()),
     }
 }
 
@@ -102,7 +128,11 @@ struct UsersPage {
 }
 
 pub async fn users(app: State, Admin(viewer): Admin) -> Result<Html<String>> {
-    Ok(page(&UsersPage { viewer, users: app.service.store.users().await?, issued: None }))
+    Ok(page(&UsersPage {
+        viewer,
+        users: app.service.store.users().await?,
+        issued: None,
+    }))
 }
 
 #[derive(Deserialize)]
@@ -115,11 +145,18 @@ pub struct NewUsers {
 }
 
 pub async fn add_users(app: State, Admin(viewer): Admin, form: Form<NewUsers>) -> Result<Html<String>> {
-    let issued = app.service.add_users(class_list(form.names.as_bytes())?, form.admin, !form.again).await?;
+    let issued = app
+        .service
+        .add_users(class_list(form.names.as_bytes())?, form.admin, !form.again)
+        .await?;
     let mut csv = Vec::new();
     export::tokens(&mut csv, &issued).expect("a Vec takes every write");
     let issued = Some((issued, String::from_utf8_lossy(&csv).into()));
-    Ok(page(&UsersPage { viewer, users: app.service.store.users().await?, issued }))
+    Ok(page(&UsersPage {
+        viewer,
+        users: app.service.store.users().await?,
+        issued,
+    }))
 }
 
 #[derive(Deserialize)]

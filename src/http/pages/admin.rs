@@ -44,7 +44,13 @@ async fn tests_page(
     let revision = app.portal.revision(&viewer, name).await?;
     let groups = revision.problem.secret_groups().map(String::from).collect();
     let tests = app.service.test_summaries(&revision).await?;
-    Ok(page(&TestsPage { viewer, problem: revision.name.clone(), groups, tests, outcome }))
+    Ok(page(&TestsPage {
+        viewer,
+        problem: revision.name.clone(),
+        groups,
+        tests,
+        outcome,
+    }))
 }
 
 pub async fn tests(app: State, Admin(viewer): Admin, Path(name): Path<String>) -> Result<Html<String>> {
@@ -58,11 +64,30 @@ pub async fn add_tests(
     request: Request,
 ) -> Result<Html<String>> {
     let new = app.take_tests(&viewer, request).await?;
-    let solver = app.portal.revision(&viewer, &name).await?.problem.reference.as_ref().and_then(Solver::built_in);
-    let drawn = new.pairs.iter().filter_map(|pair| Some(solver?.pictures(&pair.input.bytes, 0..PICTURES)));
+    let solver = app
+        .portal
+        .revision(&viewer, &name)
+        .await?
+        .problem
+        .reference
+        .as_ref()
+        .and_then(Solver::built_in);
+    let drawn = new
+        .pairs
+        .iter()
+        .filter_map(|pair| Some(solver?.pictures(&pair.input.bytes, 0..PICTURES)));
     let pictures = drawn.flatten().take(PICTURES).collect();
-    let mut change =
-        app.service.add_tests(&name, new.pairs, &AddOptions { preview_limit: Some(PREVIEWED), ..new.options }).await?;
+    let mut change = app
+        .service
+        .add_tests(
+            &name,
+            new.pairs,
+            &AddOptions {
+                preview_limit: Some(PREVIEWED),
+                ..new.options
+            },
+        )
+        .await?;
     change.warnings.extend(new.warning);
     tests_page(&app, viewer, &name, Some((change, pictures))).await
 }
@@ -76,7 +101,10 @@ pub struct Rejudge {
 }
 
 pub async fn rejudge(app: State, _: Admin, form: Form<Rejudge>) -> Result<Redirect> {
-    let count = app.service.rejudge(form.id.as_slice(), form.choice.filter()?, form.all_tests.is_some()).await?;
+    let count = app
+        .service
+        .rejudge(form.id.as_slice(), form.choice.filter()?, form.all_tests.is_some())
+        .await?;
     Ok(Redirect::to(&match &form.id {
         Some(id) => format!("/submissions/{}", show::escaped(id)),
         None => format!("/queue?rejudged={count}"),
@@ -97,11 +125,21 @@ pub struct Notice {
 }
 
 pub async fn queue(app: State, Admin(viewer): Admin, notice: Query<Notice>) -> Result<Html<String>> {
-    Ok(page(&QueuePage { viewer, queue: app.service.store.queue_figures().await?, rejudged: notice.rejudged }))
+    Ok(page(&QueuePage {
+        viewer,
+        queue: app.service.store.queue_figures().await?,
+        rejudged: notice.rejudged,
+    }))
 }
 
 fn download(body: Body) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "text/csv; charset=utf-8"), (header::CONTENT_DISPOSITION, "attachment")], body)
+    (
+        [
+            (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
+            (header::CONTENT_DISPOSITION, "attachment"),
+        ],
+        body,
+    )
 }
 
 /// Sent a page at a time, so memory does not grow with the list.
@@ -110,7 +148,9 @@ pub async fn submissions_csv(app: State, Admin(viewer): Admin, choice: Query<Cho
     let pages = stream::try_unfold(Some(None), move |before| {
         let (portal, viewer, filter) = (app.portal.clone(), viewer.clone(), filter.clone());
         async move {
-            let Some(before) = before else { return Ok::<_, Error>(None) };
+            let Some(before) = before else {
+                return Ok::<_, Error>(None);
+            };
             let (submissions, next) = portal.submissions(&viewer, filter, before, EXPORT_PAGE).await?;
             let mut csv = Vec::new();
             let part = if before.is_none() { Csv::Start } else { Csv::More };

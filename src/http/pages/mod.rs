@@ -24,7 +24,12 @@ use crate::service::portal::Viewer;
 
 pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
     let asset = |kind: &'static str, text: &'static str| {
-        get(async move || ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")], text))
+        get(async move || {
+            (
+                [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=600")],
+                text,
+            )
+        })
     };
     Router::new()
         .route("/", get(problems::list))
@@ -42,11 +47,17 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/scores.csv", get(admin::scores_csv))
         .route("/events", get(events::follow))
         .route("/logout", post(account::sign_out))
-        .route("/script.js", asset("text/javascript; charset=utf-8", include_str!("assets/script.js")))
+        .route(
+            "/script.js",
+            asset("text/javascript; charset=utf-8", include_str!("assets/script.js")),
+        )
         .route_layer(middleware::from_fn_with_state(app.clone(), signed_in))
         // What follows is the sign-in page, and is open to strangers.
         .route("/login", get(account::sign_in_page).post(account::sign_in))
-        .route("/style.css", asset("text/css; charset=utf-8", include_str!("assets/style.css")))
+        .route(
+            "/style.css",
+            asset("text/css; charset=utf-8", include_str!("assets/style.css")),
+        )
 }
 
 #[derive(Template)]
@@ -60,23 +71,43 @@ struct FailurePage<'a> {
 async fn signed_in(app: State, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
     let token = guard::bearer(&parts.headers);
-    let viewer = match app.admit(&parts, token.or_else(|| guard::session(&parts.headers))).await {
+    let viewer = match app
+        .admit(&parts, token.or_else(|| guard::session(&parts.headers)))
+        .await
+    {
         Err(failure) if failure.status() == StatusCode::UNAUTHORIZED && token.is_none() => {
-            let wanted = parts.uri.path_and_query().filter(|path| parts.method.is_safe() && *path != "/");
-            let next = wanted.map(|path| format!("?next={}", show::escaped(path.as_str()))).unwrap_or_default();
+            let wanted = parts
+                .uri
+                .path_and_query()
+                .filter(|path| parts.method.is_safe() && *path != "/");
+            let next = wanted
+                .map(|path| format!("?next={}", show::escaped(path.as_str())))
+                .unwrap_or_default();
             return Ok(Redirect::to(&format!("/login{next}")).into_response());
         }
         viewer => viewer?,
     };
-    let is_allowed =
-        if parts.method.is_safe() || token.is_some() { Ok(()) } else { guard::must_be_from_here(&parts.headers) };
+    let is_allowed = if parts.method.is_safe() || token.is_some() {
+        Ok(())
+    } else {
+        guard::must_be_from_here(&parts.headers)
+    };
     parts.extensions.insert(viewer.clone());
     let response = match is_allowed {
         Ok(()) => reshape(next.run(Request::from_parts(parts, body)).await).await,
         Err(failure) => failure.into_response(),
     };
-    let Some(failure) = response.extensions().get::<Failure>() else { return Ok(response) };
-    Ok((failure.status(), page(&FailurePage { viewer: &viewer, failure })).into_response())
+    let Some(failure) = response.extensions().get::<Failure>() else {
+        return Ok(response);
+    };
+    Ok((
+        failure.status(),
+        page(&FailurePage {
+            viewer: &viewer,
+            failure,
+        }),
+    )
+        .into_response())
 }
 
 fn page(template: &impl Template) -> Html<String> {

@@ -27,8 +27,16 @@ impl ListPage {
 }
 
 pub async fn list(app: State, viewer: Viewer) -> Result<Html<String>> {
-    let own = app.portal.board_if_ready().await?.and_then(|board| board.row_of(&viewer).cloned());
-    Ok(page(&ListPage { problems: app.portal.problems(&viewer).await?, own, viewer }))
+    let own = app
+        .portal
+        .board_if_ready()
+        .await?
+        .and_then(|board| board.row_of(&viewer).cloned());
+    Ok(page(&ListPage {
+        problems: app.portal.problems(&viewer).await?,
+        own,
+        viewer,
+    }))
 }
 
 #[derive(Template)]

@@ -7,7 +7,9 @@ use crate::text;
 
 /// For one part of a URL's path or query.
 pub fn escaped(part: &str) -> String {
-    url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20")
+    url::form_urlencoded::byte_serialize(part.as_bytes())
+        .collect::<String>()
+        .replace('+', "%20")
 }
 
 /// `wrong_answer` as `Wrong answer`.
@@ -49,7 +51,13 @@ pub fn score(score: impl Borrow<Option<f64>>) -> String {
 pub fn kinds(kinds: &[Kind]) -> String {
     kinds
         .iter()
-        .map(|kind| if *kind == Kind::Answers { "answer files" } else { "programs" })
+        .map(|kind| {
+            if *kind == Kind::Answers {
+                "answer files"
+            } else {
+                "programs"
+            }
+        })
         .collect::<Vec<_>>()
         .join(" or ")
 }

@@ -17,7 +17,11 @@ fn only_mathml(html: &str) -> String {
     let attributes = "accent accentunder display displaystyle form largeop linethickness lspace mathvariant maxsize \
                       minsize movablelimits rspace scriptlevel stretchy symmetric width";
     let mut cleaner = ammonia::Builder::empty();
-    cleaner.add_tags(tags.split(' ')).generic_attributes(attributes.split(' ').collect()).clean(html).to_string()
+    cleaner
+        .add_tags(tags.split(' '))
+        .generic_attributes(attributes.split(' ').collect())
+        .clean(html)
+        .to_string()
 }
 
 fn formula<'a>(converter: &LatexToMathML, source: &str, display: MathDisplay) -> Event<'a> {
@@ -29,12 +33,16 @@ fn formula<'a>(converter: &LatexToMathML, source: &str, display: MathDisplay) ->
 }
 
 fn is_safe_link(url: &str) -> bool {
-    ["https://", "http://", "mailto:", "#"].iter().any(|start| url.starts_with(start))
+    ["https://", "http://", "mailto:", "#"]
+        .iter()
+        .any(|start| url.starts_with(start))
 }
 
 pub fn to_html(text: &str, is_tex: bool) -> String {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || convert(text, is_tex));
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || convert(text, is_tex));
         thread.ok()?.join().ok()
     })
     .unwrap_or_else(|| "<p>The statement cannot be shown.</p>".into())
@@ -49,7 +57,18 @@ fn convert(text: &str, is_tex: bool) -> String {
     )
     .peekable();
     // The page has the title already.
-    if events.next_if(|event| matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H1, .. }))).is_some() {
+    if events
+        .next_if(|event| {
+            matches!(
+                event,
+                Event::Start(Tag::Heading {
+                    level: HeadingLevel::H1,
+                    ..
+                })
+            )
+        })
+        .is_some()
+    {
         events.find(|event| matches!(event, Event::End(TagEnd::Heading(_))));
     }
     let mut is_in_link = false;
@@ -87,7 +106,12 @@ mod tests {
     fn markup_in_a_statement_stays_text() {
         let text = "# Title\n<script>a</script>\n\n[x](javascript:a) <b onclick=a> ![y](//a/b.png) $\\text{<img>}$ $\\nosuch<img>$ $\\mathrm{<img>}\\operatorname{<img>}$";
         for html in [to_html(text, false), to_html(&text[8..], true)] {
-            assert!(["Title", "<script", "href", "<b ", "<img"].iter().all(|markup| !html.contains(markup)), "{html}");
+            assert!(
+                ["Title", "<script", "href", "<b ", "<img"]
+                    .iter()
+                    .all(|markup| !html.contains(markup)),
+                "{html}"
+            );
         }
     }
 
@@ -105,8 +129,16 @@ mod tests {
     fn a_latex_statement_keeps_its_structure() {
         let text = "\\problemname{Sum} % a note\n  Add $a_1 \\le\n 9 $, \\emph{at} 5\\%~off.\n\\section*{Input}\n\\begin{itemize}\n\\item \\texttt{a\\_b} *\n\\end{itemize}";
         let html = to_html(text, true);
-        for part in ["<p>Add <math>", "<em>at</em> 5%\u{a0}off.", "<h2>Input</h2>", "<code>a_b</code> *"] {
-            assert!(html.contains(part) && !html.contains("Sum") && !html.contains("note"), "{part}: {html}");
+        for part in [
+            "<p>Add <math>",
+            "<em>at</em> 5%\u{a0}off.",
+            "<h2>Input</h2>",
+            "<code>a_b</code> *",
+        ] {
+            assert!(
+                html.contains(part) && !html.contains("Sum") && !html.contains("note"),
+                "{part}: {html}"
+            );
         }
     }
 }

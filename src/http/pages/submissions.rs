@@ -43,17 +43,29 @@ pub async fn submission(
     chosen: Query<Chosen>,
 ) -> Result<Html<String>> {
     let serial = app.portal.find(&viewer, &id).await?;
-    let (submission, revision) = app.portal.submission_with_revision(&viewer, serial, Detail::History).await?;
+    let (submission, revision) = app
+        .portal
+        .submission_with_revision(&viewer, serial, Detail::History)
+        .await?;
     let tests = submission.tests.as_deref().unwrap_or_default();
     let first_failure = || {
-        tests.iter().position(|test| !matches!(test.verdict, Verdict::Accepted | Verdict::Skipped | Verdict::Missing))
+        tests
+            .iter()
+            .position(|test| !matches!(test.verdict, Verdict::Accepted | Verdict::Skipped | Verdict::Missing))
     };
-    let chosen = chosen.test.or_else(first_failure).and_then(|index| Some((index, tests.get(index)?)));
+    let chosen = chosen
+        .test
+        .or_else(first_failure)
+        .and_then(|index| Some((index, tests.get(index)?)));
     let picture = match chosen {
         Some((_, test)) => app.portal.picture(&viewer, &revision.problem, test).await?,
         None => None,
     };
-    let sources = if submission.kind == Kind::Program { app.portal.sources(serial).await? } else { Vec::new() };
+    let sources = if submission.kind == Kind::Program {
+        app.portal.sources(serial).await?
+    } else {
+        Vec::new()
+    };
     let has_no_worker =
         submission.state != crate::model::State::Done && app.service.store.live_workers().await?.is_empty();
     Ok(page(&SubmissionPage {
@@ -98,8 +110,19 @@ pub async fn list(
     Query(choice): Query<Choice>,
     paging: Query<Paging>,
 ) -> Result<Html<String>> {
-    let problems = app.portal.problems(&viewer).await?.into_iter().map(|problem| problem.name).collect();
-    Ok(page(&ListPage { page: api::page(&app, &viewer, &choice, &paging).await?, viewer, choice, problems }))
+    let problems = app
+        .portal
+        .problems(&viewer)
+        .await?
+        .into_iter()
+        .map(|problem| problem.name)
+        .collect();
+    Ok(page(&ListPage {
+        page: api::page(&app, &viewer, &choice, &paging).await?,
+        viewer,
+        choice,
+        problems,
+    }))
 }
 
 #[derive(Template)]
@@ -124,8 +147,16 @@ pub async fn scoreboard(app: State, viewer: Viewer, wanted: Query<PageNumber>) -
     let mut pages = app.portal.rows_for(&viewer, &board).chunks(length);
     let (count, number) = (pages.len(), wanted.page.unwrap_or(1).clamp(1, pages.len().max(1)));
     let mut rows: Vec<_> = pages.nth(number - 1).unwrap_or_default().iter().collect();
-    let own = board.row_of(&viewer).filter(|own| !rows.iter().any(|row| row.user == own.user));
+    let own = board
+        .row_of(&viewer)
+        .filter(|own| !rows.iter().any(|row| row.user == own.user));
     rows.extend(own);
     rows.sort_by_key(|row| board.rank(row));
-    Ok(page(&BoardPage { viewer: &viewer, board: &board, rows, number, pages: count }))
+    Ok(page(&BoardPage {
+        viewer: &viewer,
+        board: &board,
+        rows,
+        number,
+        pages: count,
+    }))
 }

@@ -4,7 +4,12 @@
 const DEEPEST: usize = 32;
 
 pub fn to_markdown(tex: &str) -> String {
-    let mut reader = Reader { rest: tex, out: String::new(), table_rows: None, is_code: false };
+    let mut reader = Reader {
+        rest: tex,
+        out: String::new(),
+        table_rows: None,
+        is_code: false,
+    };
     reader.read(0);
     reader.out
 }
@@ -37,7 +42,11 @@ impl<'a> Reader<'a> {
 
     fn formula(&mut self, end: &str, mark: &str) {
         let source = self.until(end).split_whitespace().collect::<Vec<_>>().join(" ");
-        let source = if self.table_rows.is_some() { source.replace('|', "\\vert ") } else { source };
+        let source = if self.table_rows.is_some() {
+            source.replace('|', "\\vert ")
+        } else {
+            source
+        };
         self.out.extend([mark, source.trim_end(), mark]);
     }
 
@@ -91,9 +100,18 @@ impl<'a> Reader<'a> {
     }
 
     fn command(&mut self, depth: usize) {
-        let letters = self.rest.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(self.rest.len());
-        let (name, rest) = self.rest.split_at(letters.max(self.rest.ceil_char_boundary(1.min(self.rest.len()))));
-        self.rest = if letters > 0 { rest.trim_start_matches('*') } else { rest };
+        let letters = self
+            .rest
+            .find(|c: char| !c.is_ascii_alphabetic())
+            .unwrap_or(self.rest.len());
+        let (name, rest) = self
+            .rest
+            .split_at(letters.max(self.rest.ceil_char_boundary(1.min(self.rest.len()))));
+        self.rest = if letters > 0 {
+            rest.trim_start_matches('*')
+        } else {
+            rest
+        };
         match name {
             "section" => self.argument("\n\n## ", "\n\n", depth),
             "subsection" | "subsubsection" | "paragraph" => self.argument("\n\n### ", "\n\n", depth),
@@ -129,8 +147,14 @@ impl<'a> Reader<'a> {
     }
 
     fn end_row(&mut self) {
-        let Some((rows, columns)) = &mut self.table_rows else { return self.out += "  \n" };
-        self.out += &if *rows == 0 { format!("|\n|{}\n|", "-|".repeat(*columns)) } else { "|\n|".into() };
+        let Some((rows, columns)) = &mut self.table_rows else {
+            return self.out += "  \n";
+        };
+        self.out += &if *rows == 0 {
+            format!("|\n|{}\n|", "-|".repeat(*columns))
+        } else {
+            "|\n|".into()
+        };
         *rows += 1;
     }
 

@@ -17,7 +17,9 @@ const CHOSEN: u8 = b'K';
 fn route(map: &Map, from_kfc: &[Option<u32>], start: usize) -> Vec<usize> {
     std::iter::successors(Some(start), |&cell| {
         let closer = from_kfc[cell]?.checked_sub(1)?;
-        map.neighbours(cell).into_iter().find(|&next| from_kfc[next] == Some(closer))
+        map.neighbours(cell)
+            .into_iter()
+            .find(|&next| from_kfc[next] == Some(closer))
     })
     .collect()
 }

@@ -52,9 +52,10 @@ fn shape_named(typed: &str) -> Result<(&'static str, Shape), RecipeError> {
 fn size(typed: &str) -> Result<(usize, usize), RecipeError> {
     let (rows, columns) = typed.split_once(['x', 'X', '×']).unwrap_or((typed, typed));
     let side = |text: &str| text.trim().parse().ok().filter(|side| SIDES.contains(side));
-    side(rows)
-        .zip(side(columns))
-        .ok_or_else(|| RecipeError::Size { size: typed.into(), rule: "give N or ROWSxCOLUMNS, each from 2 to 200" })
+    side(rows).zip(side(columns)).ok_or_else(|| RecipeError::Size {
+        size: typed.into(),
+        rule: "give N or ROWSxCOLUMNS, each from 2 to 200",
+    })
 }
 
 /// Puts both people and `kfcs` KFCs in one large region, or fails if the region tried is small.
@@ -120,8 +121,12 @@ fn maze(map: &mut Map, rng: &mut Rng) -> usize {
     while let Some(&(row, column)) = path.last() {
         let here = map.cell(row, column);
         map.cells[here] = ROAD;
-        let rooms =
-            [(row.wrapping_sub(2), column), (row + 2, column), (row, column.wrapping_sub(2)), (row, column + 2)];
+        let rooms = [
+            (row.wrapping_sub(2), column),
+            (row + 2, column),
+            (row, column.wrapping_sub(2)),
+            (row, column + 2),
+        ];
         let closed: Vec<_> = (rooms.into_iter())
             .filter(|&(r, c)| r < map.rows && c < map.columns && map.cells[map.cell(r, c)] == WALL)
             .collect();

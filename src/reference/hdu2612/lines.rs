@@ -15,7 +15,12 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(input: &'a mut dyn BufRead) -> Self {
-        Self { input, line: Vec::new(), number: 0, after_carriage_return: false }
+        Self {
+            input,
+            line: Vec::new(),
+            number: 0,
+            after_carriage_return: false,
+        }
     }
 
     /// Moves to the next line that is not blank, if there is one.

@@ -51,7 +51,10 @@ fn invalid(line: usize, column: usize, fault: Fault) -> InputError {
 
 impl<'a> Parser<'a> {
     pub fn new(input: &'a mut dyn BufRead) -> Self {
-        Self { lines: Lines::new(input), map_line: 0 }
+        Self {
+            lines: Lines::new(input),
+            map_line: 0,
+        }
     }
 
     /// A fault of the latest map as a whole.
@@ -76,7 +79,10 @@ impl<'a> Parser<'a> {
         map.reset(rows, columns);
         let mut starts = [None; 2];
         for row in 0..rows {
-            let missing = || Fault::MissingRow { found: row, expected: rows };
+            let missing = || Fault::MissingRow {
+                found: row,
+                expected: rows,
+            };
             if !self.lines.advance()? {
                 return Err(invalid(self.lines.number + 1, 1, missing()));
             }
@@ -107,12 +113,19 @@ impl<'a> Parser<'a> {
                     self.at(offset, Fault::NotASize(excerpt(text)))
                 });
             }
-            let value = digits
-                .iter()
-                .fold(0, |value: usize, digit| (value * 10 + usize::from(digit - b'0')).min(SIDES.end() + 1));
-            if SIDES.contains(&value) { Ok(value) } else { Err(self.at(offset, Fault::Side(name, excerpt(digits)))) }
+            let value = digits.iter().fold(0, |value: usize, digit| {
+                (value * 10 + usize::from(digit - b'0')).min(SIDES.end() + 1)
+            });
+            if SIDES.contains(&value) {
+                Ok(value)
+            } else {
+                Err(self.at(offset, Fault::Side(name, excerpt(digits))))
+            }
         };
-        Ok((side(rows, 0, "rows")?, side(columns, text.len() - columns.len(), "columns")?))
+        Ok((
+            side(rows, 0, "rows")?,
+            side(columns, text.len() - columns.len(), "columns")?,
+        ))
     }
 
     fn row(&self, map: &mut Map, row: usize, starts: &mut [Option<usize>; 2]) -> Result<(), InputError> {
@@ -145,7 +158,13 @@ impl<'a> Parser<'a> {
         let is_unknown = |&cell: &u8| !is_scenery(cell) && !PEOPLE.contains(&cell.to_ascii_uppercase());
         match text.iter().position(is_unknown) {
             Some(column) => self.unknown_character(column),
-            None => self.at(text.len().min(expected), Fault::Ragged { found: text.len(), expected }),
+            None => self.at(
+                text.len().min(expected),
+                Fault::Ragged {
+                    found: text.len(),
+                    expected,
+                },
+            ),
         }
     }
 

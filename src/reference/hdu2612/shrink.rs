@@ -10,8 +10,12 @@ type Rows = Vec<Vec<u8>>;
 
 fn text(maps: &[Rows]) -> Vec<u8> {
     let one = |rows: &Rows| {
-        [format!("{} {}\n", rows.len(), rows.first().map_or(0, Vec::len)).into_bytes(), rows.join(&b'\n'), b"\n".into()]
-            .concat()
+        [
+            format!("{} {}\n", rows.len(), rows.first().map_or(0, Vec::len)).into_bytes(),
+            rows.join(&b'\n'),
+            b"\n".into(),
+        ]
+        .concat()
     };
     maps.iter().flat_map(one).collect()
 }
@@ -45,7 +49,11 @@ pub fn trial_input(attempt: u64) -> Vec<u8> {
 /// Halves, then quarters and so on, down to single items.
 fn spans(length: usize) -> impl Iterator<Item = Range<usize>> {
     let sizes = std::iter::successors(Some(length.div_ceil(2)), |&size| (size > 1).then(|| size.div_ceil(2)));
-    sizes.flat_map(move |size| (0..length).step_by(size.max(1)).map(move |start| start..length.min(start + size)))
+    sizes.flat_map(move |size| {
+        (0..length)
+            .step_by(size.max(1))
+            .map(move |start| start..length.min(start + size))
+    })
 }
 
 #[derive(Clone)]

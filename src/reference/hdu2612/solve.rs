@@ -112,8 +112,15 @@ impl Solver {
     pub fn best_meeting(&mut self, map: &Map) -> Option<Meeting> {
         self.load(map);
         let size = map.cells.len();
-        let mut progress = Progress { head: 0, tail: 2, arrived: 0 };
-        let mut best = Meeting { kfc: 0, steps: u32::MAX };
+        let mut progress = Progress {
+            head: 0,
+            tail: 2,
+            arrived: 0,
+        };
+        let mut best = Meeting {
+            kfc: 0,
+            steps: u32::MAX,
+        };
         let mut nearest_kfc = u32::from(u16::MAX);
         let [(y_row, y_column), (m_row, m_column)] = map.starts.map(|start| map.place(start));
         let apart = (y_row.abs_diff(m_row) + y_column.abs_diff(m_column)) as u32;
@@ -171,7 +178,11 @@ impl Solver {
     /// Expands visits one at a time while few are waiting. Each depends on the one just before,
     /// so here branches win: the processor guesses them and runs ahead.
     fn follow_corridors(&mut self, progress: Progress) -> Progress {
-        let Progress { mut head, mut tail, mut arrived } = progress;
+        let Progress {
+            mut head,
+            mut tail,
+            mut arrived,
+        } = progress;
         let (cells, queue) = (&mut *self.cells, &mut *self.queue);
         let (offsets, stride) = (offsets(self.stride), Visit::from(self.stride));
         let end = head + WAVE;
@@ -197,7 +208,11 @@ impl Solver {
     /// Expands the waiting visits without a branch. The map is read in one pass and the queue
     /// written in another, because in a single pass each read waits for the write before it.
     fn expand_wave(&mut self, progress: Progress) -> Progress {
-        let Progress { head, mut tail, mut arrived } = progress;
+        let Progress {
+            head,
+            mut tail,
+            mut arrived,
+        } = progress;
         let (cells, queue) = (&mut *self.cells, &mut *self.queue);
         let offsets = offsets(self.stride);
         let around = &mut self.around[..(tail - head).min(WAVE)];
@@ -217,6 +232,10 @@ impl Solver {
                 arrived = append(&mut self.arrivals, arrived, visit, &self.moves, found >> 4);
             }
         }
-        Progress { head: head + around.len(), tail, arrived }
+        Progress {
+            head: head + around.len(),
+            tail,
+            arrived,
+        }
     }
 }

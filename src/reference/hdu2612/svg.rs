@@ -62,5 +62,8 @@ pub fn picture(number: usize, map: &Map, meeting: Meeting) -> Picture {
     }
     let caption =
         caption(number, map, meeting, &routes).replacen('\n', ". ", 1) + "It is marked K, and other KFCs are orange.";
-    Picture { svg: svg + "</svg>", caption }
+    Picture {
+        svg: svg + "</svg>",
+        caption,
+    }
 }

@@ -12,7 +12,9 @@ fn solve(input: &str) -> Result<String, String> {
 /// The answer by relaxing distances until nothing changes: no queue, no padding, no early stop.
 fn oracle(rows: &[Vec<u8>]) -> Option<usize> {
     const FAR: usize = usize::MAX / 4;
-    let cells: Vec<_> = (0..rows.len()).flat_map(|r| (0..rows[0].len()).map(move |c| (r, c))).collect();
+    let cells: Vec<_> = (0..rows.len())
+        .flat_map(|r| (0..rows[0].len()).map(move |c| (r, c)))
+        .collect();
     let distances = |person: u8| {
         let at_start = |&cell: &u8| if cell == person { 0 } else { FAR };
         let mut steps: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(at_start).collect()).collect();
@@ -43,7 +45,10 @@ fn the_solver_agrees_with_the_oracle_on_random_maps() {
     for round in 0..2500 {
         let longest = if round % 25 == 0 { 70 } else { 12 };
         let (height, width) = (rng.usize(2..longest), rng.usize(2..longest));
-        let (walls, kfcs) = (rng.f32() * 0.45, rng.f32().powi(4) * 0.6 + 2.0 / (height * width) as f32);
+        let (walls, kfcs) = (
+            rng.f32() * 0.45,
+            rng.f32().powi(4) * 0.6 + 2.0 / (height * width) as f32,
+        );
         let mut cells: Vec<u8> = (0..height * width)
             .map(|_| {
                 if rng.f32() < walls {
@@ -75,7 +80,10 @@ fn every_shape_is_valid_repeatable_and_solved_right_at_every_size() {
     for shape in ["open", "random", "maze", "snake", "many-kfcs", "sealed-kfcs"] {
         for size in ["2", "2x3", "3x2", "3", "2x200", "200x2", "7x12", "31"] {
             for seed in 0..4 {
-                let recipe = Recipe { shape: Some(shape.into()), size: Some(size.into()) };
+                let recipe = Recipe {
+                    shape: Some(shape.into()),
+                    size: Some(size.into()),
+                };
                 let input = FindAWay.generate(&recipe, seed).unwrap().input;
                 assert_eq!(FindAWay.generate(&recipe, seed).unwrap().input, input);
                 let input = String::from_utf8(input).unwrap();
@@ -89,7 +97,10 @@ fn every_shape_is_valid_repeatable_and_solved_right_at_every_size() {
 #[test]
 fn untidy_input_is_stored_like_tidy_input() {
     let tidy = "2 3\nYM@\n...\n2 2\nY@\n.M\n";
-    for untidy in ["2 3\r\nYM@\r\n...\r\n2 2\r\nY@\r\n.M", "\n 2\t03 \nym@ \n\n...\n\n2 2\rY@\r.m\n\n"] {
+    for untidy in [
+        "2 3\r\nYM@\r\n...\r\n2 2\r\nY@\r\n.M",
+        "\n 2\t03 \nym@ \n\n...\n\n2 2\rY@\r.m\n\n",
+    ] {
         let validated = FindAWay.validate(untidy.as_bytes()).unwrap();
         assert_eq!(validated.input, tidy.as_bytes());
         assert_eq!(validated.output, b"33\n22\n");
@@ -107,7 +118,10 @@ fn a_line_end_split_between_reads_counts_once() {
 fn each_fault_is_named_with_its_place() {
     for (input, start) in [
         ("", "line 1, column 1: the input holds no map"),
-        ("1 3\nYM@", "line 1, column 1: wrong size: a map has 2 to 200 rows, not 1"),
+        (
+            "1 3\nYM@",
+            "line 1, column 1: wrong size: a map has 2 to 200 rows, not 1",
+        ),
         ("2 201", "line 1, column 3: wrong size: a map has 2 to 200 columns"),
         ("2 99999999999999999999999", "line 1, column 3: wrong size"),
         ("2\nYM", "line 1, column 2: expected a map's size"),
@@ -118,9 +132,18 @@ fn each_fault_is_named_with_its_place() {
         ("2 2\nYM\n@0", "line 3, column 2: unknown character `0`"),
         ("2 2\nYM\n@y", "line 3, column 2: a second `Y`"),
         ("2 2\nY.\n@.", "line 1, column 1: this map has no `M`"),
-        ("3 2\nYM\n@.\n", "line 4, column 1: wrong size: the map ends after 2 of its 3 rows"),
-        ("3 3\nYM.\n@..\n2 2", "line 4, column 1: wrong size: the map ends after 2"),
-        ("2 2\nYM\n@.\n..", "line 4, column 1: wrong size: the map above has more than its 2 rows"),
+        (
+            "3 2\nYM\n@.\n",
+            "line 4, column 1: wrong size: the map ends after 2 of its 3 rows",
+        ),
+        (
+            "3 3\nYM.\n@..\n2 2",
+            "line 4, column 1: wrong size: the map ends after 2",
+        ),
+        (
+            "2 2\nYM\n@.\n..",
+            "line 4, column 1: wrong size: the map above has more than its 2 rows",
+        ),
         ("2 2\nYM\n@.\n2 3\nY#M\n@#@", "line 4, column 1: this map has no KFC"),
     ] {
         let error = solve(input).unwrap_err();
@@ -138,6 +161,12 @@ fn an_endless_line_is_refused() {
 fn the_picture_shows_both_routes_and_the_chosen_kfc() {
     let picture = FindAWay.explain(&mut &b"3 5\nY.#@#\n#...@\nM.###"[..]).unwrap();
     let picture = anstream::adapter::strip_str(&picture).to_string();
-    assert!(picture.contains("110 minutes\nY walks 5 steps and M walks 5 steps"), "{picture}");
-    assert!(picture.contains("row 1, column 4.\n  Yy#K#\n  #***@\n  Mm###\n"), "{picture}");
+    assert!(
+        picture.contains("110 minutes\nY walks 5 steps and M walks 5 steps"),
+        "{picture}"
+    );
+    assert!(
+        picture.contains("row 1, column 4.\n  Yy#K#\n  #***@\n  Mm###\n"),
+        "{picture}"
+    );
 }

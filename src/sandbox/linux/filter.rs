@@ -59,8 +59,15 @@ const FORKS: &[c_long] = &[];
 /// What only the helper and init may do.
 const SET_UP: &[c_long] = &[SYS_mount, SYS_seccomp, SYS_setsid, SYS_pidfd_open, SYS_memfd_create];
 
-const NAMESPACES: [c_int; 7] =
-    [CLONE_NEWUSER, CLONE_NEWNS, CLONE_NEWPID, CLONE_NEWNET, CLONE_NEWIPC, CLONE_NEWUTS, CLONE_NEWCGROUP];
+const NAMESPACES: [c_int; 7] = [
+    CLONE_NEWUSER,
+    CLONE_NEWNS,
+    CLONE_NEWPID,
+    CLONE_NEWNET,
+    CLONE_NEWIPC,
+    CLONE_NEWUTS,
+    CLONE_NEWCGROUP,
+];
 
 pub struct Filters {
     pub shared: BpfProgram,
@@ -81,11 +88,22 @@ fn compile(
     otherwise: SeccompAction,
 ) -> std::result::Result<BpfProgram, seccompiler::BackendError> {
     let rule = |(argument, test, value): (u8, SeccompCmpOp, c_int)| {
-        SeccompRule::new(vec![SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value as u64)?])
+        SeccompRule::new(vec![SeccompCondition::new(
+            argument,
+            SeccompCmpArgLen::Dword,
+            test,
+            value as u64,
+        )?])
     };
     let mut compiled = BTreeMap::new();
     for (call, conditions) in rules {
-        compiled.insert(call, conditions.into_iter().map(rule).collect::<std::result::Result<_, _>>()?);
+        compiled.insert(
+            call,
+            conditions
+                .into_iter()
+                .map(rule)
+                .collect::<std::result::Result<_, _>>()?,
+        );
     }
     SeccompFilter::new(compiled, otherwise, matching, std::env::consts::ARCH.try_into()?)?.try_into()
 }
@@ -103,12 +121,18 @@ impl Filters {
         ]);
         let mut threads_only = denied.clone();
         threads_only.extend(always(&[FORKS, &[SYS_socketpair]]));
-        threads_only.entry(SYS_clone).or_default().push((0, SeccompCmpOp::MaskedEq(CLONE_THREAD as u64), 0));
+        threads_only
+            .entry(SYS_clone)
+            .or_default()
+            .push((0, SeccompCmpOp::MaskedEq(CLONE_THREAD as u64), 0));
 
         let deny = |rules| compile(rules, SeccompAction::Errno(EPERM as u32), SeccompAction::Allow);
         // Libraries take "no such call" as a cue to try an older one.
-        let shared =
-            compile(always(&[ALLOWED, OLDER, SET_UP]), SeccompAction::Allow, SeccompAction::Errno(ENOSYS as u32));
+        let shared = compile(
+            always(&[ALLOWED, OLDER, SET_UP]),
+            SeccompAction::Allow,
+            SeccompAction::Errno(ENOSYS as u32),
+        );
         let step = "build its seccomp filters";
         Ok(Self {
             shared: shared.step(step)?,

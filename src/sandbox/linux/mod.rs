@@ -54,7 +54,10 @@ struct Helper {
 /// A file in memory: sealed with the given contents, or else empty and writable.
 pub fn memory_file(contents: Option<&[&[u8]]>) -> Result<File> {
     let make = || -> std::io::Result<File> {
-        let mut file = File::from(rustix::fs::memfd_create("data", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
+        let mut file = File::from(rustix::fs::memfd_create(
+            "data",
+            MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING,
+        )?);
         if let Some(parts) = contents {
             parts.iter().try_for_each(|part| file.write_all(part))?;
             file.rewind()?;
@@ -85,12 +88,18 @@ pub fn signal_name(signal: i32) -> String {
 /// How many processes the kernel has killed for want of memory.
 fn oom_kills() -> u64 {
     let counters = fs::read_to_string("/proc/vmstat").unwrap_or_default();
-    counters.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok()).unwrap_or(0)
+    counters
+        .lines()
+        .find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
+        .unwrap_or(0)
 }
 
 impl Default for Sandbox {
     fn default() -> Self {
-        Self { idle: Mutex::default(), oom_kills: oom_kills().into() }
+        Self {
+            idle: Mutex::default(),
+            oom_kills: oom_kills().into(),
+        }
     }
 }
 
@@ -100,7 +109,9 @@ impl Sandbox {
         let idle = || self.idle.lock().expect("nothing panics while holding the pool");
         let found = {
             let mut idle = idle();
-            idle.iter().rposition(|helper| helper.view == *run.view).map(|index| idle.remove(index))
+            idle.iter()
+                .rposition(|helper| helper.view == *run.view)
+                .map(|index| idle.remove(index))
         };
         let mut helper = match found {
             Some(helper) => helper,
@@ -138,8 +149,17 @@ impl Helper {
             .process_group(0)
             .spawn()
             .step("start its helper")?;
-        let helper = Self { view: view.clone(), process, socket, spare: None };
-        let hear = || wire::receive::<Result<()>>(&helper.socket).step("hear from its helper")?.0;
+        let helper = Self {
+            view: view.clone(),
+            process,
+            socket,
+            spare: None,
+        };
+        let hear = || {
+            wire::receive::<Result<()>>(&helper.socket)
+                .step("hear from its helper")?
+                .0
+        };
         hear()?;
         helper.map_users().step("map users into its user namespace")?;
         wire::send(&helper.socket, view, &[]).step("instruct its helper")?;
@@ -176,12 +196,23 @@ impl Helper {
         let bundles = run.bundles.iter().map(|bundle| bundle.members.clone()).collect();
         let mut descriptors = vec![run.stdin.as_fd(), run.stdout.as_fd()];
         descriptors.extend(run.bundles.iter().map(|bundle| bundle.file.as_fd()));
-        wire::send(&socket, &Order { command: run.command, bundles }, &descriptors).step("start the run")?;
+        wire::send(
+            &socket,
+            &Order {
+                command: run.command,
+                bundles,
+            },
+            &descriptors,
+        )
+        .step("start the run")?;
         // The other end of a pipe must see it close when the program ends.
         drop((run.stdin, run.stdout));
         self.spare = Some(self.fork_init()?);
 
-        let moment = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+        let moment = Timespec {
+            tv_sec: 0,
+            tv_nsec: 50_000_000,
+        };
         while !poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&moment)).is_ok_and(|ready| ready > 0) {
             if (run.must_stop)() {
                 return Err(SandboxError::Stopped);
@@ -189,7 +220,10 @@ impl Helper {
         }
         let (reply, mut descriptors) = wire::receive::<Result<Reply>>(&socket).step("hear how the run ended")?;
         let Reply { mut report, collected } = reply?;
-        report.collected = descriptors.pop().map(|file| Bundle { members: collected, file: file.into() });
+        report.collected = descriptors.pop().map(|file| Bundle {
+            members: collected,
+            file: file.into(),
+        });
         Ok(report)
     }
 }

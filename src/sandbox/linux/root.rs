@@ -9,8 +9,17 @@ use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 
 use crate::sandbox::{BOX, Result, Step, View};
 
-const SYSTEM: [&str; 9] =
-    ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/alternatives", "/etc/ld.so.cache"];
+const SYSTEM: [&str; 9] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/libx32",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+];
 /// There is no `/dev/zero`, since a shared mapping of it holds memory that is not counted.
 const DEVICES: [&str; 3] = ["/dev/null", "/dev/random", "/dev/urandom"];
 
@@ -23,7 +32,13 @@ fn under(folder: &str, path: &Path) -> PathBuf {
 }
 
 fn tmpfs(target: impl AsRef<Path>) -> io::Result<()> {
-    Ok(mount::mount("tmpfs", target.as_ref(), "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, c"mode=755,size=1m")?)
+    Ok(mount::mount(
+        "tmpfs",
+        target.as_ref(),
+        "tmpfs",
+        MountFlags::NOSUID | MountFlags::NODEV,
+        c"mode=755,size=1m",
+    )?)
 }
 
 /// `source` must be free of links, which would now be resolved from the wrong root.
@@ -56,7 +71,11 @@ fn make_read_only(path: &std::ffi::CStr) -> io::Result<()> {
             size_of_val(&attributes),
         )
     };
-    if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    if result == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 fn show_system() -> io::Result<()> {
@@ -92,7 +111,9 @@ pub fn enter(view: &View) -> Result<()> {
         // Any folder would do. The pivot moves this mount away and uncovers it again.
         tmpfs("/dev")?;
         std::env::set_current_dir("/dev")?;
-        [OLD, NEW].into_iter().try_for_each(|folder| fs::create_dir(&folder[1..]))?;
+        [OLD, NEW]
+            .into_iter()
+            .try_for_each(|folder| fs::create_dir(&folder[1..]))?;
         rustix::process::pivot_root(".", &OLD[1..])?;
         tmpfs(NEW)
     };

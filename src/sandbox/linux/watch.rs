@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, WaitOptions};
 
-use crate::sandbox::{BOX, End, Limits, Report, Result, SandboxError, Step};
+use crate::sandbox::{BOX, End, Report, Result, RunLimits, SandboxError, Step};
 
 /// How often the limits are checked. A program can touch some 10 MiB of new memory in this time.
 const INTERVAL: Duration = Duration::from_millis(5);
@@ -19,7 +19,7 @@ const STDERR_START: usize = 8 << 10;
 const STDERR_END: usize = 1 << 10;
 
 pub struct Watch<'a> {
-    limits: Limits,
+    limits: RunLimits,
     judge: &'a UnixStream,
     errors: Option<PipeReader>,
     stderr: Vec<u8>,
@@ -39,7 +39,9 @@ fn box_bytes() -> u64 {
 /// The numbered entries of a folder in `/proc`. A process may end at any moment, so failures count as absence.
 fn numbered(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit()).map(|entry| entry.path())
+    entries
+        .filter(|entry| entry.file_name().as_encoded_bytes()[0].is_ascii_digit())
+        .map(|entry| entry.path())
 }
 
 fn processes() -> impl Iterator<Item = PathBuf> {
@@ -55,23 +57,34 @@ fn memory_of(process: &Path) -> u64 {
     let of_task = |task: &Path| {
         let status = read(task.join("status"));
         let field = |name| {
-            status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<u64>().ok())
+            status
+                .lines()
+                .find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<u64>().ok())
         };
         Some(1024 * (field("VmRSS:")? + field("VmPTE:")? + field("VmSwap:")?))
     };
     // Once the main thread has ended, only the others show the memory.
-    of_task(process).or_else(|| numbered(&process.join("task")).find_map(|task| of_task(&task))).unwrap_or(0)
+    of_task(process)
+        .or_else(|| numbered(&process.join("task")).find_map(|task| of_task(&task)))
+        .unwrap_or(0)
 }
 
 /// With that of the children that it has waited for.
 fn cpu_of(process: &Path) -> Duration {
     let stat = read(process.join("stat"));
     let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-    TICK * fields.skip(11).take(4).filter_map(|ticks| ticks.parse::<u32>().ok()).sum::<u32>()
+    TICK * fields
+        .skip(11)
+        .take(4)
+        .filter_map(|ticks| ticks.parse::<u32>().ok())
+        .sum::<u32>()
 }
 
 fn delay_of(task: &Path) -> Duration {
-    let nanoseconds = read(task.join("schedstat")).split_whitespace().nth(1).and_then(|delay| delay.parse().ok());
+    let nanoseconds = read(task.join("schedstat"))
+        .split_whitespace()
+        .nth(1)
+        .and_then(|delay| delay.parse().ok());
     Duration::from_nanos(nanoseconds.unwrap_or(0))
 }
 
@@ -85,17 +98,25 @@ fn reap(program: Pid) -> io::Result<(i32, Duration, u64)> {
     // SAFETY: all zeros is a valid `rusage`, and both pointers are valid during the call.
     let (result, status, usage) = unsafe {
         let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
-        (libc::wait4(program.as_raw_pid(), &raw mut status, 0, &raw mut usage), status, usage)
+        (
+            libc::wait4(program.as_raw_pid(), &raw mut status, 0, &raw mut usage),
+            status,
+            usage,
+        )
     };
     if result == -1 {
         return Err(io::Error::last_os_error());
     }
     let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-    Ok((status, time(usage.ru_utime) + time(usage.ru_stime), usage.ru_maxrss as u64 * 1024))
+    Ok((
+        status,
+        time(usage.ru_utime) + time(usage.ru_stime),
+        usage.ru_maxrss as u64 * 1024,
+    ))
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(limits: Limits, judge: &'a UnixStream, errors: PipeReader, output: File) -> Result<Self> {
+    pub fn new(limits: RunLimits, judge: &'a UnixStream, errors: PipeReader, output: File) -> Result<Self> {
         let is_file = output.metadata().step("look at standard output")?.is_file();
         Ok(Self {
             limits,
@@ -116,7 +137,10 @@ impl<'a> Watch<'a> {
         let broken = loop {
             let timeout =
                 Timespec::try_from(next_check.saturating_duration_since(Instant::now())).step("watch the program")?;
-            let mut sources = vec![PollFd::new(&ended, PollFlags::IN), PollFd::new(self.judge, PollFlags::IN)];
+            let mut sources = vec![
+                PollFd::new(&ended, PollFlags::IN),
+                PollFd::new(self.judge, PollFlags::IN),
+            ];
             sources.extend(self.errors.as_ref().map(|errors| PollFd::new(errors, PollFlags::IN)));
             rustix::io::retry_on_intr(|| poll(&mut sources, Some(&timeout))).step("watch the program")?;
             let [has_ended, judge_left, has_errors] =
@@ -162,7 +186,15 @@ impl<'a> Watch<'a> {
             self.stderr.splice(STDERR_START..STDERR_START, *b"\n[...]\n");
         }
         let stderr = String::from_utf8_lossy(&self.stderr).into();
-        Ok(Report { end, cpu, wall, delayed, memory, stderr, collected: None })
+        Ok(Report {
+            end,
+            cpu,
+            wall,
+            delayed,
+            memory,
+            stderr,
+            collected: None,
+        })
     }
 
     fn read_errors(&mut self) {
@@ -178,7 +210,10 @@ impl<'a> Watch<'a> {
     }
 
     fn wrote_too_much(&self) -> bool {
-        self.output.as_ref().and_then(|file| file.metadata().ok()).is_some_and(|file| file.len() > self.limits.output)
+        self.output
+            .as_ref()
+            .and_then(|file| file.metadata().ok())
+            .is_some_and(|file| file.len() > self.limits.output)
     }
 
     fn broken_limit(&mut self, elapsed: Duration) -> Option<End> {
@@ -189,14 +224,19 @@ impl<'a> Watch<'a> {
         }
         self.peak = self.peak.max(memory);
         if elapsed > self.limits.wall {
-            let delays = processes().flat_map(|process| numbered(&process.join("task"))).map(|task| delay_of(&task));
+            let delays = processes()
+                .flat_map(|process| numbered(&process.join("task")))
+                .map(|task| delay_of(&task));
             self.longest_delay = delays.fold(self.longest_delay, Duration::max);
         }
         [
             (cpu > self.limits.cpu, End::CpuLimit),
             (memory > self.limits.memory, End::MemoryLimit),
             (self.wrote_too_much(), End::OutputLimit),
-            (elapsed.saturating_sub(self.longest_delay) > self.limits.wall, End::WallLimit),
+            (
+                elapsed.saturating_sub(self.longest_delay) > self.limits.wall,
+                End::WallLimit,
+            ),
         ]
         .into_iter()
         .find_map(|(is_broken, end)| is_broken.then_some(end))

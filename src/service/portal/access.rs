@@ -11,7 +11,11 @@ use crate::text::listed;
 
 impl Viewer {
     pub fn must_be_admin(&self) -> Result<()> {
-        if self.admin { Ok(()) } else { Err(Error::Forbidden("this is for admins only")) }
+        if self.admin {
+            Ok(())
+        } else {
+            Err(Error::Forbidden("this is for admins only"))
+        }
     }
 
     pub(super) fn sees_input(&self, problem: &Problem, test: &Test) -> bool {
@@ -37,7 +41,13 @@ impl Viewer {
 /// Takes out what the author may not see. It is the problem as it is now that says which tests are open.
 fn redact_tests(submission: &mut Submission, judged: &Problem, current: &Problem) {
     let counterparts = judged.counterparts(current);
-    for ((report, test), now) in submission.tests.iter_mut().flatten().zip(&judged.tests).zip(counterparts) {
+    for ((report, test), now) in submission
+        .tests
+        .iter_mut()
+        .flatten()
+        .zip(&judged.tests)
+        .zip(counterparts)
+    {
         report.judge_message = None;
         let is_open = now.map_or(test.is_sample(), |now| current.gives_full_feedback(&current.tests[now]));
         if is_open && report.verdict != Verdict::JudgeError {
@@ -60,14 +70,18 @@ impl Portal {
     /// By its whole or short id. Another's submission looks just like one that does not exist.
     pub async fn find(&self, viewer: &Viewer, typed: &str) -> Result<Serial> {
         let mut found = self.service.store.with_id(&SubmissionId::spelled(typed)).await?;
-        found.retain(|(_, _, user)| viewer.admin || user == viewer.user.as_str());
+        found.retain(|found| viewer.admin || found.user == viewer.user.as_str());
         match found[..] {
-            [(serial, ..)] => Ok(serial),
-            [] => Err(Error::Unknown { what: "submission", name: typed.into(), hint: String::new() }),
+            [ref only] => Ok(only.serial),
+            [] => Err(Error::Unknown {
+                what: "submission",
+                name: typed.into(),
+                hint: String::new(),
+            }),
             _ => Err(Error::Ambiguous {
                 what: "submission",
                 name: typed.into(),
-                fits: listed(found.iter().map(|row| row.1)),
+                fits: listed(found.iter().map(|row| row.id)),
             }),
         }
     }
@@ -87,7 +101,9 @@ impl Portal {
         let store = &self.service.store;
         let row = store.submission(serial).await?;
         let current = store.revision(row.current).await?;
-        let judged = store.revision(row.latest.as_ref().map_or(row.current, |judging| judging.revision)).await?;
+        let judged = store
+            .revision(row.latest.as_ref().map_or(row.current, |judging| judging.revision))
+            .await?;
         let detail = if viewer.admin { detail } else { Detail::Tests };
         let mut submission = self.service.report(row, Some(detail), &mut Default::default()).await?;
         viewer.redact_summary(&mut submission);
@@ -117,16 +133,33 @@ impl Portal {
     }
 
     fn published(&self, viewer: &Viewer, revision: Arc<Revision>) -> Published {
-        let fault = self.service.folder_faults().get(&revision.name).filter(|_| viewer.admin).cloned();
-        Published { revision, fault, requeued: 0 }
+        let fault = self
+            .service
+            .folder_faults()
+            .get(&revision.name)
+            .filter(|_| viewer.admin)
+            .cloned();
+        Published {
+            revision,
+            fault,
+            requeued: 0,
+        }
     }
 
     /// In order of name. An admin also gets those whose folders have never been valid.
     pub async fn problems(&self, viewer: &Viewer) -> Result<Vec<ProblemSummary>> {
         let mut problems = Vec::new();
-        for row in self.service.store.problems().await?.into_iter().filter(|row| !row.is_withdrawn) {
-            problems
-                .push(ProblemSummary::from(&self.published(viewer, self.service.store.revision(row.revision).await?)));
+        for row in self
+            .service
+            .store
+            .problems()
+            .await?
+            .into_iter()
+            .filter(|row| !row.is_withdrawn)
+        {
+            problems.push(ProblemSummary::from(
+                &self.published(viewer, self.service.store.revision(row.revision).await?),
+            ));
         }
         for (name, fault) in self.service.folder_faults().iter().filter(|_| viewer.admin) {
             if !problems.iter().any(|problem| problem.name == *name) {

@@ -31,9 +31,10 @@ impl<Q: Send + 'static, A: Send + 'static> Batcher<Q, A> {
                 // A panic fails only this batch.
                 let served = AssertUnwindSafe(serve(service.clone(), questions)).catch_unwind().await;
                 match served.map(|served| served.map_err(Arc::new)) {
-                    Ok(Ok(answers)) => {
-                        askers.into_iter().zip(answers).for_each(|(to, answer)| drop(to.send(Ok(answer))))
-                    }
+                    Ok(Ok(answers)) => askers
+                        .into_iter()
+                        .zip(answers)
+                        .for_each(|(to, answer)| drop(to.send(Ok(answer)))),
                     Ok(Err(error)) => askers.into_iter().for_each(|to| drop(to.send(Err(error.clone())))),
                     Err(_) => {}
                 }

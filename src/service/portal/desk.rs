@@ -41,10 +41,14 @@ pub struct Desk(Batcher<(NewSubmission, bool), Admission>);
 
 async fn has_room(service: &Service, backlogs: &mut Backlogs, user: &UserName, in_batch: u64) -> Result<bool> {
     let limit = service.config.limits.waiting_per_user.get().into();
-    let unknown = Backlog { at_most: limit, from: Serial(0), newest: Serial(0) };
+    let unknown = Backlog {
+        at_most: limit,
+        from: Serial(0),
+        newest: Serial(0),
+    };
     let backlog = backlogs.entry(user.clone()).or_insert(unknown);
     if backlog.at_most >= limit {
-        let (count, oldest) = service.store.backlog(user.as_str(), backlog.from).await?;
+        let crate::store::Backlog { count, oldest } = service.store.backlog(user.as_str(), backlog.from).await?;
         (backlog.at_most, backlog.from) = (count + in_batch, oldest.unwrap_or(backlog.newest));
     }
     let has_room = backlog.at_most < limit;
@@ -103,7 +107,10 @@ impl Portal {
         &self,
         viewer: &Viewer,
         revision: &Revision,
-        Prepared { submission: mut new, warnings }: Prepared,
+        Prepared {
+            submission: mut new,
+            warnings,
+        }: Prepared,
         key: Option<&[u8]>,
     ) -> Result<(Serial, Submission)> {
         let key = key.map(|key| request_key(key, &new));
@@ -145,9 +152,10 @@ impl Portal {
         let Some(sent) = sent else { return Ok(None) };
         match self.service.store.request_with_key(sent.key).await? {
             None => Ok(None),
-            Some((request, serial)) if request == sent.request => {
-                Ok(Some((serial, self.submission(viewer, serial).await?)))
-            }
+            Some(crate::store::EarlierRequest {
+                request,
+                submission: serial,
+            }) if request == sent.request => Ok(Some((serial, self.submission(viewer, serial).await?))),
             Some(_) => Err(Error::KeyReused),
         }
     }

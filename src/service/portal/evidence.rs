@@ -4,7 +4,7 @@ use super::{Portal, Viewer};
 use crate::model::{Serial, TestReport};
 use crate::problem::{Problem, Revision, Solver};
 use crate::reference::Picture;
-use crate::service::{Bench, Result, off_thread};
+use crate::service::{GradingContext, Result, off_thread};
 
 const MOST_SAMPLES: usize = 10;
 const MOST_FILES: usize = 50;
@@ -29,17 +29,23 @@ impl Portal {
                 expected: String::new(),
             });
         }
-        let bench = Bench::new(problem.clone());
-        for test in
-            problem.tests.iter().filter(|test| test.is_sample() && !problem.checking.interactive).take(MOST_SAMPLES)
+        let context = GradingContext::new(problem.clone());
+        for test in problem
+            .tests
+            .iter()
+            .filter(|test| test.is_sample() && !problem.checking.interactive)
+            .take(MOST_SAMPLES)
         {
             // A statement is worth showing even where the reference cannot run.
             let expected = match test.answer {
                 Some(answer) => self.service.content(answer).await?,
-                None => self.service.expected(&bench, test).await.unwrap_or_default(),
+                None => self.service.expected(&context, test).await.unwrap_or_default(),
             };
             let input = start_of(&self.service.content(test.input).await?, SHOWN_BYTES);
-            samples.push(Sample { input, expected: start_of(&expected, SHOWN_BYTES) });
+            samples.push(Sample {
+                input,
+                expected: start_of(&expected, SHOWN_BYTES),
+            });
         }
         Ok(samples)
     }
@@ -47,9 +53,14 @@ impl Portal {
     /// The part of the input on which an output first went wrong, drawn with its solution.
     /// `report` has its difference only if the viewer may see that.
     pub async fn picture(&self, viewer: &Viewer, problem: &Problem, report: &TestReport) -> Result<Option<Picture>> {
-        let test = problem.tests.iter().find(|test| test.name == report.name && viewer.sees_input(problem, test));
+        let test = problem
+            .tests
+            .iter()
+            .find(|test| test.name == report.name && viewer.sees_input(problem, test));
         let solver = problem.reference.as_ref().and_then(Solver::built_in);
-        let (Some(test), Some(solver), Some(difference)) = (test, solver, &report.difference) else { return Ok(None) };
+        let (Some(test), Some(solver), Some(difference)) = (test, solver, &report.difference) else {
+            return Ok(None);
+        };
         let (input, word) = (self.service.content(test.input).await?, difference.word);
         Ok(off_thread(move || solver.pictures(&input, word..word + 1).pop()).await)
     }

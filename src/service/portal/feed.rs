@@ -41,9 +41,24 @@ pub struct Event {
 }
 
 impl From<Landed> for Event {
-    fn from(Landed { id: position, judged_at, result, .. }: Landed) -> Self {
+    fn from(
+        Landed {
+            judging: position,
+            judged_at,
+            result,
+            ..
+        }: Landed,
+    ) -> Self {
         let (id, verdict, score) = (result.id, result.verdict, result.score);
-        Self { position, id, problem: result.problem, user: result.user, verdict, score, judged_at }
+        Self {
+            position,
+            id,
+            problem: result.problem,
+            user: result.user,
+            verdict,
+            score,
+            judged_at,
+        }
     }
 }
 
@@ -77,13 +92,22 @@ impl Subscription {
             Some(missed) => missed,
             None => self.live.recv().await.ok()?,
         };
-        Some(events.iter().filter(|event| event.position > self.position).cloned().collect())
+        Some(
+            events
+                .iter()
+                .filter(|event| event.position > self.position)
+                .cloned()
+                .collect(),
+        )
     }
 }
 
 impl Portal {
     fn audiences(&self) -> MutexGuard<'_, Audiences> {
-        self.feed.audiences.lock().expect("nothing panics while holding the audiences")
+        self.feed
+            .audiences
+            .lock()
+            .expect("nothing panics while holding the audiences")
     }
 
     /// The viewer's own verdicts, or for an admin all, from now or from after `since`.
@@ -96,13 +120,27 @@ impl Portal {
                 audiences.position = now;
             }
             let channel = audiences.channels.entry(user.as_ref().map(ToString::to_string));
-            (channel.or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe(), audiences.position)
+            (
+                channel.or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe(),
+                audiences.position,
+            )
         };
         self.feed.subscribed.notify_one();
         let position = since.unwrap_or(now).clamp(JudgingId(now.0 - MEMORY), now);
         let mut missed = None;
         if position < sent {
-            let landed = self.service.store.landed(position, sent, &Filter { user, ..Filter::default() }).await?;
+            let landed = self
+                .service
+                .store
+                .landed(
+                    position,
+                    sent,
+                    &Filter {
+                        user,
+                        ..Filter::default()
+                    },
+                )
+                .await?;
             missed = Some(Arc::new(landed.into_iter().map(Event::from).collect()));
         }
         Ok(Subscription { missed, live, position })
@@ -112,7 +150,9 @@ impl Portal {
     pub async fn follow_verdicts(&self) -> Infallible {
         let (mut recorded, mut newest) = (self.service.store.recorded(), JudgingId::default());
         loop {
-            self.audiences().channels.retain(|_, channel| channel.receiver_count() > 0);
+            self.audiences()
+                .channels
+                .retain(|_, channel| channel.receiver_count() > 0);
             if self.audiences().channels.is_empty() {
                 self.feed.subscribed.notified().await;
             }
@@ -146,9 +186,14 @@ impl Portal {
         if audiences.position == from {
             audiences.position = until;
             let mut shares: HashMap<_, Vec<_>> = HashMap::new();
-            events.iter().for_each(|event| shares.entry(Some(event.user.clone())).or_default().push(event.clone()));
+            events
+                .iter()
+                .for_each(|event| shares.entry(Some(event.user.clone())).or_default().push(event.clone()));
             for (audience, share) in shares.into_iter().chain([(None, events)]) {
-                audiences.channels.get(&audience).map(|channel| channel.send(Arc::new(share)));
+                audiences
+                    .channels
+                    .get(&audience)
+                    .map(|channel| channel.send(Arc::new(share)));
             }
         }
         Ok(until < *newest)

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{Portal, Viewer};
-use crate::language::Cache;
+use crate::language::DiskCache;
 use crate::problem::{Revision, Test};
 use crate::service::{Error, Result, off_thread};
 
@@ -14,8 +14,13 @@ impl Portal {
     pub async fn inputs(&self, viewer: &Viewer, revision: &Revision) -> Result<File> {
         let problem = &revision.problem;
         let is_seen = |test: &&Test| viewer.sees_input(problem, test);
-        let tests: Vec<_> = problem.tests.iter().filter(is_seen).map(|test| (&test.name, test.input)).collect();
-        let (cache, key) = (&self.service.toolbox.cache, Cache::key(&("inputs", &tests)));
+        let tests: Vec<_> = problem
+            .tests
+            .iter()
+            .filter(is_seen)
+            .map(|test| (&test.name, test.input))
+            .collect();
+        let (cache, key) = (&self.service.toolbox.cache, DiskCache::key(&("inputs", &tests)));
         if let Some(file) = cache.file(key) {
             return Ok(file);
         }

@@ -13,11 +13,11 @@ use crate::store::Credential;
 
 pub struct Memory {
     epoch: Batcher<(), i64>,
-    known: Mutex<Known>,
+    known: Mutex<KnownFiles>,
 }
 
 #[derive(Default)]
-struct Known {
+struct KnownFiles {
     epoch: i64,
     credentials: HashMap<ContentHash, Credential>,
     revisions: HashMap<String, RevisionId>,
@@ -28,10 +28,13 @@ impl Memory {
         let epoch = Batcher::new(service, async |service, askers: Vec<()>| {
             Ok(vec![service.store.epoch().await?; askers.len()])
         });
-        Self { epoch, known: Mutex::default() }
+        Self {
+            epoch,
+            known: Mutex::default(),
+        }
     }
 
-    fn known(&self) -> MutexGuard<'_, Known> {
+    fn known(&self) -> MutexGuard<'_, KnownFiles> {
         self.known.lock().expect("nothing panics while holding the memory")
     }
 
@@ -41,16 +44,24 @@ impl Memory {
         {
             let mut known = self.known();
             if known.epoch != epoch {
-                *known = Known { epoch, ..Known::default() };
+                *known = KnownFiles {
+                    epoch,
+                    ..KnownFiles::default()
+                };
             }
             if let Some(credential) = known.credentials.get(&hash) {
-                return Ok(credential.expires_at.is_none_or(|end| end > Timestamp::now()).then(|| credential.clone()));
+                return Ok(credential
+                    .expires_at
+                    .is_none_or(|end| end > Timestamp::now())
+                    .then(|| credential.clone()));
             }
         }
         let found = service.store.credential(hash).await?;
         let mut known = self.known();
         if known.epoch == epoch {
-            known.credentials.extend(found.clone().map(|credential| (hash, credential)));
+            known
+                .credentials
+                .extend(found.clone().map(|credential| (hash, credential)));
         }
         Ok(found)
     }
@@ -64,7 +75,12 @@ impl Memory {
             }
             known.epoch
         };
-        let found = service.store.problem(problem).await?.filter(|row| !row.is_withdrawn).map(|row| row.revision);
+        let found = service
+            .store
+            .problem(problem)
+            .await?
+            .filter(|row| !row.is_withdrawn)
+            .map(|row| row.revision);
         let mut known = self.known();
         if known.epoch == epoch {
             known.revisions.extend(found.map(|revision| (problem.into(), revision)));

@@ -50,7 +50,13 @@ impl Portal {
             service: service.clone(),
             memory: Memory::new(service),
             is_queued: Batcher::new(service, async |service, serials: Vec<_>| {
-                let queued: HashMap<_, _> = service.store.still_queued(serials.clone()).await?.into_iter().collect();
+                let queued: HashMap<_, _> = service
+                    .store
+                    .still_queued(serials.clone())
+                    .await?
+                    .into_iter()
+                    .map(|owed| (owed.serial, ()))
+                    .collect();
                 Ok(serials.iter().map(|serial| queued.contains_key(serial)).collect())
             }),
             desk: desk::Desk::new(service),
@@ -61,21 +67,43 @@ impl Portal {
     }
 
     pub async fn authenticate(&self, secret: &str, kind: CredentialKind) -> Result<Option<Viewer>> {
-        let found =
-            self.memory.credential(&self.service, hash_of(secret)).await?.filter(|credential| credential.kind == kind);
-        let Some(Credential { hash, user, admin, .. }) = found else { return Ok(None) };
-        Ok(Some(Viewer { user: user.parse()?, admin, credential: hash }))
+        let found = self
+            .memory
+            .credential(&self.service, hash_of(secret))
+            .await?
+            .filter(|credential| credential.kind == kind);
+        let Some(Credential { hash, user, admin, .. }) = found else {
+            return Ok(None);
+        };
+        Ok(Some(Viewer {
+            user: user.parse()?,
+            admin,
+            credential: hash,
+        }))
     }
 
     pub async fn is_still_valid(&self, viewer: &Viewer) -> Result<bool> {
-        Ok(self.memory.credential(&self.service, viewer.credential).await?.is_some())
+        Ok(self
+            .memory
+            .credential(&self.service, viewer.credential)
+            .await?
+            .is_some())
     }
 
     /// The secret of a new session, unless the viewer's token has just ended or their link has been used.
     pub async fn sign_in(&self, viewer: &Viewer) -> Result<Option<String>> {
-        let (secret, session) =
-            mint(viewer.user.as_str(), viewer.admin, CredentialKind::Session, Some(SESSION_LIFETIME));
-        Ok(self.service.store.open_session(viewer.credential, session).await?.then_some(secret))
+        let (secret, session) = mint(
+            viewer.user.as_str(),
+            viewer.admin,
+            CredentialKind::Session,
+            Some(SESSION_LIFETIME),
+        );
+        Ok(self
+            .service
+            .store
+            .open_session(viewer.credential, session)
+            .await?
+            .then_some(secret))
     }
 
     pub async fn sign_out(&self, viewer: &Viewer) -> Result<()> {
@@ -89,9 +117,11 @@ impl Portal {
         }
         match self.service.problem(typed).await {
             // What is wrong with a folder may tell of its secret tests, and a hint may name a draft.
-            Err(Error::Problem(_) | Error::Unknown { .. }) if !viewer.admin => {
-                Err(Error::Unknown { what: "problem", name: typed.into(), hint: String::new() })
-            }
+            Err(Error::Problem(_) | Error::Unknown { .. }) if !viewer.admin => Err(Error::Unknown {
+                what: "problem",
+                name: typed.into(),
+                hint: String::new(),
+            }),
             published => Ok(published?.revision),
         }
     }

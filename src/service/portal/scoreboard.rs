@@ -36,7 +36,12 @@ impl Board {
 
     /// In order of problem, then user.
     pub fn standings(&self) -> Vec<Standing> {
-        in_order(self.rows.iter().flat_map(|row| row.standings.values().cloned()).collect())
+        in_order(
+            self.rows
+                .iter()
+                .flat_map(|row| row.standings.values().cloned())
+                .collect(),
+        )
     }
 
     pub fn row_of(&self, viewer: &Viewer) -> Option<&Arc<BoardRow>> {
@@ -81,7 +86,16 @@ impl Keeper {
         }
         for user in rejudged {
             self.tally.users.remove(&user);
-            self.tally.load(service, &Filter { user: Some(user.parse()?), ..Filter::default() }, until).await?;
+            self.tally
+                .load(
+                    service,
+                    &Filter {
+                        user: Some(user.parse()?),
+                        ..Filter::default()
+                    },
+                    until,
+                )
+                .await?;
         }
         Ok(Some(changed))
     }
@@ -96,31 +110,57 @@ impl Keeper {
             return Ok(self);
         }
         // A new revision may make any result outdated.
-        let changed = if self.revisions != revisions { None } else { self.catch_up(service, until).await? };
+        let changed = if self.revisions != revisions {
+            None
+        } else {
+            self.catch_up(service, until).await?
+        };
         let changed = match changed {
             Some(users) => users,
             None => {
-                self = Self { revisions, ..Self::default() };
+                self = Self {
+                    revisions,
+                    ..Self::default()
+                };
                 self.tally.load(service, &Filter::default(), until).await?;
                 self.tally.users.keys().cloned().collect()
             }
         };
-        let mut rows: Vec<_> = self.board.rows.iter().filter(|row| !changed.contains(&row.user)).cloned().collect();
+        let mut rows: Vec<_> = self
+            .board
+            .rows
+            .iter()
+            .filter(|row| !changed.contains(&row.user))
+            .cloned()
+            .collect();
         rows.extend(changed.into_iter().filter_map(|user| self.row(user)));
         rows.sort_by(|a, b| b.points.total_cmp(&a.points).then_with(|| by_name(&a.user, &b.user)));
         let mut problems: Vec<_> = self.revisions.keys().cloned().collect();
         problems.sort_by(|a, b| by_name(a, b));
-        Ok(Self { board: Arc::new(Board { problems, rows }), position: until, ..self })
+        Ok(Self {
+            board: Arc::new(Board { problems, rows }),
+            position: until,
+            ..self
+        })
     }
 
     fn row(&self, user: String) -> Option<Arc<BoardRow>> {
         let bests = self.tally.users.get(&user)?;
-        let shown = bests.iter().filter(|(problem, _)| self.revisions.contains_key(*problem));
-        let standings: HashMap<_, _> = shown.map(|(problem, best)| (problem.clone(), best.standing())).collect();
+        let shown = bests
+            .iter()
+            .filter(|(problem, _)| self.revisions.contains_key(*problem));
+        let standings: HashMap<_, _> = shown
+            .map(|(problem, best)| (problem.clone(), best.standing()))
+            .collect();
         let scores = standings.values().filter_map(|standing| standing.score);
         let points = rounded(scores.fold(0.0, |sum, score| sum + score));
         let solved = standings.values().filter(|standing| standing.is_solved).count();
-        Some(Arc::new(BoardRow { user, solved, points, standings }))
+        Some(Arc::new(BoardRow {
+            user,
+            solved,
+            points,
+            standings,
+        }))
     }
 }
 
@@ -139,8 +179,17 @@ impl Portal {
 
     /// Nothing while the first is still being made.
     pub async fn board_if_ready(&self) -> Result<Option<Arc<Board>>> {
-        let is_ready = self.scoreboard.latest.lock().expect("nothing panics while holding the board").is_some();
-        if is_ready { self.board().await.map(Some) } else { Ok(None) }
+        let is_ready = self
+            .scoreboard
+            .latest
+            .lock()
+            .expect("nothing panics while holding the board")
+            .is_some();
+        if is_ready {
+            self.board().await.map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     /// With every verdict that was recorded before this call.
@@ -150,7 +199,12 @@ impl Portal {
         // The work is not lost if the one who asked leaves.
         let refresh = tokio::spawn(async move {
             let last = service.store.last_judging().await?;
-            let problems = service.store.problems().await?.into_iter().filter(|row| !row.is_withdrawn);
+            let problems = service
+                .store
+                .problems()
+                .await?
+                .into_iter()
+                .filter(|row| !row.is_withdrawn);
             let (revisions, started) = (problems.map(|row| (row.name, row.revision)).collect(), Instant::now());
             *keeper = std::mem::take(&mut *keeper).refresh(&service, last, revisions).await?;
             let until = Instant::now() + 4 * started.elapsed();

@@ -20,8 +20,12 @@ impl Browser {
         driver.logs("successfully on port ");
         let port = word_after(&driver.log(), "successfully on port ");
         let client = Client::of(&format!("http://127.0.0.1:{}", port.trim_end_matches('.')));
-        let mut flags =
-            vec!["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"];
+        let mut flags = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-background-networking",
+            "--disable-component-update",
+        ];
         flags.extend([
             "--no-first-run",
             "--disable-sync",
@@ -31,10 +35,20 @@ impl Browser {
         // Chromium does not start its own sandbox as root.
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let wishes = json!({ "goog:chromeOptions": { "args": flags }, "goog:loggingPrefs": { "browser": "SEVERE" }, "timeouts": { "implicit": 60_000 } });
-        let session = client.post_json("/session", json!({ "capabilities": { "alwaysMatch": wishes } })).is(200).json();
-        let session =
-            Client::of(&format!("{}/session/{}", client.url, session["value"]["sessionId"].as_str().unwrap()));
-        let browser = Self { session, site: site.into(), _driver: driver };
+        let session = client
+            .post_json("/session", json!({ "capabilities": { "alwaysMatch": wishes } }))
+            .is(200)
+            .json();
+        let session = Client::of(&format!(
+            "{}/session/{}",
+            client.url,
+            session["value"]["sessionId"].as_str().unwrap()
+        ));
+        let browser = Self {
+            session,
+            site: site.into(),
+            _driver: driver,
+        };
         browser.emulate(1180, "light");
         browser
     }
@@ -48,7 +62,10 @@ impl Browser {
         let screen = json!({ "width": width, "height": 860, "deviceScaleFactor": 1, "mobile": false });
         let media = json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] });
         for (command, params) in [("setDeviceMetricsOverride", screen), ("setEmulatedMedia", media)] {
-            self.ask("/goog/cdp/execute", json!({ "cmd": format!("Emulation.{command}"), "params": params }));
+            self.ask(
+                "/goog/cdp/execute",
+                json!({ "cmd": format!("Emulation.{command}"), "params": params }),
+            );
         }
     }
 
@@ -64,13 +81,19 @@ impl Browser {
     #[track_caller]
     fn element(&self, path: &str) -> String {
         let found = self.ask("/element", json!({ "using": "xpath", "value": path }));
-        format!("/element/{}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap())
+        format!(
+            "/element/{}",
+            found.as_object().unwrap().values().next().unwrap().as_str().unwrap()
+        )
     }
 
     /// Types into the field of that name. For a file, the text is its path.
     #[track_caller]
     pub fn fill(&self, name: &str, text: &str) {
-        self.ask(&format!("{}/value", self.element(&format!("//main//*[@name='{name}']"))), json!({ "text": text }));
+        self.ask(
+            &format!("{}/value", self.element(&format!("//main//*[@name='{name}']"))),
+            json!({ "text": text }),
+        );
     }
 
     /// Presses Enter on the link or button with these words, so that no step needs a mouse.
@@ -86,7 +109,10 @@ impl Browser {
         let mut text = String::new();
         eventually(&format!("the page shows {words:?}"), || {
             let script = json!({ "script": "return document.readyState == 'complete' ? document.body.innerText : ''", "args": [] });
-            text = self.session.post_json("/execute/sync", script).json()["value"].as_str().unwrap_or_default().into();
+            text = self.session.post_json("/execute/sync", script).json()["value"]
+                .as_str()
+                .unwrap_or_default()
+                .into();
             text.contains(words)
         });
         text
@@ -104,12 +130,18 @@ impl Browser {
                 true,
                 "{name} is too wide"
             );
-            let picture = self.session.get("/screenshot").json()["value"].as_str().unwrap().to_owned();
+            let picture = self.session.get("/screenshot").json()["value"]
+                .as_str()
+                .unwrap()
+                .to_owned();
             let bytes = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, picture).unwrap();
             std::fs::write(format!("{folder}/{name}-{scheme}.png"), bytes).unwrap();
         }
         let log = self.ask("/se/log", json!({ "type": "browser" }));
-        assert!(log.as_array().unwrap().iter().all(|entry| entry["source"] == "network"), "{log:#}");
+        assert!(
+            log.as_array().unwrap().iter().all(|entry| entry["source"] == "network"),
+            "{log:#}"
+        );
     }
 }
 

@@ -45,7 +45,10 @@ impl Cluster {
         hub.ip("address add 10.26.12.1/32 dev lo");
         let machine = |number: usize| {
             let network = Network::new();
-            hub.ip(&format!("link add to{number} type veth peer name eth0 netns {}", network.0.child.id()));
+            hub.ip(&format!(
+                "link add to{number} type veth peer name eth0 netns {}",
+                network.0.child.id()
+            ));
             hub.ip(&format!("address add 10.26.{number}.1/24 dev to{number}"));
             hub.ip(&format!("link set to{number} up"));
             network.ip(&format!("address add 10.26.{number}.2/24 dev eth0"));
@@ -53,7 +56,12 @@ impl Cluster {
             network.ip(&format!("route add default via 10.26.{number}.1"));
             network
         };
-        let mut cluster = Self { server: None, machines: (0..machines).map(machine).collect(), hub, folder };
+        let mut cluster = Self {
+            server: None,
+            machines: (0..machines).map(machine).collect(),
+            hub,
+            folder,
+        };
         Ran::of(Command::new("chown").arg("postgres").arg(cluster.folder.path()), b"").exits(0);
         let key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
         let set_up = format!(
@@ -66,26 +74,45 @@ impl Cluster {
         );
         Ran::of(&mut cluster.as_postgres(&set_up), b"").exits(0);
         cluster.start_server();
-        for statement in
-            [format!("CREATE USER judged PASSWORD '{PASSWORD}'"), "CREATE DATABASE judged OWNER judged".into()]
-        {
+        for statement in [
+            format!("CREATE USER judged PASSWORD '{PASSWORD}'"),
+            "CREATE DATABASE judged OWNER judged".into(),
+        ] {
             postgres_sql(&cluster.local_url("postgres"), &statement).unwrap();
         }
         cluster
     }
 
     fn as_postgres(&self, script: &str) -> Command {
-        let programs = fs::read_dir("/usr/lib/postgresql").unwrap().next().unwrap().unwrap().path().join("bin");
+        let programs = fs::read_dir("/usr/lib/postgresql")
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
+            .join("bin");
         let mut command = self.hub.enter(Command::new("nsenter"));
-        command.args(["setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups", "sh", "-ec", script]);
-        command.current_dir(self.folder.path()).env("PATH", format!("{}:/usr/bin:/bin", programs.display()));
+        command.args([
+            "setpriv",
+            "--reuid=postgres",
+            "--regid=postgres",
+            "--clear-groups",
+            "sh",
+            "-ec",
+            script,
+        ]);
+        command
+            .current_dir(self.folder.path())
+            .env("PATH", format!("{}:/usr/bin:/bin", programs.display()));
         command
     }
 
     fn start_server(&mut self) {
         let script = "exec postgres -D data -h 10.26.12.1 -p 5432 -k \"$PWD\" -c ssl=on";
         self.server = Some(Background::start(&mut self.as_postgres(script)));
-        eventually("PostgreSQL answers", || postgres_sql(&self.local_url("postgres"), "SELECT 1").is_ok());
+        eventually("PostgreSQL answers", || {
+            postgres_sql(&self.local_url("postgres"), "SELECT 1").is_ok()
+        });
     }
 
     /// SIGINT shuts it down in order, and SIGQUIT is as good as a crash.
@@ -103,7 +130,10 @@ impl Cluster {
 
     /// Through the server's socket, as the user of the same name.
     pub fn local_url(&self, name: &str) -> String {
-        format!("postgres://{name}@localhost:5432/{name}?host={}", self.folder.path().display())
+        format!(
+            "postgres://{name}@localhost:5432/{name}?host={}",
+            self.folder.path().display()
+        )
     }
 
     /// From a machine, trusting the authority `ca` or the stranger `other`.
@@ -126,7 +156,8 @@ impl Cluster {
     pub fn cut_off(&self, number: usize, is_cut: bool) {
         let verb = if is_cut { "add" } else { "delete" };
         self.hub.ip(&format!("route {verb} blackhole 10.26.{number}.2/32"));
-        self.hub.ip(&format!("link set to{number} {}", if is_cut { "down" } else { "up" }));
+        self.hub
+            .ip(&format!("link set to{number} {}", if is_cut { "down" } else { "up" }));
     }
 }
 

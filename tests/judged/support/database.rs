@@ -12,7 +12,11 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, Row};
 use super::Judge;
 
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(work)
 }
 
 /// The first column of each row, as text.
@@ -33,8 +37,10 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn if_asked() -> Option<Self> {
-        let scratch =
-            Self { server: std::env::var("JUDGED_TEST_POSTGRES").ok()?, name: format!("t{}", fastrand::u64(..)) };
+        let scratch = Self {
+            server: std::env::var("JUDGED_TEST_POSTGRES").ok()?,
+            name: format!("t{}", fastrand::u64(..)),
+        };
         postgres_sql(&scratch.server, &format!("CREATE DATABASE {}", scratch.name)).unwrap();
         Some(scratch)
     }
@@ -57,7 +63,10 @@ impl Judge {
     }
 
     pub fn on_postgres(self, url: &str) -> Self {
-        Self { postgres: Some(url.into()), ..self }
+        Self {
+            postgres: Some(url.into()),
+            ..self
+        }
     }
 
     /// The first column of each row, as text.
@@ -67,7 +76,10 @@ impl Judge {
         }
         block_on(async {
             let options = SqliteConnectOptions::new().filename(self.path("data/judged.db"));
-            let mut connection = options.busy_timeout(std::time::Duration::from_secs(2)).connect().await?;
+            let mut connection = options
+                .busy_timeout(std::time::Duration::from_secs(2))
+                .connect()
+                .await?;
             let rows = sqlx::query(AssertSqlSafe(statement)).fetch_all(&mut connection).await;
             connection.close().await?;
             rows?.iter().map(|row| row.try_get_unchecked(0)).collect()

@@ -33,7 +33,10 @@ impl Judge {
     pub fn serve(&self, options: &str) -> Server {
         let process = self.spawn(&format!("serve --listen 127.0.0.1:0 {options}"));
         process.logs("Listening on ");
-        Server { url: word_after(&process.log(), "Listening on "), process }
+        Server {
+            url: word_after(&process.log(), "Listening on "),
+            process,
+        }
     }
 
     /// `line` is a name, and perhaps `--admin`.
@@ -44,7 +47,13 @@ impl Judge {
 
 #[track_caller]
 pub fn word_after(text: &str, start: &str) -> String {
-    text.split_once(start).unwrap().1.split([' ', '\n', ';', '"']).next().unwrap().into()
+    text.split_once(start)
+        .unwrap()
+        .1
+        .split([' ', '\n', ';', '"'])
+        .next()
+        .unwrap()
+        .into()
 }
 
 impl Server {
@@ -70,9 +79,16 @@ pub fn multipart(parts: &[(&str, &[u8])]) -> Vec<u8> {
     for (name, bytes) in parts {
         let names = name
             .strip_prefix('=')
-            .map_or(format!("name=\"file\"; filename=\"{name}\""), |field| format!("name=\"{field}\""));
+            .map_or(format!("name=\"file\"; filename=\"{name}\""), |field| {
+                format!("name=\"{field}\"")
+            });
         body.extend(
-            [format!("--cut\r\nContent-Disposition: form-data; {names}\r\n\r\n").as_bytes(), bytes, b"\r\n"].concat(),
+            [
+                format!("--cut\r\nContent-Disposition: form-data; {names}\r\n\r\n").as_bytes(),
+                bytes,
+                b"\r\n",
+            ]
+            .concat(),
         );
     }
     [&body[..], b"--cut--\r\n"].concat()
@@ -80,19 +96,31 @@ pub fn multipart(parts: &[(&str, &[u8])]) -> Vec<u8> {
 
 impl Client {
     pub fn of(url: &str) -> Self {
-        Self { url: url.into(), headers: Vec::new() }
+        Self {
+            url: url.into(),
+            headers: Vec::new(),
+        }
     }
 
     pub fn with(&self, name: &str, value: &str) -> Self {
         let others = self.headers.iter().filter(|(known, _)| known != name).cloned();
-        Self { url: self.url.clone(), headers: others.chain([(name.into(), value.into())]).collect() }
+        Self {
+            url: self.url.clone(),
+            headers: others.chain([(name.into(), value.into())]).collect(),
+        }
     }
 
     #[track_caller]
     pub fn send(&self, method: &str, path: &str, body: &[u8]) -> Reply {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.url));
-        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-        let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        let request = self
+            .headers
+            .iter()
+            .fold(request, |request, (name, value)| request.header(name, value));
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(None);
         let agent = config.timeout_global(Some(Duration::from_secs(60))).build().new_agent();
         let response = if method == "POST" {
             agent.run(request.body(body).unwrap())
@@ -104,7 +132,11 @@ impl Client {
         Reply {
             status: parts.status.as_u16(),
             headers: parts.headers,
-            bytes: if is_endless { Vec::new() } else { body.read_to_vec().unwrap() },
+            bytes: if is_endless {
+                Vec::new()
+            } else {
+                body.read_to_vec().unwrap()
+            },
         }
     }
 
@@ -115,32 +147,42 @@ impl Client {
 
     #[track_caller]
     pub fn form(&self, path: &str, fields: &str) -> Reply {
-        self.with("content-type", "application/x-www-form-urlencoded").send("POST", path, fields.as_bytes())
+        self.with("content-type", "application/x-www-form-urlencoded")
+            .send("POST", path, fields.as_bytes())
     }
 
     #[track_caller]
     pub fn post_json(&self, path: &str, value: Value) -> Reply {
-        self.with("content-type", "application/json").send("POST", path, value.to_string().as_bytes())
+        self.with("content-type", "application/json")
+            .send("POST", path, value.to_string().as_bytes())
     }
 
     #[track_caller]
     pub fn upload(&self, path: &str, parts: &[(&str, &[u8])]) -> Reply {
-        self.with("content-type", "multipart/form-data; boundary=cut").send("POST", path, &multipart(parts))
+        self.with("content-type", "multipart/form-data; boundary=cut")
+            .send("POST", path, &multipart(parts))
     }
 
     /// Submits one file and waits for its verdict.
     #[track_caller]
     pub fn judged(&self, problem: &str, name: &str, text: &str) -> Value {
-        self.upload(&format!("/api/v1/problems/{problem}/submissions?wait=true"), &[(name, text.as_bytes())])
-            .is(201)
-            .json()
+        self.upload(
+            &format!("/api/v1/problems/{problem}/submissions?wait=true"),
+            &[(name, text.as_bytes())],
+        )
+        .is(201)
+        .json()
     }
 
     /// Sends the head of a request, and leaves the rest to the caller.
     pub fn open(&self, line: &str) -> TcpStream {
         let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers: String = self
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         write!(stream, "{line} HTTP/1.0\r\n{headers}\r\n").unwrap();
         stream
     }
@@ -157,7 +199,10 @@ pub struct Events(BufReader<TcpStream>);
 impl Events {
     /// The next value of a field, unless the stream ends first.
     pub fn field(&mut self, name: &str) -> Option<String> {
-        self.0.by_ref().lines().find_map(|line| Some(line.unwrap().strip_prefix(name)?.strip_prefix(": ")?.into()))
+        self.0
+            .by_ref()
+            .lines()
+            .find_map(|line| Some(line.unwrap().strip_prefix(name)?.strip_prefix(": ")?.into()))
     }
 
     #[track_caller]

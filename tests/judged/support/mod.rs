@@ -41,12 +41,21 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // A command may rightly stop before it has read everything.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { code: output.status.code().unwrap_or(-1), stdout, stderr }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -57,7 +66,12 @@ impl Ran {
 
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "no {text:?} in:\n{}\n{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text),
+            "no {text:?} in:\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -75,9 +89,15 @@ impl Ran {
 
 impl Judge {
     pub fn empty() -> Self {
-        let (folder, scratch) =
-            (tempfile::Builder::new().prefix("judged 测试 ").tempdir().unwrap(), database::Scratch::if_asked());
-        Self { folder, postgres: scratch.as_ref().map(database::Scratch::url), _scratch: scratch }
+        let (folder, scratch) = (
+            tempfile::Builder::new().prefix("judged 测试 ").tempdir().unwrap(),
+            database::Scratch::if_asked(),
+        );
+        Self {
+            folder,
+            postgres: scratch.as_ref().map(database::Scratch::url),
+            _scratch: scratch,
+        }
     }
 
     /// As `judged init` leaves it.
@@ -91,7 +111,10 @@ impl Judge {
     pub fn small() -> Self {
         let judge = Self::empty();
         judge.write("config.toml", "[worker]\nretry_ms = 10\n");
-        judge.write("problems/small/problem.toml", "reference = \"hdu2612\"\naccepts = [\"answers\"]\n");
+        judge.write(
+            "problems/small/problem.toml",
+            "reference = \"hdu2612\"\naccepts = [\"answers\"]\n",
+        );
         for (name, map) in [("sample/01", MAP_22), ("secret/02-b", MAP_33), ("secret/03-c", MAP_44)] {
             judge.write(&format!("problems/small/data/{name}.in"), map);
         }
@@ -157,7 +180,11 @@ impl Judge {
     /// Enqueues one file of answers to `small`, and returns the id.
     #[track_caller]
     pub fn submit(&self, user: &str, answers: &str) -> String {
-        self.pipe(answers, &format!("submit small - --user {user}")).exits(0).stdout.trim().into()
+        self.pipe(answers, &format!("submit small - --user {user}"))
+            .exits(0)
+            .stdout
+            .trim()
+            .into()
     }
 
     /// The submission once the queue has been worked.
@@ -179,7 +206,12 @@ impl Judge {
 /// One field of each element of an array.
 #[track_caller]
 pub fn column<'a>(array: &'a Value, field: &str) -> Vec<&'a str> {
-    array.as_array().unwrap().iter().map(|element| element[field].as_str().unwrap_or("null")).collect()
+    array
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|element| element[field].as_str().unwrap_or("null"))
+        .collect()
 }
 
 /// Waits for something that another process does. The deadline only keeps a failure from hanging.
@@ -187,21 +219,35 @@ pub fn column<'a>(array: &'a Value, field: &str) -> Vec<&'a str> {
 pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
     let started = Instant::now();
     while !happened() {
-        assert!(started.elapsed() < Duration::from_secs(90), "waited in vain until {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(90),
+            "waited in vain until {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 /// The same text as different editors and shells save it.
 pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     let crlf = text.replace('\n', "\r\n");
-    let texts =
-        [text.replace('\n', " \t\n"), text.replace('\n', "\n\n"), text.trim_end().into(), format!("\u{feff}{crlf}")];
-    texts.into_iter().map(Vec::from).chain([utf16(&crlf), crlf.into()]).collect()
+    let texts = [
+        text.replace('\n', " \t\n"),
+        text.replace('\n', "\n\n"),
+        text.trim_end().into(),
+        format!("\u{feff}{crlf}"),
+    ];
+    texts
+        .into_iter()
+        .map(Vec::from)
+        .chain([utf16(&crlf), crlf.into()])
+        .collect()
 }
 
 /// Reads two numbers and prints their sum.
@@ -215,18 +261,31 @@ impl Judge {
         // Compilers' caches are shared between tests, or each would build them again.
         judge.write(
             "config.toml",
-            format!("cache = '{}/cache'\n[worker]\nretry_ms = 10\n", env!("CARGO_TARGET_TMPDIR")),
+            format!(
+                "cache = '{}/cache'\n[worker]\nretry_ms = 10\n",
+                env!("CARGO_TARGET_TMPDIR")
+            ),
         );
-        judge.write("problems/sum/problem.toml", "[limits]\ntime_ms = 1000\nmemory_mib = 64\noutput_mib = 1\n");
+        judge.write(
+            "problems/sum/problem.toml",
+            "[limits]\ntime_ms = 1000\nmemory_mib = 64\noutput_mib = 1\n",
+        );
         judge.write_all(
             "problems/sum/data",
-            &[("sample/1.in", "1 2\n"), ("sample/1.ans", "3\n"), ("secret/2.in", "30 40\n"), ("secret/2.ans", "70\n")],
+            &[
+                ("sample/1.in", "1 2\n"),
+                ("sample/1.ans", "3\n"),
+                ("secret/2.in", "30 40\n"),
+                ("secret/2.ans", "70\n"),
+            ],
         );
         judge
     }
 
     pub fn write_all(&self, folder: &str, files: &[(&str, &str)]) {
-        files.iter().for_each(|(name, text)| self.write(&format!("{folder}/{name}"), text));
+        files
+            .iter()
+            .for_each(|(name, text)| self.write(&format!("{folder}/{name}"), text));
     }
 
     /// Submits a source file and waits.

@@ -16,7 +16,15 @@ impl Background {
     pub fn start(command: &mut Command) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
         let sink = || fs::File::options().append(true).open(log.path()).unwrap();
-        Self { child: command.stdin(Stdio::piped()).stdout(sink()).stderr(sink()).spawn().unwrap(), log }
+        Self {
+            child: command
+                .stdin(Stdio::piped())
+                .stdout(sink())
+                .stderr(sink())
+                .spawn()
+                .unwrap(),
+            log,
+        }
     }
 
     /// All that it has printed.

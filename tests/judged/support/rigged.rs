@@ -44,7 +44,10 @@ impl<S: tracing::Subscriber> tracing_subscriber::Layer<S> for Rig {
 /// Must be the first call of each test that uses [`Judge::rigged_worker`].
 pub fn become_worker_if_asked() {
     let Ok(rig) = std::env::var(VARIABLE) else { return };
-    tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_ansi(false)).with(Rig(rig)).init();
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_ansi(false))
+        .with(Rig(rig))
+        .init();
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let service = Service::open(Config::load(None).unwrap()).await.unwrap();
         let stop = tokio_util::sync::CancellationToken::new();
@@ -54,7 +57,15 @@ pub fn become_worker_if_asked() {
             token.cancel();
             println!("told to stop");
         });
-        worker::run(service, worker::Options { drain: true, watch: false }, stop).await;
+        worker::run(
+            service,
+            worker::Options {
+                drain: true,
+                watch: false,
+            },
+            stop,
+        )
+        .await;
     });
     std::process::exit(0);
 }
@@ -64,7 +75,12 @@ impl Judge {
     pub fn rigged_worker(&self, mishap: Mishap, id: &str) -> Background {
         let mishap = if matches!(mishap, Mishap::Die) { "die" } else { "stall" };
         let mut command = self.program(std::env::current_exe().unwrap());
-        command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture", "--include-ignored"]);
+        command.args([
+            std::thread::current().name().unwrap(),
+            "--exact",
+            "--nocapture",
+            "--include-ignored",
+        ]);
         Background::start(command.env(VARIABLE, format!("{mishap} {id}")))
     }
 }

@@ -1,0 +1,123 @@
+//! Changes a problem's folder, all or nothing, one process at a time.
+//!
+//! New files are written under `.staging`, which is then renamed to `.committed`. That rename is
+//! the moment of the change: whoever next takes the lock finishes moving the files into place.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::error::{FolderFault, io_fault};
+use super::listing::Listing;
+use super::read::test_part;
+
+const STAGING: &str = ".staging";
+const COMMITTED: &str = ".committed";
+/// In a staged change, the paths to delete, each ended by a zero byte.
+const REMOVALS: &str = ".removals";
+
+/// A problem's folder, which no other `judged` reads or edits while this lives.
+pub struct LockedFolder {
+    path: PathBuf,
+    _lock: fs::File,
+}
+
+fn ignoring_absence(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
+}
+
+/// Makes every file and folder under `root` survive a power cut.
+fn sync_tree(root: &Path) -> io::Result<()> {
+    WalkDir::new(root)
+        .into_iter()
+        .try_for_each(|entry| fs::File::open(entry?.path())?.sync_all())
+}
+
+impl LockedFolder {
+    /// Waits for the lock, and completes any change that was interrupted.
+    pub fn acquire(path: &Path) -> Result<Self, FolderFault> {
+        let lock = fs::File::open(path).map_err(io_fault(path))?;
+        lock.lock().map_err(io_fault(path))?;
+        let folder = Self {
+            path: path.into(),
+            _lock: lock,
+        };
+        folder.finish().map_err(io_fault(path))?;
+        Ok(folder)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Writes new files, given by their paths inside the folder. None may exist.
+    pub fn add(&self, files: &[(String, Vec<u8>)]) -> Result<(), FolderFault> {
+        for (name, _) in files {
+            let target = self.path.join(name);
+            if target.symlink_metadata().is_ok() {
+                return Err(io_fault(&target)(io::ErrorKind::AlreadyExists));
+            }
+            let parent = target.parent().unwrap_or(&self.path);
+            fs::create_dir_all(parent).map_err(io_fault(parent))?;
+        }
+        self.commit(files).map_err(io_fault(&self.path))
+    }
+
+    /// Deletes the files of a test.
+    pub fn remove_test(&self, name: &str) -> Result<(), FolderFault> {
+        let belongs = |path: &str| test_part(path).is_some_and(|(test, _)| test.to_lowercase() == name.to_lowercase());
+        let entries = Listing::scan(&self.path)?.entries.into_iter();
+        let removals: String = entries
+            .filter(|entry| belongs(&entry.path))
+            .map(|entry| entry.path + "\0")
+            .collect();
+        self.commit(&[(REMOVALS.into(), removals.into())])
+            .map_err(io_fault(&self.path))
+    }
+
+    fn commit(&self, files: &[(String, Vec<u8>)]) -> io::Result<()> {
+        let staging = self.path.join(STAGING);
+        ignoring_absence(fs::remove_dir_all(&staging))?;
+        let staged = files.iter().try_for_each(|(name, bytes)| {
+            let path = staging.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(&staging))?;
+            fs::File::create_new(path)?.write_all(bytes)
+        });
+        if let Err(error) = staged.and_then(|()| sync_tree(&staging)) {
+            // The first error is the one to report, and the next change clears what is left.
+            let _ = fs::remove_dir_all(&staging);
+            return Err(error);
+        }
+        fs::rename(&staging, self.path.join(COMMITTED))?;
+        fs::File::open(&self.path)?.sync_all()?;
+        self.finish()
+    }
+
+    fn finish(&self) -> io::Result<()> {
+        let committed = self.path.join(COMMITTED);
+        if !committed.exists() {
+            return Ok(());
+        }
+        for entry in WalkDir::new(&committed).contents_first(true).sort_by_file_name() {
+            let entry = entry?;
+            let target = self
+                .path
+                .join(entry.path().strip_prefix(&committed).map_err(io::Error::other)?);
+            if entry.file_type().is_dir() {
+                fs::File::open(target)?.sync_all()?;
+            } else if entry.file_name() == REMOVALS {
+                for name in fs::read_to_string(entry.path())?.split_terminator('\0') {
+                    ignoring_absence(fs::remove_file(self.path.join(name)))?;
+                }
+            } else {
+                fs::rename(entry.path(), target)?;
+            }
+        }
+        fs::remove_dir_all(committed)
+    }
+}

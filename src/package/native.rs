@@ -1,0 +1,143 @@
+//! `problem.toml`: a whole problem's settings, or additions to a package's.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::error::FolderFault;
+use super::read::Reader;
+use crate::compare::Comparison;
+use crate::model::Kind;
+use crate::problem::{Checking, Problem, Protocol, Scoring, Solver};
+use crate::reference::{self, BUILT_IN, Reference};
+use crate::text::{TomlError, did_you_mean, read_toml};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    title: Option<String>,
+    source: Option<String>,
+    accepts: Option<Vec<Kind>>,
+    languages: Option<Vec<String>>,
+    compare: Option<Comparison>,
+    /// A built-in solver's name, or a program's path.
+    reference: Option<String>,
+    generator: Option<String>,
+    checker: Option<String>,
+    checker_protocol: Option<Protocol>,
+    interactive: Option<bool>,
+    scoring: Option<bool>,
+    full_feedback: Option<bool>,
+    #[serde(default)]
+    limits: ManifestLimits,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ManifestLimits {
+    time_ms: Option<NonZeroU32>,
+    #[serde(default)]
+    time_ms_for: BTreeMap<String, NonZeroU32>,
+    memory_mib: Option<NonZeroU32>,
+    output_mib: Option<NonZeroU32>,
+    code_kib: Option<NonZeroU32>,
+    compile_s: Option<NonZeroU32>,
+    compile_mib: Option<NonZeroU32>,
+    tool_s: Option<NonZeroU32>,
+    tool_mib: Option<NonZeroU32>,
+}
+
+fn set<T>(setting: &mut T, value: Option<T>) {
+    if let Some(value) = value {
+        *setting = value;
+    }
+}
+
+impl Manifest {
+    pub const FILE_NAME: &str = "problem.toml";
+
+    pub fn read(folder: &Path) -> Result<Self, TomlError> {
+        read_toml(&folder.join(Self::FILE_NAME))
+    }
+
+    pub fn built_in(&self) -> Option<&'static dyn Reference> {
+        reference::built_in(self.reference.as_ref()?)
+    }
+
+    pub(super) fn apply(self, reader: &mut Reader, problem: &mut Problem) -> Result<(), FolderFault> {
+        if let Some(solver) = self.built_in() {
+            problem.reference = Some(Solver::BuiltIn {
+                name: solver.name().into(),
+                version: solver.version(),
+            });
+        } else if let Some(path) = &self.reference {
+            let hint = did_you_mean(path, BUILT_IN.iter().map(|solver| solver.name()));
+            let unknown =
+                format!("the reference `{path}` is neither a built-in solver nor a program in the folder{hint}");
+            let program = reader
+                .program(path, false)
+                .map_err(|_| reader.invalid(Self::FILE_NAME, unknown))?;
+            problem.reference = Some(Solver::of_program(program));
+        }
+        problem.generator = self.generator.map(|path| reader.program(&path, true)).transpose()?;
+        let Checking {
+            programs,
+            protocol,
+            interactive,
+        } = &mut problem.checking;
+        set(
+            programs,
+            self.checker
+                .map(|path| reader.program(&path, true))
+                .transpose()?
+                .map(|program| vec![program]),
+        );
+        set(protocol, self.checker_protocol);
+        set(interactive, self.interactive);
+        set(&mut problem.title, self.title);
+        set(&mut problem.source, self.source.map(Some));
+        set(&mut problem.accepts, self.accepts);
+        set(&mut problem.languages, self.languages.map(Some));
+        set(&mut problem.compare, self.compare);
+        set(&mut problem.full_feedback, self.full_feedback);
+        set(
+            &mut problem.scoring,
+            self.scoring
+                .map(|scored| if scored { Scoring::Modern } else { Scoring::PassFail }),
+        );
+
+        let (given, limits, number) = (self.limits, &mut problem.limits, |value: NonZeroU32| {
+            u64::from(value.get())
+        });
+        set(&mut limits.time_ms, given.time_ms.map(number).map(Some));
+        limits.time_ms_for.extend(
+            given
+                .time_ms_for
+                .into_iter()
+                .map(|(language, time)| (language, number(time))),
+        );
+        for (limit, value) in [
+            (&mut limits.memory_mib, given.memory_mib),
+            (&mut limits.output_mib, given.output_mib),
+            (&mut limits.code_kib, given.code_kib),
+            (&mut limits.compile_s, given.compile_s),
+            (&mut limits.compile_mib, given.compile_mib),
+            (&mut limits.tool_s, given.tool_s),
+            (&mut limits.tool_mib, given.tool_mib),
+        ] {
+            set(limit, value.map(number));
+        }
+
+        let checking = &problem.checking;
+        let conflict = match () {
+            () if !checking.interactive => return Ok(()),
+            () if checking.programs.len() != 1 => "an interactive problem needs exactly one checker",
+            () if checking.protocol == Protocol::Testlib => "interactors in testlib's protocol are not supported",
+            () if problem.accepts.contains(&Kind::Answers) => "an interactive problem cannot take answer files",
+            () => return Ok(()),
+        };
+        Err(reader.invalid(Self::FILE_NAME, conflict))
+    }
+}

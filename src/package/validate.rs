@@ -1,0 +1,64 @@
+//! Decides, without running any program, whether an input and its answer make a test.
+
+use super::error::FolderFault;
+use crate::compare::Comparison;
+use crate::problem::{Problem, Solver};
+use crate::reference::Reference;
+use crate::upload::File;
+
+#[derive(Clone, Copy)]
+pub struct Validator {
+    reference: Option<&'static dyn Reference>,
+    compare: Comparison,
+    needs_answer: bool,
+}
+
+/// Text gets plain line ends. Anything else is kept as it is.
+fn with_plain_line_ends(bytes: Vec<u8>) -> Vec<u8> {
+    match memchr::memchr(b'\r', &bytes).and_then(|_| str::from_utf8(&bytes).ok()) {
+        Some(text) if !text.contains('\0') => text.replace("\r\n", "\n").into(),
+        _ => bytes,
+    }
+}
+
+impl Validator {
+    pub fn of(problem: &Problem) -> Self {
+        Self {
+            reference: problem.reference.as_ref().and_then(Solver::built_in),
+            compare: problem.compare,
+            needs_answer: problem.reference.is_none() && !problem.checking.interactive,
+        }
+    }
+
+    /// For tests whose answers are yet to be made by a program.
+    pub fn without_answers(self) -> Self {
+        Self {
+            needs_answer: false,
+            ..self
+        }
+    }
+
+    /// The input and the answer, as they are stored. Where there is no answer it is empty.
+    pub fn check(&self, input: File, answer: Option<File>) -> Result<[Vec<u8>; 2], FolderFault> {
+        let Some(reference) = self.reference else {
+            if answer.is_none() && self.needs_answer {
+                return Err(FolderFault::NoAnswer(input.name));
+            }
+            return Ok([input.bytes, answer.map(|answer| answer.bytes).unwrap_or_default()].map(with_plain_line_ends));
+        };
+        let valid = reference.validate(&input.bytes).map_err(|source| FolderFault::Input {
+            path: input.name,
+            source,
+        })?;
+        if let Some(answer) = answer
+            && let Err(mismatch) = self.compare.by_tokens().check(&valid.output, &answer.bytes)
+        {
+            let mismatch = mismatch.describe(&answer.bytes);
+            return Err(FolderFault::Disagrees {
+                path: answer.name,
+                mismatch,
+            });
+        }
+        Ok([valid.input, valid.output])
+    }
+}

@@ -1,0 +1,143 @@
+//! Which workers are alive, the leases that they keep up, and the state of the queue as a whole.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Lane, milliseconds};
+use crate::model::{Timestamp, micros};
+use crate::store::db::driver::{Access, Fetch};
+use crate::store::db::sql::{Json, Sql, json, row, sql};
+use crate::store::{Result, Store};
+
+row! {
+    #[derive(Debug, Clone, Serialize)]
+    pub struct WorkerRow {
+        pub name: String,
+        pub slots: u64,
+        pub started_at: Timestamp,
+        /// The languages that it cannot run, and why.
+        pub lacks: Json<BTreeMap<String, String>>,
+    }
+}
+
+row! {
+    struct Depth {
+        queued: u64,
+        running: u64,
+        oldest: Option<Timestamp>,
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct QueueFigures {
+    pub queued: u64,
+    pub running: u64,
+    pub oldest_wait_us: Option<u64>,
+    pub judged_last_minute: u64,
+    pub workers: Vec<WorkerRow>,
+}
+
+impl Store {
+    /// Renews a worker's registration and its claims, then frees whatever others have let lapse.
+    /// Returns how many submissions were taken from dead workers.
+    pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
+        let lease = milliseconds(lease);
+        let mut tx = self.db.write(Access::Heartbeat).await?;
+        tx.push(sql!(
+            "INSERT INTO workers (name, slots, started_at, lacks, alive_until) VALUES (?, ?, ?, ?, {now} + ?)
+             ON CONFLICT (name) DO UPDATE SET lacks = excluded.lacks, alive_until = excluded.alive_until",
+            worker.name.as_str(),
+            worker.slots,
+            worker.started_at,
+            json(&worker.lacks),
+            lease
+        ));
+        // A row that is locked is being dealt with, and a heartbeat must never wait.
+        tx.push(sql!(
+            "DELETE FROM workers WHERE name {among} SELECT name FROM workers WHERE alive_until < {now} {skip_locked} {/among}"
+        ));
+        let change_held = |change: Sql, condition: Sql| {
+            let held = sql!("WHERE submission {among} SELECT submission FROM queue WHERE held_until IS NOT NULL AND");
+            sql!("UPDATE queue SET")
+                .then(change)
+                .then(held)
+                .then(condition)
+                .then(sql!("{skip_locked} {/among}"))
+        };
+        if !tokens.is_empty() {
+            tx.push(change_held(
+                sql!("held_until = {now} + ?", lease),
+                sql!("token IN").list(tokens),
+            ));
+        }
+        let lapsed = sql!("held_until < {now} AND token IS NOT NULL");
+        let taken_over = tx
+            .run(change_held(
+                sql!("token = NULL, held_until = NULL, lane = ?", Lane::Suspect),
+                lapsed,
+            ))
+            .await?;
+        tx.push(change_held(
+            sql!("held_until = NULL"),
+            sql!("held_until < {now} AND token IS NULL"),
+        ));
+        tx.commit().await?;
+        Ok(taken_over)
+    }
+
+    pub async fn retire(&self, worker: &str) -> Result<()> {
+        self.db
+            .run(Access::Rows, sql!("DELETE FROM workers WHERE name = ?", worker))
+            .await
+            .map(drop)
+    }
+
+    pub async fn live_workers(&self) -> Result<Vec<WorkerRow>> {
+        self.db
+            .all(sql!(
+                "SELECT name, slots, started_at, lacks FROM workers WHERE alive_until >= {now} ORDER BY started_at"
+            ))
+            .await
+    }
+
+    pub async fn queue_figures(&self) -> Result<QueueFigures> {
+        let query = sql!(
+            "SELECT count(*) - count(token) AS queued, count(token) AS running,
+                    min(CASE WHEN token IS NULL THEN enqueued_at END) AS oldest
+             FROM queue"
+        );
+        let Depth {
+            queued,
+            running,
+            oldest,
+        } = self.db.one(query).await?;
+        let now = Timestamp::now();
+        Ok(QueueFigures {
+            queued,
+            running,
+            oldest_wait_us: oldest.map(|oldest| micros(now.since(oldest))),
+            judged_last_minute: self.judged_since(now.minus(Duration::from_secs(60))).await?,
+            workers: self.live_workers().await?,
+        })
+    }
+
+    /// Judgings are numbered in the order of their times, so a binary search spares them an index.
+    async fn judged_since(&self, moment: Timestamp) -> Result<u64> {
+        self.db
+            .one(sql!(
+                "WITH RECURSIVE bounds (low, high) AS (
+                 SELECT CAST(0 AS BIGINT), (SELECT coalesce(max(id), 0) FROM judgings)
+                 UNION ALL
+                 SELECT CASE WHEN j.judged_at < ? THEN j.id ELSE low END,
+                        CASE WHEN j.judged_at < ? THEN high ELSE (low + high + 1) / 2 - 1 END
+                 FROM bounds JOIN judgings j ON j.id = (SELECT min(id) FROM judgings WHERE id >= (low + high + 1) / 2)
+                 WHERE low < high)
+             SELECT max(high) - max(low) FROM bounds",
+                moment,
+                moment
+            ))
+            .await
+    }
+}

@@ -1,0 +1,41 @@
+//! What can be told from a file's name alone.
+
+use crate::text::strip_suffix;
+
+/// Whether one part of a path is something that an operating system or an editor left behind.
+pub fn is_litter(part: &str) -> bool {
+    const KNOWN: [&str; 4] = ["__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"];
+    // DOMjudge keeps a package's time limit in a hidden file.
+    part.starts_with('.') && part != ".timelimit"
+        || part.starts_with("~$")
+        || part.ends_with('~')
+        || KNOWN.iter().any(|known| known.eq_ignore_ascii_case(part))
+}
+
+/// The endings that mark a file as an input.
+pub const INPUT_SUFFIXES: &[&str] = &[".in", ".in.txt"];
+/// The endings that mark a file as an answer.
+pub const ANSWER_SUFFIXES: &[&str] = &[".out.txt", ".ans.txt", ".in.out", ".out", ".ans"];
+
+/// The name of a handed-in answer without its ending, which may also be a plain `.txt`.
+pub fn answer_stem(name: &str) -> Option<&str> {
+    strip_suffix(name, ANSWER_SUFFIXES).or_else(|| strip_suffix(name, &[".txt"]))
+}
+
+pub const ZIP: &[&str] = &[".zip", ".kpp"];
+pub const TAR_GZ: &[&str] = &[".tar.gz", ".tgz"];
+pub const TAR: &[&str] = &[".tar"];
+
+/// `name` without its extension, if it is an archive that can be read.
+pub fn archive_stem(name: &str) -> Option<&str> {
+    [ZIP, TAR_GZ, TAR]
+        .into_iter()
+        .find_map(|suffixes| strip_suffix(name, suffixes))
+}
+
+/// Whether the name is that of any archive, readable or not.
+pub fn is_packed(name: &str) -> bool {
+    archive_stem(name)
+        .or(strip_suffix(name, &[".rar", ".7z", ".gz", ".bz2", ".xz", ".zst"]))
+        .is_some()
+}
