@@ -12,13 +12,17 @@ pub mod sandbox;
 pub mod language;
 pub mod problem;
 
-pub mod config;
 pub mod upload;
 
+pub mod config;
 pub mod package;
 
 pub mod grade;
 pub mod store;
+
+pub mod api;
+
+pub mod app;
 
 pub mod service;
 

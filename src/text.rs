@@ -72,6 +72,46 @@ pub fn line_at(text: &[u8], offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count()
 }
 
+/// A name that someone typed does not stand for exactly one thing.
+#[derive(Debug, thiserror::Error)]
+pub enum NameError {
+    #[error("there is no {what} `{}`{hint}", printable(name))]
+    Unknown {
+        what: &'static str,
+        name: String,
+        hint: String,
+    },
+    #[error("`{}` fits more than one {what}: {fits}", printable(name))]
+    Ambiguous {
+        what: &'static str,
+        name: String,
+        fits: String,
+    },
+}
+
+impl NameError {
+    pub fn unknown(what: &'static str, name: &str, hint: String) -> Self {
+        Self::Unknown {
+            what,
+            name: name.into(),
+            hint,
+        }
+    }
+
+    pub fn ambiguous<T: Display>(what: &'static str, name: &str, fits: impl IntoIterator<Item = T>) -> Self {
+        Self::Ambiguous {
+            what,
+            name: name.into(),
+            fits: listed(fits),
+        }
+    }
+}
+
+/// Names in the order that people expect: letter case aside, and 2 before 10.
+pub fn by_name(a: &str, b: &str) -> std::cmp::Ordering {
+    alphanumeric_sort::compare_str(a.to_lowercase(), b.to_lowercase()).then_with(|| a.cmp(b))
+}
+
 /// The end of a sentence that offers the closest of `known`, or nothing when none is close.
 pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> String {
     let typed = typed.to_lowercase();

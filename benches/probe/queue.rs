@@ -3,59 +3,98 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use judged::app::submissions::{Repeat, SubmitRequest};
 use judged::config::Config;
-use judged::model::{Judging, Serial, Timestamp, Timings, Verdict};
+use judged::model::{Judging, Serial, SubmissionId, Timestamp, Timings, User, Verdict};
 use judged::problem::Revision;
-use judged::service::{HandIn, Service};
+use judged::service::Service;
 use judged::store::{ClaimRequest, Graded, Lane, NewSubmission, Outcome, Store, WorkerRow};
+use judged::upload::HandIn;
 use judged::worker;
 
 use super::Result;
+
+const STUDENTS: usize = 1000;
 
 /// Makes submissions with a file for each test. No two have the same contents, and one in five is wrong.
 struct Class {
     service: Arc<Service>,
     revision: Arc<Revision>,
-    right: NewSubmission,
+    students: Vec<User>,
+    right: HandIn,
 }
 
 impl Class {
     async fn open(problem: &str) -> Result<Self> {
         let service = Service::open(Config::load(None)?).await?;
         let revision = service.problem(problem).await?.revision;
-        let mut hand_in = HandIn::new(&service.config, "student".parse()?);
+        let mut intake = service.app.submissions.intake();
         for test in &revision.problem.tests {
             let (_, data) = service.test_data(&revision, &test.name).await?;
-            hand_in
-                .intake
-                .add_bytes(&data.expected, &format!("{}.out", test.name))?;
+            intake.add_bytes(&data.expected, &format!("{}.out", test.name))?;
         }
+        let right = service
+            .app
+            .submissions
+            .hand_in(intake, &revision, &Default::default())?;
+        let names = (0..STUDENTS).map(|number| Ok(format!("student{number}").parse()?));
+        let students = service
+            .app
+            .accounts
+            .find_or_add(&names.collect::<Result<Vec<_>>>()?)
+            .await?;
         Ok(Self {
-            right: hand_in.prepare(&revision)?.submission,
             service,
             revision,
+            students,
+            right,
         })
     }
 
-    fn submission(&self, number: usize) -> Result<NewSubmission> {
-        let mut submission = self.right.clone();
-        submission.id = judged::model::SubmissionId::fresh();
-        submission.user = format!("student{}", number % 1000).parse()?;
+    fn hand_in(&self, number: usize) -> HandIn {
+        let mut hand_in = self.right.clone();
         let mut ending: Vec<_> = (0..21)
             .map(|bit| if number >> bit & 1 == 0 { b' ' } else { b'\n' })
             .collect();
         ending.extend(number.is_multiple_of(5).then_some(b'7'));
-        submission.layout[self.revision.problem.tests.len() - 1].1 += ending.len();
-        submission.contents.extend(ending);
-        Ok(submission)
+        hand_in.layout[self.revision.problem.tests.len() - 1].1 += ending.len();
+        hand_in.contents.extend(ending);
+        hand_in
+    }
+
+    async fn submit(&self, number: usize) -> Result {
+        let request = SubmitRequest {
+            user: &self.students[number % STUDENTS],
+            revision: &self.revision,
+            hand_in: self.hand_in(number),
+            received_at: Timestamp::now(),
+            repeat: Repeat::Never,
+            is_limited: false,
+        };
+        self.service.app.submissions.submit(request).await?;
+        Ok(())
+    }
+
+    /// It goes into the lane for programs, whose jobs are claimed one at a time.
+    fn single_job(&self, number: usize) -> NewSubmission {
+        NewSubmission {
+            id: SubmissionId::fresh(),
+            problem: self.revision.name.clone(),
+            revision: self.revision.id,
+            user: self.students[number % STUDENTS].id,
+            hand_in: self.hand_in(number),
+            submitted_at: Timestamp::now(),
+            needs_sandbox: true,
+            request_key: None,
+        }
     }
 }
 
 pub async fn fill(problem: &str, count: usize) -> Result {
     let class = Class::open(problem).await?;
     for first in (0..count).step_by(5000) {
-        let batch = (first..count.min(first + 5000)).map(|number| class.submission(number));
-        class.service.store.enqueue(batch.collect::<Result<_>>()?).await?;
+        let batch = (first..count.min(first + 5000)).map(|number| class.submit(number));
+        futures_util::future::try_join_all(batch).await?;
     }
     class.service.store.close().await;
     Ok(())
@@ -72,9 +111,8 @@ pub async fn latency(problem: &str, count: usize) -> Result {
     let mut recorded = class.service.store.recorded();
     for number in 0..count {
         tokio::time::sleep(Duration::from_millis(15 + number as u64 % 11)).await;
-        let submission = class.submission(number)?;
         let started = Instant::now();
-        class.service.store.enqueue(vec![submission]).await?;
+        class.submit(number).await?;
         recorded.changed().await?;
         println!("{}", started.elapsed().as_secs_f64());
     }
@@ -140,13 +178,11 @@ async fn wait_on_jobs(store: Store, name: String, job: Duration, until: Instant)
 pub async fn busy(problem: &str, workers: usize, job_ms: u64) -> Result {
     let class = Class::open(problem).await?;
     let count = (workers * 31_000 / job_ms as usize).min(300_000);
-    let jobs = (0..count).map(|number| {
-        Ok(NewSubmission {
-            needs_sandbox: true,
-            ..class.submission(number)?
-        })
-    });
-    class.service.store.enqueue(jobs.collect::<Result<_>>()?).await?;
+    class
+        .service
+        .store
+        .enqueue((0..count).map(|number| class.single_job(number)).collect())
+        .await?;
     let stores = futures_util::future::try_join_all((0..workers).map(|_| Store::open(&class.service.config))).await?;
     let (started, job) = (Instant::now(), Duration::from_millis(job_ms));
     let start = |(number, store)| {

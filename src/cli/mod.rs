@@ -1,6 +1,7 @@
 //! The command line: parses a request, calls the service, and shows the result.
 
 mod args;
+mod class;
 mod daemon;
 mod format;
 mod local;
@@ -13,6 +14,7 @@ mod status;
 mod submit;
 mod table;
 mod test;
+mod user;
 
 use std::io;
 use std::process::ExitCode;
@@ -20,8 +22,9 @@ use std::sync::Arc;
 
 use clap::Parser;
 
+use crate::app::{Classified, ErrorKind, Usage};
 use crate::config::Config;
-use crate::service::{self, Blame, Service};
+use crate::service::Service;
 use args::{Cli, Command, LocalCommand, Serve, StoreCommand, Worker};
 use output::Output;
 
@@ -37,22 +40,34 @@ enum Exit {
 
 #[derive(Debug, thiserror::Error)]
 enum Failure {
-    #[error(transparent)]
-    Service(service::Error),
+    #[error("{message}")]
+    App { kind: ErrorKind, message: String },
     #[error("cannot write the result: {0}")]
     Output(#[from] io::Error),
 }
 
-impl<E: Into<service::Error>> From<E> for Failure {
+impl<E: Classified> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::Service(error.into())
+        Self::App {
+            kind: error.kind(),
+            message: error.to_string(),
+        }
+    }
+}
+
+impl Failure {
+    fn exit(&self) -> Exit {
+        match self {
+            Self::App { kind, .. } if kind.is_the_requests() => Exit::BadInput,
+            _ => Exit::JudgeFailed,
+        }
     }
 }
 
 type Outcome = Result<Exit, Failure>;
 
 fn usage(message: impl Into<String>) -> Failure {
-    service::Error::Usage(message.into()).into()
+    Usage(message.into()).into()
 }
 
 pub fn main() -> ExitCode {
@@ -65,10 +80,7 @@ pub fn main() -> ExitCode {
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Exit::Done,
         Err(failure) => {
             output::error(&failure);
-            match failure {
-                Failure::Service(error) if error.blame() == Blame::Input => Exit::BadInput,
-                _ => Exit::JudgeFailed,
-            }
+            failure.exit()
         }
     };
     ExitCode::from(exit as u8)
@@ -122,7 +134,7 @@ async fn dispatch(command: StoreCommand, service: &Arc<Service>, out: &mut Outpu
         StoreCommand::Solve(args) => local::solve_by_program(service, args, out).await,
         StoreCommand::CopyTo { url } => daemon::copy_to(service, url, out).await,
         StoreCommand::Serve(args) => serve::serve(service, &args, out).await,
-        StoreCommand::User(command) => serve::user(service, command, out).await,
+        StoreCommand::User(command) => user::run(&service.app, command, out).await,
         StoreCommand::Doctor => setter::doctor(service, out).await,
         StoreCommand::Backup { file } => daemon::backup(service, &file, out).await,
     }

@@ -6,24 +6,17 @@ use super::args::{List, Scores};
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
 use super::{Exit, Failure, Outcome, format};
-use crate::model::{Filter, Submission};
+use crate::model::{Filter, Submission, UserName, Verdict};
 use crate::service::export::{self, Csv};
 use crate::service::{Service, Standing};
 use crate::store::WorkerRow;
-use crate::text::did_you_mean;
 
 const DEFAULT_LIMIT: usize = 20;
 /// Long lists are fetched and printed in pages, so memory does not grow with them.
 const PAGE: usize = 2000;
 
 pub async fn list(service: &Service, args: List, out: &mut Output) -> Outcome {
-    let filter = service
-        .checked(Filter {
-            problem: args.problem,
-            user: args.user,
-            verdict: args.verdict,
-        })
-        .await?;
+    let filter = filter(service, args.problem, args.user.as_ref(), args.verdict).await?;
     let limit = args.limit.unwrap_or(if args.all || args.csv {
         usize::MAX
     } else {
@@ -52,22 +45,33 @@ pub async fn list(service: &Service, args: List, out: &mut Output) -> Outcome {
     }
     out.finish()?;
     if shown == 0 && limit > 0 {
-        note_nothing_found(service, &filter).await?;
+        note_nothing_found(service, args.user.as_ref()).await?;
     } else if before.is_some() && args.limit.is_none() && !service.submissions(&filter, before, 1).await?.0.is_empty() {
         output::note(format_args!("these are the newest {limit}; --all shows the rest"));
     }
     Ok(Exit::Done)
 }
 
-pub async fn note_nothing_found(service: &Service, filter: &Filter) -> Result<(), Failure> {
-    let mut hint = String::new();
-    if let Some(user) = &filter.user {
-        let users = service.store.submitters().await?;
-        if !users.iter().any(|known| known == user.as_str()) {
-            hint = format!(": `{user}` has submitted nothing{}", did_you_mean(user.as_str(), users));
+pub async fn filter(
+    service: &Service,
+    problem: Option<String>,
+    user: Option<&UserName>,
+    verdict: Option<Verdict>,
+) -> Result<Filter, Failure> {
+    let user = match user {
+        Some(name) => Some(service.app.accounts.id_of(name).await?),
+        None => None,
+    };
+    Ok(service.checked(Filter { problem, user, verdict }).await?)
+}
+
+pub async fn note_nothing_found(service: &Service, user: Option<&UserName>) -> Result<(), Failure> {
+    match user {
+        Some(name) if let Err(unknown) = service.app.accounts.find(name).await => {
+            output::note(format_args!("no submissions found: {unknown}"));
         }
+        _ => output::note("no submissions found"),
     }
-    output::note(format_args!("no submissions found{hint}"));
     Ok(())
 }
 
@@ -90,13 +94,7 @@ pub fn submission_table(out: &mut Output, submissions: &[Submission]) -> io::Res
 }
 
 pub async fn scores(service: &Service, args: Scores, out: &mut Output) -> Outcome {
-    let filter = service
-        .checked(Filter {
-            problem: args.problem.or(args.named_problem),
-            user: args.user,
-            verdict: None,
-        })
-        .await?;
+    let filter = filter(service, args.problem.or(args.named_problem), args.user.as_ref(), None).await?;
     let standings = service.scores(&filter).await?;
     let row = |standing: &Standing| {
         [
@@ -125,7 +123,7 @@ pub async fn scores(service: &Service, args: Scores, out: &mut Output) -> Outcom
         ));
         super::status::note_if_no_worker(service).await?;
     } else if standings.is_empty() {
-        note_nothing_found(service, &filter).await?;
+        note_nothing_found(service, args.user.as_ref()).await?;
     }
     Ok(Exit::Done)
 }

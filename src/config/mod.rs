@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::language::Languages;
 use crate::text::{TomlError, read_toml};
+use crate::upload::UploadLimits;
 
 pub use database::{BadDatabase, Database};
 pub use server::{Address, Server};
@@ -61,7 +62,7 @@ pub struct SiteLimits {
     /// For one `test add`.
     pub tests_mib: u32,
     pub tests_files: u32,
-    /// Over HTTP, for each user who is not an admin.
+    /// Over HTTP, for each user who is a student.
     pub waiting_per_user: NonZeroU32,
     pub requests_per_minute: NonZeroU32,
 }
@@ -189,6 +190,24 @@ impl Config {
             500
         };
         Duration::from_millis(self.worker.poll_ms.map_or(default, NonZeroU32::get).into())
+    }
+}
+
+impl SiteLimits {
+    pub fn of_submission(&self) -> UploadLimits {
+        UploadLimits {
+            mib: self.submission_mib,
+            files: self.submission_files,
+            setting: "submission",
+        }
+    }
+
+    pub fn of_tests(&self) -> UploadLimits {
+        UploadLimits {
+            mib: self.tests_mib,
+            files: self.tests_files,
+            setting: "tests",
+        }
     }
 }
 

@@ -48,7 +48,13 @@ pub async fn follow(app: State, viewer: Viewer, headers: HeaderMap) -> Result<im
             .run_until_cancelled(tokio::time::timeout(KEEP_ALIVE, subscription.next()))
             .await?;
         let text = spell(&events.unwrap_or(Some(Vec::new()))?);
-        app.portal.is_still_valid(viewer).await.ok()?.then_some((text, state))
+        app.service
+            .app
+            .accounts
+            .is_still_valid(viewer)
+            .await
+            .ok()?
+            .then_some((text, state))
     });
     let body = Body::from_stream(stream::iter([greeting]).chain(events).map(Ok::<_, Infallible>));
     // The second header tells nginx not to hold events back.

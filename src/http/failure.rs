@@ -8,8 +8,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
-use crate::service::{Blame, Error, Refusal};
-use crate::upload::FilesError;
+use crate::app::{Classified, ErrorKind};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Failure {
@@ -53,36 +52,28 @@ impl Failure {
     }
 }
 
-impl<E: Into<Error>> From<E> for Failure {
+impl<E: Classified> From<E> for Failure {
     fn from(error: E) -> Self {
-        let error = error.into();
         // The cause may name a test, a path or a host, so only the log has it.
-        if error.blame() == Blame::Judge {
+        if !error.kind().is_the_requests() {
             tracing::error!(%error, "cannot serve a request");
-            return match error.is_outage() {
-                true => Self::new(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "the database is unavailable: try again shortly",
-                ),
-                false => Self::new(
-                    StatusCode::INTERNAL_SERVER_ERROR,
-                    "the judge failed, and its log has the cause",
-                ),
-            };
         }
-        let status = match &error {
-            Error::Backlog(_) => return Self::too_many(error, 5),
-            Error::Unknown {
-                what: "problem" | "submission" | "user",
-                ..
-            } => StatusCode::NOT_FOUND,
-            Error::Forbidden(_) => StatusCode::FORBIDDEN,
-            Error::OutOfDate { .. } | Error::Elsewhere { .. } => StatusCode::CONFLICT,
-            Error::Files(FilesError::TooLarge { .. } | FilesError::TooMany { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
-            Error::HandIn(Refusal::TooMuchCode { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
-            _ => StatusCode::UNPROCESSABLE_ENTITY,
-        };
-        Self::new(status, error)
+        match error.kind() {
+            ErrorKind::Invalid => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error),
+            ErrorKind::NotFound => Self::new(StatusCode::NOT_FOUND, error),
+            ErrorKind::Forbidden => Self::new(StatusCode::FORBIDDEN, error),
+            ErrorKind::Conflict => Self::new(StatusCode::CONFLICT, error),
+            ErrorKind::TooLarge => Self::new(StatusCode::PAYLOAD_TOO_LARGE, error),
+            ErrorKind::TooMany => Self::too_many(error, 5),
+            ErrorKind::Outage => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "the database is unavailable: try again shortly",
+            ),
+            ErrorKind::Judge => Self::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the judge failed, and its log has the cause",
+            ),
+        }
     }
 }
 

@@ -17,9 +17,9 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::failure::{Failure, reshape};
 use super::{App, Result, State};
+use crate::app::policy::{Permission, Viewer};
 use crate::config::Config;
-use crate::model::{CredentialKind, UserName};
-use crate::service::portal::Viewer;
+use crate::model::{CredentialKind, UserId};
 
 pub const COOKIE: &str = "judged_session";
 
@@ -37,7 +37,7 @@ const HEADERS: [(HeaderName, &str); 5] = [
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Asker {
-    User(UserName),
+    User(UserId),
     Stranger(IpAddr),
 }
 
@@ -51,7 +51,7 @@ pub enum Holding {
 pub struct Throttle {
     rate: DefaultKeyedRateLimiter<Asker>,
     per_minute: u32,
-    holdings: Mutex<HashMap<(UserName, Holding), Arc<Semaphore>>>,
+    holdings: Mutex<HashMap<(UserId, Holding), Arc<Semaphore>>>,
     /// Large hand-ins are unpacked in memory, so only a few at a time.
     pub unpacking: Arc<Semaphore>,
 }
@@ -78,10 +78,10 @@ impl Throttle {
     }
 
     pub fn count_user(&self, viewer: &Viewer) -> Result<()> {
-        if viewer.admin {
+        if viewer.may(Permission::ExceedLimits) {
             Ok(())
         } else {
-            self.count(&Asker::User(viewer.user.clone()))
+            self.count(&Asker::User(viewer.user.id))
         }
     }
 
@@ -91,12 +91,12 @@ impl Throttle {
     }
 
     pub fn hold(&self, viewer: &Viewer, what: Holding) -> Result<Option<OwnedSemaphorePermit>> {
-        if viewer.admin {
+        if viewer.may(Permission::ExceedLimits) {
             return Ok(None);
         }
         let mut holdings = self.holdings.lock().expect("nothing panics while holding the list");
         let share = holdings
-            .entry((viewer.user.clone(), what))
+            .entry((viewer.user.id, what))
             .or_insert_with(|| Semaphore::new(what as usize).into());
         let noun = if what == Holding::Stream {
             "event streams and waits"
@@ -154,7 +154,7 @@ impl App {
     /// Whoever `credential` lets in, once the request has been counted.
     pub async fn admit(&self, parts: &Parts, credential: Option<(&str, CredentialKind)>) -> Result<Viewer> {
         let viewer = match credential {
-            Some((secret, kind)) => self.portal.authenticate(secret, kind).await?,
+            Some((secret, kind)) => self.service.app.accounts.authenticate(secret, kind).await?,
             None => None,
         };
         let Some(viewer) = viewer else {
@@ -169,7 +169,7 @@ impl App {
 
     /// For a request that has gone on for a while.
     pub async fn must_still_be_valid(&self, viewer: &Viewer) -> Result<()> {
-        let is_valid = self.portal.is_still_valid(viewer).await?;
+        let is_valid = self.service.app.accounts.is_still_valid(viewer).await?;
         is_valid
             .then_some(())
             .ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, "your access has ended"))
@@ -204,17 +204,25 @@ impl<S: Sync> FromRequestParts<S> for Viewer {
     }
 }
 
-/// Refuses anyone else before the body is read.
-pub struct Admin(pub Viewer);
+/// Declares an extractor that refuses anyone without a permission, before the body is read.
+macro_rules! permitted {
+    ($($name:ident: $permission:ident,)*) => {$(
+        pub struct $name(pub Viewer);
 
-impl<S: Sync> FromRequestParts<S> for Admin {
-    type Rejection = Failure;
+        impl<S: Sync> FromRequestParts<S> for $name {
+            type Rejection = Failure;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let viewer = Viewer::from_request_parts(parts, state)
-            .await
-            .map_err(|status| Failure::new(status, ""))?;
-        viewer.must_be_admin()?;
-        Ok(Self(viewer))
-    }
+            async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+                let viewer = Viewer::from_request_parts(parts, state).await.map_err(|status| Failure::new(status, ""))?;
+                viewer.must_have(Permission::$permission)?;
+                Ok(Self(viewer))
+            }
+        }
+    )*};
+}
+
+permitted! {
+    MaySeeEverything: SeeEverything,
+    MayChangeTests: ChangeTests,
+    MayChangeUsers: ChangeUsers,
 }

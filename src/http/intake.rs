@@ -6,11 +6,15 @@ use axum::extract::Request;
 
 use super::upload::{PASTED_NAME, Upload};
 use super::{App, Result};
+use crate::app::policy::Permission;
+use crate::app::submissions::{Repeat, SubmitRequest};
+use crate::app::{BatchError, Usage};
 use crate::model::{Kind, Serial, Submission};
 use crate::problem::Revision;
 use crate::service::portal::Viewer;
-use crate::service::{self, AddOptions, Error, HandIn, Prepared, Service, off_thread};
+use crate::service::{AddOptions, off_thread};
 use crate::upload::pairing::{Pair, pair_intake};
+use crate::upload::{HandIn, HandInOptions};
 
 pub struct NewTests {
     pub pairs: Vec<Pair>,
@@ -18,30 +22,62 @@ pub struct NewTests {
     pub warning: Option<String>,
 }
 
-fn prepare(service: &Service, viewer: &Viewer, upload: &Upload, revision: &Revision) -> service::Result<Prepared> {
-    let mut hand_in = HandIn::new(&service.config, viewer.user.clone());
-    upload.unpack(&mut hand_in.intake)?;
-    let (language, files) = (upload.field("language"), &hand_in.intake.files);
-    // Pasted text has no name to tell code from answers by.
-    if files.iter().any(|file| file.name == PASTED_NAME) {
-        if files.len() > 1 {
-            return Err(Error::Usage(
-                "there are both files and pasted text: keep one of them".into(),
-            ));
-        } else if language.is_none() && revision.problem.accepts.contains(&Kind::Program) {
-            return Err(Error::Usage("choose the language of what you pasted".into()));
-        }
-    }
-    let language = language.filter(|language| language != Kind::Answers.as_str());
-    HandIn {
-        test: upload.field("test"),
-        language,
-        ..hand_in
-    }
-    .prepare(revision)
-}
-
 impl App {
+    fn hand_in(&self, upload: &Upload, revision: &Revision) -> Result<HandIn> {
+        let submissions = &self.service.app.submissions;
+        let mut intake = submissions.intake();
+        upload.unpack(&mut intake)?;
+        let language = upload.field("language");
+        // Pasted text has no name to tell code from answers by.
+        if intake.files.iter().any(|file| file.name == PASTED_NAME) {
+            if intake.files.len() > 1 {
+                return Err(Usage("there are both files and pasted text: keep one of them".into()).into());
+            }
+            if language.is_none() && revision.problem.takes(Kind::Program) {
+                return Err(Usage("choose the language of what you pasted".into()).into());
+            }
+        }
+        let language = language.filter(|language| language != Kind::Answers.as_str());
+        let options = HandInOptions {
+            language,
+            test: upload.field("test"),
+            own_name: String::new(),
+        };
+        Ok(submissions.hand_in(intake, revision, &options)?)
+    }
+
+    async fn submit(
+        &self,
+        viewer: &Viewer,
+        revision: &Revision,
+        upload: Upload,
+        repeat: Repeat,
+    ) -> Result<(Serial, Submission)> {
+        let hand_in = if upload.is_heavy() {
+            tokio::task::block_in_place(|| self.hand_in(&upload, revision))?
+        } else {
+            self.hand_in(&upload, revision)?
+        };
+        let warnings = hand_in.warnings.clone();
+        let is_limited = !viewer.may(Permission::ExceedLimits);
+        let request = SubmitRequest {
+            user: &viewer.user,
+            revision,
+            hand_in,
+            received_at: upload.received_at,
+            repeat,
+            is_limited,
+        };
+        let serial = self.service.app.submissions.submit(request).await?.serial();
+        Ok((
+            serial,
+            Submission {
+                warnings,
+                ..self.portal.submission(viewer, serial).await?
+            },
+        ))
+    }
+
     /// Reads a hand-in and enqueues it.
     pub async fn take_submission(
         self: &Arc<Self>,
@@ -49,33 +85,23 @@ impl App {
         problem: &str,
         request: Request,
     ) -> Result<(Serial, Submission)> {
-        let key = request
-            .headers()
-            .get("idempotency-key")
-            .filter(|key| !key.is_empty())
-            .map(|key| key.as_bytes().to_vec());
-        let upload = Upload::read(
-            self,
-            viewer,
-            request,
-            HandIn::limits(&self.service.config),
-            &["language", "test"],
-        )
-        .await?;
+        let key = request.headers().get("idempotency-key").filter(|key| !key.is_empty());
+        let repeat = key.map_or(Repeat::Never, |key| Repeat::ByKey(key.as_bytes().into()));
+        let limits = self.service.config.limits.of_submission();
+        let upload = Upload::read(self, viewer, request, limits, &["language", "test"]).await?;
         let revision = self.portal.revision(viewer, problem).await?;
         if !upload.is_heavy() {
-            let prepared = prepare(&self.service, viewer, &upload, &revision)?;
-            return Ok(self.portal.submit(viewer, &revision, prepared, key.as_deref()).await?);
+            return self.submit(viewer, &revision, upload, repeat).await;
         }
         let turn = self.throttle.unpacking.clone().acquire_owned().await;
-        let (app, viewer) = (self.clone(), viewer.clone());
+        let site = self.clone();
+        let viewer = viewer.clone();
         // The turn lasts as long as the memory is held, even if the client leaves.
         let heavy = tokio::spawn(async move {
             let _turn = turn;
-            let prepared = tokio::task::block_in_place(|| prepare(&app.service, &viewer, &upload, &revision))?;
-            app.portal.submit(&viewer, &revision, prepared, key.as_deref()).await
+            site.submit(&viewer, &revision, upload, repeat).await
         });
-        Ok(heavy.await.map_err(|_| Error::Panicked)??)
+        heavy.await.map_err(|_| BatchError::Panicked)?
     }
 
     pub async fn take_tests(&self, viewer: &Viewer, request: Request) -> Result<NewTests> {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 
-use super::guard::Admin;
+use super::guard::MaySeeEverything;
 use super::{Result, State};
 
 /// How many responses there have been of each class, from 1xx to 5xx.
@@ -19,9 +19,9 @@ impl Responses {
     }
 }
 
-/// Figures for Prometheus (admins only)
+/// Figures for Prometheus (staff and admins)
 #[utoipa::path(get, path = "/metrics", responses((status = 200, description = "The figures", content_type = "text/plain", body = String)))]
-pub async fn metrics(app: State, _: Admin) -> Result<impl IntoResponse> {
+pub async fn metrics(app: State, _: MaySeeEverything) -> Result<impl IntoResponse> {
     let queue = app.service.store.queue_figures().await?;
     let mut text = String::new();
     for (name, help, value) in [

@@ -18,6 +18,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::failure::Failure;
 use super::guard::{self, Holding};
 use super::{App, Result};
+use crate::model::Timestamp;
 use crate::service::Error;
 use crate::service::portal::Viewer;
 use crate::text::excerpt;
@@ -42,6 +43,8 @@ pub struct Upload {
     files: Vec<(String, usize)>,
     spool: Option<File>,
     tail: Vec<u8>,
+    /// When its last byte arrived.
+    pub received_at: Timestamp,
     _share: Option<OwnedSemaphorePermit>,
 }
 
@@ -97,6 +100,7 @@ impl Upload {
             files: Vec::new(),
             spool: None,
             tail: Vec::new(),
+            received_at: Timestamp::now(),
             _share,
         };
         while let Some(mut part) = parts
@@ -139,6 +143,7 @@ impl Upload {
                 return Err(FilesError::TooMany { name: name(), limits }.into());
             }
         }
+        upload.received_at = Timestamp::now();
         if !is_small || started.elapsed() > QUICK {
             app.must_still_be_valid(viewer).await?;
         }

@@ -1,13 +1,10 @@
-//! What submissions, revisions and users are known by.
+//! What submissions, revisions and judgings are known by.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
-use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
-
-use crate::text::{excerpt, is_invisible};
 
 /// The id that users see.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -59,36 +56,3 @@ pub struct RevisionId(pub i64);
 /// A judging's place in the order of recording.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JudgingId(pub i64);
-
-/// A name of 1 to 200 visible characters. Accents are composed, since macOS writes them apart in file names.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct UserName(String);
-
-#[derive(Debug, thiserror::Error)]
-#[error("`{0}` cannot be a user's name: a name has 1 to 200 characters and no control characters")]
-pub struct BadUserName(String);
-
-impl UserName {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl FromStr for UserName {
-    type Err = BadUserName;
-
-    fn from_str(typed: &str) -> Result<Self, BadUserName> {
-        let name = typed.trim().replace('\u{a0}', " ").nfc().collect::<String>();
-        if (1..=200).contains(&name.chars().count()) && !name.contains(is_invisible) {
-            Ok(Self(name))
-        } else {
-            Err(BadUserName(excerpt(typed.as_bytes())))
-        }
-    }
-}
-
-impl fmt::Display for UserName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}

@@ -5,11 +5,13 @@ mod id;
 mod judging;
 mod submission;
 mod time;
+mod user;
 mod words;
 
 pub use hash::ContentHash;
-pub use id::{BadUserName, JudgingId, RevisionId, Serial, SubmissionId, UserName};
+pub use id::{JudgingId, RevisionId, Serial, SubmissionId};
 pub use judging::{Difference, Excerpt, Judging, Part, TestResult, Usage};
 pub use submission::{Filter, Layout, PastJudging, Submission, TestReport, Timings};
 pub use time::{Timestamp, micros};
-pub use words::{CredentialKind, Kind, Reason, State, UnknownWord, Verdict};
+pub use user::{BadUserName, User, UserId, UserName};
+pub use words::{CredentialKind, Kind, Reason, Role, State, UnknownWord, Verdict};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ContentHash, Difference, Kind, Part, Reason, State, SubmissionId, Timestamp, UserName, Verdict};
+use super::{ContentHash, Difference, Kind, Part, Reason, State, SubmissionId, Timestamp, UserId, Verdict};
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Submission {
@@ -93,7 +93,7 @@ pub struct PastJudging {
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
     pub problem: Option<String>,
-    pub user: Option<UserName>,
+    pub user: Option<UserId>,
     pub verdict: Option<Verdict>,
 }
 

@@ -117,6 +117,15 @@ words! {
 }
 
 words! {
+    /// Each may do all that the one before may.
+    Role {
+        Student = "student",
+        Staff = "staff",
+        Admin = "admin",
+    }
+}
+
+words! {
     CredentialKind {
         /// For the API, and for signing in.
         Token = "token",

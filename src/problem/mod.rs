@@ -74,6 +74,19 @@ impl Problem {
         }
     }
 
+    pub fn takes(&self, kind: Kind) -> bool {
+        self.accepts.contains(&kind)
+    }
+
+    /// Whether the tokens of one file can be dealt out to all the tests.
+    pub fn takes_one_file_for_all(&self) -> bool {
+        self.checking.programs.is_empty()
+            && self
+                .tests
+                .iter()
+                .all(|test| !self.comparison(test).space_change_sensitive)
+    }
+
     pub fn comparison(&self, test: &Test) -> Comparison {
         test.setup.compare.unwrap_or(self.compare)
     }

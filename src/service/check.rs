@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::hand_in::HandIn;
 use super::materials::GradingContext;
 use super::{Error, Result, Service};
 use crate::grade::output_only::AnswerKey;
@@ -259,15 +258,16 @@ impl Setting {
     fn judge(&self, grader: &Grader, example: &Example) -> Result<Judging> {
         let solution = grader.solution(&example.program);
         if let (Err(_), Some(key)) = (&solution, &self.key) {
-            let mut hand_in = HandIn::new(&self.service.config, "example".parse()?);
+            let submissions = &self.service.app.submissions;
+            let mut intake = submissions.intake();
             for (path, &hash) in &example.program.files {
-                hand_in.intake.files.push(File {
+                intake.files.push(File {
                     name: path.clone(),
                     bytes: grader.materials.content(hash)?.to_vec(),
                     direct: false,
                 });
             }
-            let answers = hand_in.prepare(&self.revision)?.submission;
+            let answers = submissions.hand_in(intake, &self.revision, &Default::default())?;
             return Ok(grader.judge_answers(key, &answers.layout, &answers.contents)?);
         }
         let solution = solution?;

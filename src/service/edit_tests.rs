@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::candidates::Candidate;
 use super::preview::Effect;
-use super::problems::{Published, find_test};
+use super::problems::Published;
 use super::{Error, GradingContext, Result, Service, off_thread};
 use crate::model::ContentHash;
 use crate::package::{Faults, FolderFault, Listing, LockedFolder};
@@ -15,7 +15,7 @@ use crate::problem::Test;
 use crate::store::PublishReason;
 use crate::text::split_last;
 use crate::text::{listed, printable};
-use crate::upload::matching::number_of;
+use crate::upload::matching::{find_test, number_of};
 use crate::upload::pairing::Pair;
 use crate::upload::{self, Intake};
 

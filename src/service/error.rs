@@ -1,6 +1,6 @@
 //! Why a use case failed, and who can put it right.
 
-use super::hand_in::Refusal;
+use crate::app::{Classified, ErrorKind};
 use crate::config::ConfigError;
 use crate::grade::GradeError;
 use crate::grade::output_only::DamagedLayout;
@@ -10,6 +10,7 @@ use crate::reference::RecipeError;
 use crate::store::StoreError;
 use crate::text::printable;
 use crate::upload::FilesError;
+use crate::upload::Refusal;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,14 +36,10 @@ pub enum Error {
     Elsewhere { problem: String, place: String },
     #[error("{0}")]
     Usage(String),
-    #[error("{0}")]
-    Forbidden(&'static str),
-    #[error(
-        "{0} of your submissions are waiting, which is the limit (`limits.waiting_per_user`): wait for their verdicts"
-    )]
-    Backlog(u32),
-    #[error("this Idempotency-Key came with other files before")]
-    KeyReused,
+    #[error(transparent)]
+    Forbidden(#[from] crate::app::policy::Forbidden),
+    #[error(transparent)]
+    Name(#[from] crate::text::NameError),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]
@@ -66,7 +63,7 @@ pub enum Error {
     Panicked,
     /// It failed several requests at once.
     #[error(transparent)]
-    Shared(std::sync::Arc<Self>),
+    Shared(#[from] crate::app::BatchError),
     #[error("the reference failed on {test}: {cause}")]
     Reference { test: String, cause: String },
     #[error(transparent)]
@@ -86,7 +83,7 @@ impl Error {
     pub fn blame(&self) -> Blame {
         match self {
             Self::Store(StoreError::Obstacle(_)) => Blame::Input,
-            Self::Shared(error) => error.blame(),
+            Self::Shared(_) => Blame::Judge,
             Self::Cache(_)
             | Self::Panicked
             | Self::Write(_)
@@ -104,7 +101,7 @@ impl Error {
 
     pub fn is_outage(&self) -> bool {
         matches!(self, Self::Store(error) if error.is_outage())
-            || matches!(self, Self::Shared(error) if error.is_outage())
+            || matches!(self, Self::Shared(error) if error.kind() == ErrorKind::Outage)
     }
 }
 
@@ -129,5 +126,19 @@ impl From<GradeError> for Error {
 impl From<DamagedLayout> for Error {
     fn from(error: DamagedLayout) -> Self {
         Self::Grade(error.into())
+    }
+}
+
+impl Classified for Error {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            _ if self.is_outage() => ErrorKind::Outage,
+            _ if self.blame() == Blame::Judge => ErrorKind::Judge,
+            Self::Unknown { .. } => ErrorKind::NotFound,
+            Self::Forbidden(_) => ErrorKind::Forbidden,
+            Self::OutOfDate { .. } | Self::Elsewhere { .. } => ErrorKind::Conflict,
+            Self::Files(error) => error.kind(),
+            _ => ErrorKind::Invalid,
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Issued, Standing};
+use super::Standing;
+use crate::api::Issued;
 use crate::model::Submission;
 use crate::text::printable;
 
@@ -86,7 +87,9 @@ pub fn tokens(sink: &mut impl Write, issued: &[Issued]) -> io::Result<()> {
         sink,
         Csv::Start,
         ["user", "token"],
-        issued.iter().map(|user| [text(&user.name), user.token.clone()]),
+        issued
+            .iter()
+            .map(|user| [text(user.name.as_str()), user.token.0.clone()]),
     )
 }
 

@@ -1,6 +1,5 @@
 //! The use cases, shared by every interface.
 
-mod accounts;
 mod candidates;
 mod check;
 mod counterexample;
@@ -8,7 +7,6 @@ mod doctor;
 mod edit_tests;
 mod error;
 pub mod export;
-mod hand_in;
 mod import;
 mod judging;
 mod materials;
@@ -27,26 +25,24 @@ use crate::config::Config;
 use crate::language::Toolbox;
 use crate::store::Store;
 
-pub use accounts::{Issued, SESSION_LIFETIME, class_list};
 pub use check::{Check, Checked, CheckedTest};
 pub use counterexample::Search;
 pub use doctor::{Finding, Health};
 pub use edit_tests::{AddOptions, TestChange};
 pub use error::{Blame, Error};
-pub use hand_in::{HandIn, Prepared, Refusal};
 pub use materials::GradingContext;
 pub use preview::Effect;
 pub use problems::{ProblemDetail, ProblemSummary, Published, TestData, TestSummary};
 pub use publish::Watch;
 pub use reports::{Detail, nobody_can};
 pub use scores::Standing;
-pub use submit::{Entry, class_entries};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 pub struct Service {
-    pub config: Config,
-    pub store: Store,
+    pub app: crate::app::App,
+    pub config: Arc<Config>,
+    pub store: Arc<Store>,
     pub toolbox: Toolbox,
     keys: judging::Keys,
     contents: materials::Cache,
@@ -57,7 +53,9 @@ pub struct Service {
 
 impl Service {
     pub async fn open(config: Config) -> Result<Arc<Self>> {
-        let store = Store::open(&config).await?;
+        let config = Arc::new(config);
+        let store = Arc::new(Store::open(&config).await?);
+        let app = crate::app::App::new(&config, &store);
         let toolbox = Toolbox::new(
             config.languages.clone(),
             &config.cache,
@@ -68,6 +66,7 @@ impl Service {
         let contents = materials::cache();
         let folder_faults = Mutex::default();
         Ok(Arc::new_cyclic(|this| Self {
+            app,
             config,
             store,
             toolbox,

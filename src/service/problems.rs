@@ -10,8 +10,7 @@ use crate::model::{ContentHash, Kind};
 use crate::package::problem_names;
 use crate::problem::{Revision, Scoring, Test};
 use crate::text::{did_you_mean, listed};
-use crate::text::{split_last, strip_suffix};
-use crate::upload::matching::TestIndex;
+use crate::upload::matching::find_test;
 
 /// The revision in force.
 #[derive(Debug, Clone)]
@@ -91,32 +90,6 @@ impl From<&Published> for ProblemSummary {
             tests: revision.problem.tests.len(),
             revision: Some(revision.hash),
             fault: fault.clone(),
-        }
-    }
-}
-
-/// The test that a person means by its name, its last part or its number.
-pub(super) fn find_test(tests: &[impl AsRef<str>], typed: &str) -> Result<usize> {
-    let path = strip_suffix(typed, &[".in"]).unwrap_or(typed);
-    match TestIndex::new(tests).find(path)[..] {
-        [index] => Ok(index),
-        [] => {
-            let names = tests
-                .iter()
-                .flat_map(|test| [test.as_ref(), split_last(test.as_ref()).1]);
-            Err(Error::Unknown {
-                what: "test",
-                name: typed.into(),
-                hint: did_you_mean(typed, names),
-            })
-        }
-        ref several => {
-            let fits = listed(several.iter().map(|&index| tests[index].as_ref()));
-            Err(Error::Ambiguous {
-                what: "test",
-                name: typed.into(),
-                fits,
-            })
         }
     }
 }

@@ -9,7 +9,7 @@ use super::reports::Outdated;
 use super::{Result, Service};
 use crate::model::{Filter, JudgingId, Kind, Serial, SubmissionId, Timestamp, Verdict};
 use crate::store::ScoreRow;
-use crate::text::rounded;
+use crate::text::{by_name, rounded};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Standing {
@@ -66,7 +66,7 @@ impl Best {
 /// The best results so far, by user and problem. Results may be added in any order.
 #[derive(Default)]
 pub(super) struct Tally {
-    pub users: HashMap<String, HashMap<String, Best>>,
+    pub users: HashMap<crate::model::UserId, HashMap<String, Best>>,
     outdated: Outdated,
 }
 
@@ -89,7 +89,7 @@ impl Tally {
             submitted_at: row.submitted_at,
             serial: row.serial,
         };
-        let best = self.users.entry(row.user).or_default().entry(row.problem);
+        let best = self.users.entry(row.user_id).or_default().entry(row.problem);
         let best = best.or_insert_with(|| Best {
             standing: standing.clone(),
             parts: HashMap::new(),
@@ -122,11 +122,6 @@ impl Tally {
         }
         Ok(())
     }
-}
-
-/// Names in the order that people expect.
-pub(super) fn by_name(a: &str, b: &str) -> std::cmp::Ordering {
-    alphanumeric_sort::compare_str(a.to_lowercase(), b.to_lowercase()).then_with(|| a.cmp(b))
 }
 
 pub(super) fn in_order(mut standings: Vec<Standing>) -> Vec<Standing> {

@@ -1,140 +1,149 @@
 //! What lets someone in over HTTP. Only the hashes of secrets are stored.
-
-use serde::Serialize;
+//!
+//! Writers here take turns, so that no session slips past a revocation and no link past an admin's token.
 
 use super::db::driver::{Access, Fetch, Tx};
-use super::db::sql::{Sql, in_runs, row, sql};
-use super::{Result, Store};
-use crate::model::{ContentHash, CredentialKind, Timestamp};
+use super::db::sql::{in_runs, row, sql};
+use super::{Result, Store, epoch};
+use crate::model::{ContentHash, CredentialKind, Role, Timestamp, UserId, UserName};
 
 row! {
+    /// A credential that is valid, with its user.
     #[derive(Debug, Clone)]
     pub struct Credential {
-        pub hash: ContentHash,
-        pub user: String,
-        pub admin: bool,
         pub kind: CredentialKind,
         pub expires_at: Option<Timestamp>,
+        pub user_id: UserId,
+        pub name: UserName,
+        user_role: Role,
+        role_limit: Option<Role>,
     }
 }
 
-row! {
-    #[derive(Debug, Serialize)]
-    pub struct UserRow {
-        pub name: String,
-        pub admin: bool,
-        /// Whether anything of theirs still lets them in.
-        pub active: bool,
-        pub created_at: Timestamp,
+impl Credential {
+    pub fn role(&self) -> Role {
+        self.role_limit
+            .map_or(self.user_role, |limit| limit.min(self.user_role))
     }
 }
 
-const IS_VALID: &str = "(expires_at IS NULL OR expires_at > {now} * 1000)";
+/// A new secret for a user, who has this role from then on.
+pub struct Grant {
+    pub user: UserId,
+    pub role: Role,
+    pub hash: ContentHash,
+}
 
-pub(super) const NEXT_EPOCH: &str =
-    "INSERT INTO epoch (only_row, number) VALUES (1, 1) ON CONFLICT (only_row) DO UPDATE SET number = epoch.number + 1";
+const ADMIN_TOKENS: &str = "SELECT count(*) FROM credentials c JOIN users u ON u.id = c.user_id
+     WHERE u.role = 'admin' AND c.kind = 'token' AND c.role_limit IS NULL AND c.expires_at IS NULL";
 
-fn insert(tx: &mut Tx, credentials: Vec<Credential>) {
-    for run in in_runs(credentials) {
-        let rows = run.into_iter().map(
-            |Credential {
-                 hash,
-                 user,
-                 admin,
-                 kind,
-                 expires_at,
-             }| {
-                [
-                    hash.into(),
-                    user.into(),
-                    admin.into(),
-                    kind.as_str().into(),
-                    Timestamp::now().into(),
-                    expires_at.into(),
-                ]
-            },
-        );
-        tx.push(
-            sql!("INSERT INTO credentials (hash, user_name, admin, kind, created_at, expires_at) VALUES").rows(rows),
-        );
+fn grant(tx: &mut Tx, grants: &[Grant], kind: CredentialKind, expires_at: Option<Timestamp>) {
+    for &role in Role::ALL {
+        let users = grants.iter().filter(|grant| grant.role == role).map(|grant| grant.user);
+        for run in in_runs(users.collect()) {
+            tx.push(sql!("UPDATE users SET role = ?, revoked = 0 WHERE id IN", role.as_str()).list(run));
+        }
     }
+    let now = Timestamp::now();
+    for run in in_runs(grants.iter().collect()) {
+        let row = |grant: &Grant| {
+            [
+                grant.hash.into(),
+                grant.user.into(),
+                kind.as_str().into(),
+                now.into(),
+                expires_at.into(),
+            ]
+        };
+        let insert = sql!("INSERT INTO credentials (hash, user_id, kind, created_at, expires_at) VALUES");
+        tx.push(insert.rows(run.into_iter().map(row)));
+    }
+    epoch::advance(tx);
 }
 
 impl Store {
-    pub async fn add_credentials(&self, credentials: Vec<Credential>) -> Result<()> {
-        let mut tx = self.db.write(Access::Rows).await?;
-        insert(&mut tx, credentials);
+    /// Stores tokens, all or none. Once an admin has one, every sign-in link ends.
+    pub async fn add_tokens(&self, grants: &[Grant]) -> Result<()> {
+        let mut tx = self.db.write(Access::Intake).await?;
+        grant(&mut tx, grants, CredentialKind::Token, None);
+        if grants.iter().any(|grant| grant.role == Role::Admin) {
+            tx.push(sql!("UPDATE credentials SET expires_at = 0 WHERE kind = 'link'"));
+        }
         tx.commit().await.map(drop)
     }
 
-    /// If it is valid now.
-    pub async fn credential(&self, hash: ContentHash) -> Result<Option<Credential>> {
-        let select = sql!(
-            "SELECT hash, user_name AS user, admin, kind, expires_at FROM credentials WHERE hash = ? AND",
-            hash
-        );
-        self.db.optional(select.then(sql!(IS_VALID))).await
-    }
-
-    /// Changes when a credential ends early, or a revision comes into force.
-    pub async fn epoch(&self) -> Result<i64> {
-        Ok(self
-            .db
-            .optional(sql!("SELECT number FROM epoch WHERE only_row = 1"))
-            .await?
-            .unwrap_or(0))
-    }
-
-    /// Stores `session` if `proof` is still valid, which a link then no longer is. Says whether it was.
-    pub async fn open_session(&self, proof: ContentHash, session: Credential) -> Result<bool> {
-        // Taking turns keeps a session from slipping past a revocation.
+    /// Stores a sign-in link unless an admin has a token, and says whether it did.
+    pub async fn add_link(&self, link: Grant, expires_at: Timestamp) -> Result<bool> {
         let mut tx = self.db.write(Access::Intake).await?;
-        let spend = sql!(
-            "UPDATE credentials SET expires_at = CASE WHEN kind = 'link' THEN 0 ELSE expires_at END WHERE hash = ? AND",
-            proof
-        );
-        if tx.run(spend.then(sql!(IS_VALID))).await? == 0 {
+        if tx.one::<u64>(sql!(ADMIN_TOKENS)).await? > 0 {
             return Ok(false);
         }
-        let ended = sql!(
-            "DELETE FROM credentials WHERE user_name = ? AND kind = 'session' AND NOT",
-            &*session.user
-        );
-        tx.push(ended.then(sql!(IS_VALID)));
-        insert(&mut tx, vec![session]);
-        tx.commit().await.map(|_| true)
-    }
-
-    pub async fn end_session(&self, hash: ContentHash) -> Result<()> {
-        self.end_credentials(sql!("hash = ? AND kind = 'session'", hash)).await
-    }
-
-    /// Ends all of a user's tokens, sessions and links.
-    pub async fn revoke(&self, user: &str) -> Result<()> {
-        self.end_credentials(sql!("user_name = ?", user)).await
-    }
-
-    async fn end_credentials(&self, condition: Sql) -> Result<()> {
-        let mut tx = self.db.write(Access::Intake).await?;
-        tx.push(sql!("UPDATE credentials SET expires_at = 0 WHERE").then(condition));
-        tx.push(sql!(NEXT_EPOCH));
-        tx.commit().await.map(drop)
-    }
-
-    pub async fn users(&self) -> Result<Vec<UserRow>> {
-        let select = sql!(
-            "SELECT user_name AS name, max(admin * valid) AS admin, max(valid) AS active, min(created_at) AS created_at
-             FROM (SELECT user_name, admin, created_at, CAST(CASE WHEN"
-        );
-        let rest =
-            sql!("THEN 1 ELSE 0 END AS BIGINT) AS valid FROM credentials) c GROUP BY user_name ORDER BY user_name");
-        self.db.all(select.then(sql!(IS_VALID)).then(rest)).await
+        grant(&mut tx, &[link], CredentialKind::Link, Some(expires_at));
+        tx.commit().await?;
+        Ok(true)
     }
 
     /// Whether an admin has a token. A session ends, and a link may have been lost.
     pub async fn has_admin_token(&self) -> Result<bool> {
-        let query =
-            sql!("SELECT count(*) FROM credentials WHERE admin = 1 AND kind = 'token' AND").then(sql!(IS_VALID));
-        self.db.one(query).await
+        self.db.one(sql!(ADMIN_TOKENS)).await
+    }
+
+    /// The credential with this hash, if it is valid now.
+    pub async fn credential(&self, hash: ContentHash) -> Result<Option<Credential>> {
+        let query = sql!(
+            "SELECT c.kind, c.expires_at, c.role_limit, c.user_id, u.name, u.role AS user_role
+             FROM credentials c JOIN users u ON u.id = c.user_id
+             WHERE c.hash = ? AND (c.expires_at IS NULL OR c.expires_at > {now} * 1000)",
+            hash
+        );
+        self.db.optional(query).await
+    }
+
+    /// Opens a session for the user of `proof` if that is still valid, which a link then no longer is.
+    /// Says whether it did.
+    pub async fn open_session(&self, proof: ContentHash, session: ContentHash, expires_at: Timestamp) -> Result<bool> {
+        let mut tx = self.db.write(Access::Intake).await?;
+        let insert = sql!(
+            "INSERT INTO credentials (hash, user_id, kind, role_limit, created_at, expires_at)
+             SELECT ?, user_id, 'session', role_limit, ?, ? FROM credentials
+             WHERE hash = ? AND (expires_at IS NULL OR expires_at > {now} * 1000)",
+            session,
+            Timestamp::now(),
+            expires_at,
+            proof
+        );
+        if tx.run(insert).await? == 0 {
+            return Ok(false);
+        }
+        tx.push(sql!(
+            "UPDATE credentials SET expires_at = 0 WHERE hash = ? AND kind = 'link'",
+            proof
+        ));
+        tx.push(sql!(
+            "DELETE FROM credentials WHERE kind = 'session' AND expires_at <= {now} * 1000
+             AND user_id = (SELECT user_id FROM credentials WHERE hash = ?)",
+            proof
+        ));
+        tx.commit().await?;
+        Ok(true)
+    }
+
+    pub async fn end_session(&self, hash: ContentHash) -> Result<()> {
+        let mut tx = self.db.write(Access::Intake).await?;
+        tx.push(sql!(
+            "UPDATE credentials SET expires_at = 0 WHERE hash = ? AND kind = 'session'",
+            hash
+        ));
+        epoch::advance(&mut tx);
+        tx.commit().await.map(drop)
+    }
+
+    /// Ends all of a user's tokens, sessions and links.
+    pub async fn revoke(&self, user: UserId) -> Result<()> {
+        let mut tx = self.db.write(Access::Intake).await?;
+        tx.push(sql!("UPDATE credentials SET expires_at = 0 WHERE user_id = ?", user));
+        tx.push(sql!("UPDATE users SET revoked = 1 WHERE id = ?", user));
+        epoch::advance(&mut tx);
+        tx.commit().await.map(drop)
     }
 }

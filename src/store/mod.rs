@@ -6,11 +6,13 @@
 mod contents;
 mod credentials;
 mod db;
+mod epoch;
 mod packed;
 mod problems;
 mod queue;
 mod scores;
 mod submissions;
+mod users;
 
 use std::convert::Infallible;
 use std::path::Path;
@@ -25,18 +27,21 @@ use crate::problem::Revision;
 use db::driver::Db;
 
 pub use contents::ReferenceRun;
-pub use credentials::{Credential, UserRow};
+pub use credentials::{Credential, Grant};
 pub use db::error::StoreError;
 pub use db::postgres::copy::Copied;
 pub use db::sql::Json;
+pub use epoch::Epoch;
 pub use problems::{Change, Cohort, ProblemRow, PublishReason};
 pub use queue::claim::{Claim, ClaimRequest};
-pub use queue::enqueue::{Backlog, EarlierRequest, NewSubmission, RequestKey, Selection};
+pub use queue::enqueue::{Backlog, EarlierRequest, NewSubmission, RequestKey};
 pub use queue::record::{Graded, Outcome, Postponement};
+pub use queue::requeue::Selection;
 pub use queue::workers::{QueueFigures, WorkerRow};
 pub use queue::{Job, Lane, Waiting};
 pub use scores::{Landed, ScoreRow};
 pub use submissions::{HandInRow, JudgingRow, SubmissionRow};
+pub use users::{Account, Merged};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
@@ -78,7 +83,7 @@ pub enum Obstacle {
 impl Store {
     /// Opens the database, which is made and migrated if need be.
     pub async fn open(config: &Config) -> Result<Self> {
-        Ok(Self {
+        let store = Self {
             db: Db::open(&config.database).await?,
             place: if matches!(config.database, Database::Sqlite(_)) {
                 String::new()
@@ -91,7 +96,9 @@ impl Store {
             arrivals: Default::default(),
             idle: Default::default(),
             recorded: watch::Sender::new(()),
-        })
+        };
+        store.fold_names().await?;
+        Ok(store)
     }
 
     /// Closes every connection. The last process to do so leaves the database as a single file.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::credentials::NEXT_EPOCH;
 use super::db::driver::{Access, Fetch};
 use super::db::sql::{Json, Sql, json, row, sql};
-use super::queue::enqueue::{Priority, requeue};
+use super::epoch;
+use super::queue::Priority;
+use super::queue::requeue::requeue;
 use super::{Result, Store};
 use crate::model::{ContentHash, Kind, Reason, RevisionId, Timestamp};
 use crate::package::{KnownFiles, Reading, Stamp};
@@ -108,7 +109,7 @@ impl Store {
             name
         ));
         tx.push(sql!("DELETE FROM folders WHERE problem = ?", name));
-        tx.push(sql!(NEXT_EPOCH));
+        epoch::advance(&mut tx);
         tx.commit().await.map(drop)
     }
 
@@ -218,7 +219,7 @@ impl Store {
             &*self.place
         ));
 
-        tx.push(sql!(NEXT_EPOCH));
+        epoch::advance(&mut tx);
 
         let mut requeued = 0;
         if let Some(before) = before.filter(|before| before.revision != id) {

@@ -5,7 +5,7 @@ use super::db::sql::{Json, row, sql};
 use super::problems::Cohort;
 use super::submissions::conditions;
 use super::{Result, Store};
-use crate::model::{Filter, JudgingId, Part, RevisionId, Serial, SubmissionId, Timestamp, Verdict};
+use crate::model::{Filter, JudgingId, Part, RevisionId, Serial, SubmissionId, Timestamp, UserId, Verdict};
 
 row! {
     /// The first of a user's submissions that have the same result.
@@ -16,6 +16,7 @@ row! {
         pub serial: Serial,
         pub id: SubmissionId,
         pub problem: String,
+        pub user_id: UserId,
         pub user: String,
         pub cohort: Cohort,
         pub submitted_at: Timestamp,
@@ -36,8 +37,7 @@ row! {
     }
 }
 
-const SUBMISSION_COLUMNS: &str =
-    "p.revision AS current, s.serial, s.id, s.problem, s.user_name AS user, s.kind, s.seen, s.held_to, s.submitted_at,";
+const SUBMISSION_COLUMNS: &str = "p.revision AS current, s.serial, s.id, s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, s.submitted_at,";
 
 impl Store {
     /// The newest judging. None will ever appear before it that is not there now.
@@ -57,8 +57,8 @@ impl Store {
             until, until
         );
         let rest = sql!(
-            "GROUP BY s.problem, s.user_name, s.kind, s.held_to, j.verdict, j.score, j.parts) a
-             JOIN submissions s ON s.serial = a.first JOIN problems p ON p.name = s.problem"
+            "GROUP BY s.problem, s.user_id, s.kind, s.held_to, j.verdict, j.score, j.parts) a
+             JOIN submissions s ON s.serial = a.first JOIN users u ON u.id = s.user_id JOIN problems p ON p.name = s.problem"
         );
         let select = sql!("SELECT a.count,").then(sql!(SUBMISSION_COLUMNS));
         self.db
@@ -69,8 +69,8 @@ impl Store {
     /// The judgings after `after` and up to `until`, in order.
     pub async fn landed(&self, after: JudgingId, until: JudgingId, filter: &Filter) -> Result<Vec<Landed>> {
         let rest = sql!(
-            "j.verdict, j.score, j.parts FROM judgings j CROSS JOIN submissions s CROSS JOIN problems p
-             WHERE s.serial = j.submission AND p.name = s.problem AND j.id > ? AND j.id <= ?",
+            "j.verdict, j.score, j.parts FROM judgings j CROSS JOIN submissions s CROSS JOIN problems p CROSS JOIN users u
+             WHERE u.id = s.user_id AND s.serial = j.submission AND p.name = s.problem AND j.id > ? AND j.id <= ?",
             after,
             until
         );

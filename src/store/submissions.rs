@@ -6,7 +6,7 @@ use super::packed::Results;
 use super::problems::Cohort;
 use super::{Result, Store};
 use crate::model::{
-    ContentHash, Filter, Layout, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, Verdict,
+    ContentHash, Filter, Layout, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, UserId, Verdict,
 };
 
 row! {
@@ -15,6 +15,7 @@ row! {
         pub serial: Serial,
         pub id: SubmissionId,
         pub problem: String,
+        pub user_id: UserId,
         pub user: String,
         pub cohort: Cohort,
         pub current: RevisionId,
@@ -61,7 +62,7 @@ row! {
     pub struct IdMatch {
         pub serial: Serial,
         pub id: SubmissionId,
-        pub user: String,
+        pub user_id: UserId,
     }
 }
 
@@ -108,7 +109,7 @@ pub(super) fn conditions(filter: &Filter) -> Sql {
     };
     sql!("").then_all([
         filter.problem.as_deref().map(|name| sql!(problem, name)),
-        filter.user.as_ref().map(|user| sql!("AND s.user_name = ?", user.as_str())),
+        filter.user.as_ref().map(|user| sql!("AND s.user_id = ?", *user)),
         filter.verdict.map(|verdict| {
             sql!("AND EXISTS (SELECT 1 FROM judgings v WHERE v.latest = 1 AND v.verdict = ? AND v.submission = s.serial)", verdict.as_str())
         }),
@@ -118,12 +119,13 @@ pub(super) fn conditions(filter: &Filter) -> Sql {
 /// The rows of the submissions whose serials `chosen` selects, newest first.
 fn rows_of(chosen: Sql) -> Sql {
     sql!(
-        "SELECT s.serial, s.id, s.problem, s.user_name AS user, s.kind, s.seen, s.held_to, p.revision AS current, s.submitted_at,
+        "SELECT s.serial, s.id, s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, p.revision AS current, s.submitted_at,
                 s.language, q.needs, q.token, r.hash AS revision_hash, j.latest,"
     )
     .then(sql!(JUDGING_COLUMNS))
     .then(sql!(
         "FROM submissions s
+         JOIN users u ON u.id = s.user_id
          JOIN problems p ON p.name = s.problem
          LEFT JOIN queue q ON q.submission = s.serial
          LEFT JOIN judgings j ON j.submission = s.serial AND j.latest = 1
@@ -187,7 +189,7 @@ impl Store {
             sql!("id = ?", id)
         };
         self.db
-            .all(sql!("SELECT serial, id, user_name AS user FROM submissions WHERE").then(key))
+            .all(sql!("SELECT serial, id, user_id FROM submissions WHERE").then(key))
             .await
     }
 
@@ -195,7 +197,7 @@ impl Store {
     pub async fn with_id_part(&self, part: &str) -> Result<Vec<IdMatch>> {
         self.db
             .all(sql!(
-                "SELECT serial, id, user_name AS user FROM submissions WHERE id LIKE ? LIMIT 5",
+                "SELECT serial, id, user_id FROM submissions WHERE id LIKE ? LIMIT 5",
                 format!("%{part}%")
             ))
             .await
@@ -205,11 +207,6 @@ impl Store {
         self.db
             .all(sql!("SELECT id FROM submissions ORDER BY serial DESC LIMIT ?", limit))
             .await
-    }
-
-    /// The names of everyone who has submitted.
-    pub async fn submitters(&self) -> Result<Vec<String>> {
-        self.db.all(sql!("SELECT DISTINCT user_name FROM submissions")).await
     }
 
     /// Every judging of a submission, oldest first.

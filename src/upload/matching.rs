@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::names::answer_stem;
-use crate::text::split_last;
+use crate::text::{NameError, did_you_mean, split_last, strip_suffix};
 
 /// The number in a test's name: the digits that its last part starts with, or else ends with.
 pub fn number_of(name: &str) -> Option<u64> {
@@ -80,6 +80,25 @@ impl<'a> TestIndex<'a> {
             .filter(|(fit, _)| Some(*fit) == best)
             .map(|(_, index)| index)
             .collect()
+    }
+}
+
+/// The test that a person means by its name, its last part or its number.
+pub fn find_test(tests: &[impl AsRef<str>], typed: &str) -> Result<usize, NameError> {
+    let path = strip_suffix(typed, &[".in"]).unwrap_or(typed);
+    match TestIndex::new(tests).find(path)[..] {
+        [index] => Ok(index),
+        [] => {
+            let names = tests
+                .iter()
+                .flat_map(|test| [test.as_ref(), split_last(test.as_ref()).1]);
+            Err(NameError::unknown("test", typed, did_you_mean(typed, names)))
+        }
+        ref several => Err(NameError::ambiguous(
+            "test",
+            typed,
+            several.iter().map(|&index| tests[index].as_ref()),
+        )),
     }
 }
 

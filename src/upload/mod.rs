@@ -4,18 +4,25 @@
 //! contents are read, so a hand-in past the limits costs little time or memory.
 
 mod archive;
+mod class;
 mod folder;
+mod hand_in;
 mod links;
 pub mod matching;
 mod metered;
 pub mod names;
 pub mod pairing;
+mod refusal;
 
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
 use crate::text::{decoded, printable};
+
+pub use class::{ClassEntry, class_entries};
+pub use hand_in::{HandIn, HandInOptions, Sorter};
+pub use refusal::Refusal;
 
 #[derive(Debug, Clone, Copy)]
 pub struct UploadLimits {

@@ -6,7 +6,7 @@ use crate::support::http::{Client, word_after};
 use crate::support::*;
 
 /// Every route, with what another user and an admin get. `{id}` is one of ada's submissions.
-const ROUTES: [(&str, u16, u16); 29] = [
+const ROUTES: [(&str, u16, u16); 32] = [
     ("POST /api/v1/problems/{problem}/submissions", 415, 415),
     ("GET /api/v1/submissions/{id}", 404, 200),
     ("GET /api/v1/submissions", 200, 200),
@@ -31,6 +31,9 @@ const ROUTES: [(&str, u16, u16); 29] = [
     ("GET /users", 403, 200),
     ("POST /users", 403, 415),
     ("POST /users/revoke", 403, 415),
+    ("POST /users/token", 403, 415),
+    ("POST /users/rename", 403, 415),
+    ("POST /users/merge", 403, 415),
     ("GET /submissions.csv", 403, 200),
     ("GET /scores.csv", 403, 200),
     ("GET /events", 200, 200),
@@ -202,104 +205,6 @@ fn a_programs_output_and_a_checkers_words_for_judges_stay_hidden() {
         .shows("Compile error")
         .hides("<script>")
         .hides("<i>");
-}
-
-#[test]
-fn the_first_link_works_once_and_revoking_ends_everything() {
-    let judge = Judge::small();
-    let server = judge.serve("");
-    let link = word_after(&server.process.log(), &format!("once: {}", server.url));
-    let reply = server
-        .stranger()
-        .get(&format!("{link}&next=//elsewhere.example"))
-        .is(303);
-    assert!(reply.header("set-cookie").ends_with("HttpOnly; SameSite=Lax") && reply.header("location") == "/");
-    server.stranger().get(&link).is(403);
-    let admin = server
-        .stranger()
-        .with("cookie", &word_after(reply.header("set-cookie"), ""))
-        .with("origin", &server.url);
-    let token = word_after(
-        &admin
-            .form("/users", "names=%3Ci%3Eada")
-            .is(200)
-            .hides("<i>")
-            .text()
-            .replace('<', " "),
-        "code>",
-    );
-    assert!(!judge.sql("SELECT hash FROM credentials").concat().contains(&token[2..]));
-
-    let (browser, left) = (server.visitor(&token), server.visitor(&token));
-    left.form("/logout", "").is(303);
-    assert_eq!([browser.get("/").status, left.get("/").status], [200, 303]);
-    admin.form("/users/revoke", "name=%3Ci%3Eada").is(303);
-    assert_eq!(
-        [
-            browser.get("/").status,
-            server.client(&token).get("/api/v1/problems").status
-        ],
-        [303, 401]
-    );
-
-    let behind_tls = server
-        .stranger()
-        .with("sec-fetch-site", "same-origin")
-        .with("x-forwarded-proto", "https");
-    assert!(
-        behind_tls
-            .form("/login", &format!("token={}", judge.token("grace --admin")))
-            .header("set-cookie")
-            .ends_with("; Secure")
-    );
-    assert!(!judge.serve("").process.log().contains("link"));
-}
-
-#[test]
-fn a_class_list_is_taken_as_people_save_it() {
-    let judge = Judge::empty();
-    for (round, list) in as_people_save("Name\nada\n王芳\n\"Doe, Jane\"\nada\n")
-        .into_iter()
-        .enumerate()
-    {
-        judge.write("class.txt", list);
-        let issued = judge.json("user add --from class.txt");
-        assert_eq!(
-            column(&issued, "name"),
-            ["ada", "王芳", "Doe, Jane"][..if round == 0 { 3 } else { 0 }]
-        );
-    }
-    judge
-        .pipe("bob\nAda\n", "user add --from -")
-        .exits(2)
-        .says("only in letter case");
-    judge
-        .pipe("bob\neve,eve@example.org\n", "user add --from -")
-        .exits(2)
-        .says("line 2");
-    judge
-        .pipe("=1+1\n", "user add --from -")
-        .prints("user,token\r\n'=1+1,jd");
-    judge.run("user revoke adda").exits(2).says("did you mean `ada`");
-    assert_eq!(judge.json("user list").as_array().unwrap().len(), 4);
-}
-
-#[test]
-fn a_hand_in_counts_for_its_account_however_the_name_is_spelled() {
-    let judge = Judge::small();
-    judge.token("josé");
-    judge.write("class/Jose\u{301}.txt", "22");
-    judge.ok("submit small --each class");
-    judge.submit("JOSÉ", "22");
-    assert_eq!(column(&judge.json("list"), "user"), ["josé"; 2]);
-}
-
-#[test]
-fn a_users_name_that_ends_like_a_source_file_does_not_make_a_program() {
-    let judge = Judge::small();
-    judge.write("class/maria.c.txt", "22 33 44");
-    let submission = &judge.json("submit small --each class --wait")[0];
-    assert_eq!([&submission["user"], &submission["verdict"]], ["maria.c", "accepted"]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn unknown_names_come_with_the_near_miss() {
     judge.submit("bob", "22");
     judge.refuses(&format!("status {}", &id[..4]), "fits more than one submission");
     judge.refuses("status %", "no submission");
-    judge.ok("list --user Ada").says("did you mean `ada`?");
+    judge.ok("list --user adda").says("did you mean `ada`?");
     Judge::empty().run("submit hdu2612 -").exits(2).says("judged init");
 }
 

@@ -15,7 +15,7 @@ fn each_entry_is_one_users_submission_and_bad_ones_do_not_stop_the_rest() {
     judge.write("class/.DS_Store", "");
     std::os::unix::fs::symlink("2.txt", judge.path("class/copycat.txt")).unwrap();
 
-    let ran = judge.run("submit small --each class --wait --json").exits(2);
+    let ran = judge.run("submit small --each class --wait --json").exits(1);
     let submissions = ran
         .says("broken.zip: cannot read")
         .says("copycat.txt")

@@ -112,7 +112,7 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
     run(url.replace("judged:", "judged:x"), "list")
         .exits(3)
         .says("password authentication failed");
-    judge.sql("UPDATE _sqlx_migrations SET version = 99");
+    judge.sql("UPDATE _sqlx_migrations SET version = 99 WHERE version = 1");
     run(url.clone(), "list").exits(3).says("newer release");
     judge.sql("DROP TABLE judgings CASCADE");
     run(url, "list").exits(3).says("other program");

@@ -4,14 +4,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use judged::app::accounts::ClassList;
 use judged::compare::Comparison;
 use judged::config::Config;
-use judged::model::{ContentHash, RevisionId};
 use judged::package::{KnownFiles, Listing};
-use judged::problem::Revision;
 use judged::reference::{Reference, hdu2612::FindAWay};
-use judged::service::{HandIn, class_list};
 use judged::upload::pairing;
+use judged::upload::{HandInOptions, Intake, Sorter};
 
 use crate::support::*;
 
@@ -104,23 +103,22 @@ fn hand_in_names_and_archives() {
         .unwrap()
         .read(&KnownFiles::default())
         .unwrap()
-        .problem
-        .into();
-    let revision = Revision {
-        id: RevisionId(1),
-        hash: ContentHash::of(b""),
-        name: "small".into(),
-        problem,
-    };
+        .problem;
     let hand_in = |files: Vec<(String, &[u8])>, language: Option<&str>| {
-        let mut hand_in = HandIn::new(&config, "ada".parse().unwrap());
-        hand_in.language = language.map(String::from);
-        let _ = files
-            .iter()
-            .try_for_each(|(name, bytes)| hand_in.intake.add_bytes(bytes, name));
-        let _ = pairing::pair_up(hand_in.intake.files.clone());
-        if let Ok(prepared) = hand_in.prepare(&revision) {
-            let submission = prepared.submission;
+        let options = HandInOptions {
+            language: language.map(String::from),
+            ..HandInOptions::default()
+        };
+        let sorter = Sorter {
+            languages: &config.languages,
+            problem_name: "small",
+            problem: &problem,
+            options: &options,
+        };
+        let mut intake = Intake::for_hand_in(config.limits.of_submission());
+        let _ = files.iter().try_for_each(|(name, bytes)| intake.add_bytes(bytes, name));
+        let _ = pairing::pair_up(intake.files.clone());
+        if let Ok(submission) = sorter.hand_in(intake) {
             assert_eq!(
                 submission.layout.iter().map(|file| file.1).sum::<usize>(),
                 submission.contents.len()
@@ -146,7 +144,7 @@ fn hand_in_names_and_archives() {
                 names.lines().map(|name| (name.into(), &b"22"[..])).collect(),
                 (which == 1).then_some("java"),
             );
-            let _ = class_list(names.as_bytes());
+            let _ = ClassList::parse(names.as_bytes());
         },
     );
     let members: [(&str, &[u8]); 2] = [("a\\1.out", b"22"), ("2.out", b"33")];

@@ -23,3 +23,4 @@ mod queue;
 mod revisions;
 mod setting;
 mod support;
+mod users;

@@ -72,7 +72,10 @@ fn a_database_from_a_newer_release_or_another_program_is_refused_untouched() {
     let judge = Judge::small().on_sqlite();
     judge.submit("ada", "22");
     for (statement, message) in [
-        ("UPDATE _sqlx_migrations SET version = 99", "newer release"),
+        (
+            "UPDATE _sqlx_migrations SET version = 99 WHERE version = 1",
+            "newer release",
+        ),
         ("DROP TABLE _sqlx_migrations", "other program"),
     ] {
         judge.sql(statement);

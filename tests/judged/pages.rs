@@ -11,10 +11,11 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     let server = judge.serve("--no-worker");
     let teacher = Browser::open(&server.url);
     teacher.visit(&word_after(&server.process.log(), &format!("once: {}", server.url)));
+    teacher.press("Sign in");
     teacher.press("Users");
     teacher.fill("names", "ada\n<b>bob</b>");
     teacher.press("Make tokens");
-    let token = word_after(&teacher.shows("shown only now"), "ada\t");
+    let token = word_after(&teacher.shows("shown only now"), "ada\t").replace("\tStudent", "");
     teacher.shows("<b>bob</b>");
     teacher.inspect("users");
 
@@ -97,7 +98,7 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     student.shows("100*");
     student.inspect("scoreboard");
     teacher.press("Users");
-    teacher.shows("Submitter");
+    teacher.shows("Student");
     teacher.press("Sign out");
     teacher.shows("Your token");
 }

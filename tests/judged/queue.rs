@@ -194,7 +194,7 @@ fn a_fault_of_the_judge_is_retried_and_never_becomes_the_submitters_verdict() {
 fn neither_a_flood_nor_a_rejudge_holds_up_another_user() {
     let judge = Judge::small().setting("slots = 1");
     let judged_before = |user: &str| {
-        judge.count(&format!("judgings WHERE id < (SELECT j.id FROM judgings j JOIN submissions s ON s.serial = j.submission WHERE s.user_name = '{user}')"))
+        judge.count(&format!("judgings WHERE id < (SELECT j.id FROM judgings j JOIN submissions s ON s.serial = j.submission JOIN users u ON u.id = s.user_id WHERE u.name = '{user}')"))
     };
     judge.flood("hog", RIGHT, 10_000);
     judge.submit("ada", RIGHT);

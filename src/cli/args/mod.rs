@@ -2,14 +2,16 @@
 
 mod daemons;
 mod problems;
+mod users;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
 use crate::model::{UserName, Verdict};
-pub use daemons::{Daemon, Serve, UserAdd, UserCommand, Worker};
+pub use daemons::{Daemon, Serve, Worker};
 pub use problems::{Placing, ProblemCommand, TestAdd, TestCommand};
+pub use users::{UserAdd, UserCommand};
 
 /// Grades submissions against stored tests, and keeps every verdict.
 #[derive(Parser)]
@@ -96,7 +98,7 @@ Examples:
     /// Serve the web pages and the HTTP API, and grade
     #[command(after_help = "Example:\n  judged serve --listen 0.0.0.0:2612")]
     Serve(Serve),
-    /// Add, list or revoke the users of `serve`
+    /// Add, list, revoke, rename or merge users
     #[command(subcommand, after_help = "Example:\n  judged user add ada")]
     User(UserCommand),
     /// Show the queue's depth, oldest wait, workers and throughput
@@ -131,7 +133,7 @@ pub struct Submit {
     /// A source file, or answers: files, a folder, a .zip or a .tar.gz. `-` is standard input
     #[arg(required_unless_present = "each", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Submit each entry of this folder for the user that it is named after
+    /// Submit each entry of this folder for the user that it is named after, unless it went in before
     #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "user"])]
     pub each: Option<PathBuf>,
     /// Who submits [default: $USER]

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Binary;
-use crate::http::guard::Admin;
+use crate::app::policy::Permission;
+use crate::http::guard::MayChangeTests;
+use crate::http::guard::MaySeeEverything;
 use crate::http::{Result, State};
 use crate::model::{Filter, Verdict};
 use crate::service::TestChange;
@@ -37,7 +39,7 @@ struct TestsForm {
 )]
 pub async fn add_tests(
     app: State,
-    Admin(viewer): Admin,
+    MayChangeTests(viewer): MayChangeTests,
     Path(problem): Path<String>,
     request: Request,
 ) -> Result<(StatusCode, Json<TestChange>)> {
@@ -71,9 +73,13 @@ pub struct Rejudged {
     queued: u64,
 }
 
-/// Judge submissions again from scratch (admins only)
+/// Judge submissions again from scratch (staff and admins)
 #[utoipa::path(post, path = "/api/v1/rejudge", request_body = Rejudge, responses((status = 200, description = "They are queued", body = Rejudged)))]
-pub async fn rejudge(app: State, _: Admin, Json(rejudge): Json<Rejudge>) -> Result<Json<Rejudged>> {
+pub async fn rejudge(
+    app: State,
+    MaySeeEverything(viewer): MaySeeEverything,
+    Json(rejudge): Json<Rejudge>,
+) -> Result<Json<Rejudged>> {
     let Rejudge {
         ids,
         problem,
@@ -81,11 +87,12 @@ pub async fn rejudge(app: State, _: Admin, Json(rejudge): Json<Rejudge>) -> Resu
         verdict,
         all_tests,
     } = rejudge;
-    let filter = Filter {
-        problem,
-        user: user.as_deref().map(str::parse).transpose()?,
-        verdict,
+    viewer.must_have(Permission::Rejudge)?;
+    let user = match user {
+        Some(name) => Some(app.service.app.accounts.id_of(&name.parse()?).await?),
+        None => None,
     };
+    let filter = Filter { problem, user, verdict };
     Ok(Json(Rejudged {
         queued: app.service.rejudge(&ids, filter, all_tests).await?,
     }))

@@ -120,12 +120,15 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn filter(&self) -> Result<Filter> {
+    pub async fn filter(&self, app: &App) -> Result<Filter> {
         let [problem, user, verdict] =
             [&self.problem, &self.user, &self.verdict].map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
         Ok(Filter {
             problem: problem.map(String::from),
-            user: user.map(str::parse).transpose()?,
+            user: match user {
+                Some(name) => Some(app.service.app.accounts.id_of(&name.parse()?).await?),
+                None => None,
+            },
             verdict: verdict
                 .map(str::parse::<Verdict>)
                 .transpose()
@@ -158,7 +161,7 @@ pub async fn page(app: &App, viewer: &Viewer, choice: &Choice, paging: &Paging) 
     }
     let (submissions, next) = app
         .portal
-        .submissions(viewer, choice.filter()?, paging.cursor.map(Serial), limit)
+        .submissions(viewer, choice.filter(app).await?, paging.cursor.map(Serial), limit)
         .await?;
     Ok(Page {
         submissions,

@@ -1,26 +1,27 @@
-//! Signing in and out, and an admin's list of users.
+//! Signing in and out.
 
 use std::net::SocketAddr;
 
 use askama::Template;
 use axum::extract::Query;
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use serde::Deserialize;
 
-use super::{page, show};
-use crate::http::guard::{self, Admin, COOKIE};
+use super::page;
+use crate::app::accounts::SESSION_LIFETIME;
+use crate::http::guard::{self, COOKIE};
 use crate::http::{App, Result, State};
 use crate::model::CredentialKind;
 use crate::service::portal::Viewer;
-use crate::service::{Issued, SESSION_LIFETIME, class_list, export};
-use crate::store::UserRow;
 
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "sign_in.html")]
 struct SignInPage<'a> {
     next: &'a str,
+    /// The secret of a sign-in link, which takes a button to use.
+    link: Option<&'a str>,
     refusal: Option<&'a str>,
 }
 
@@ -49,7 +50,7 @@ async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &S
         Some(link) => (
             link,
             CredentialKind::Link,
-            "This link has been used, or has expired. Run: judged user add NAME --admin",
+            "This link has been used or has expired, or an admin has a token by now. Run: judged user add NAME --admin",
         ),
         None => (
             &form.token,
@@ -58,9 +59,9 @@ async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &S
         ),
     };
     let mut session = None;
-    if let Some(viewer) = app.portal.authenticate(secret, kind).await? {
+    if let Some(viewer) = app.service.app.accounts.authenticate(secret, kind).await? {
         app.throttle.count_user(&viewer)?;
-        session = app.portal.sign_in(&viewer).await?;
+        session = app.service.app.accounts.sign_in(&viewer).await?;
     }
     let Some(session) = session else {
         app.throttle.count_stranger(Some(&peer))?;
@@ -68,6 +69,7 @@ async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &S
             StatusCode::FORBIDDEN,
             page(&SignInPage {
                 next: &form.next,
+                link: None,
                 refusal: Some(refusal),
             }),
         )
@@ -81,26 +83,20 @@ async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &S
         "/"
     };
     Ok((
-        set_cookie(headers, &session, SESSION_LIFETIME.as_secs()),
+        set_cookie(headers, &session.0, SESSION_LIFETIME.as_secs()),
         Redirect::to(next),
     )
         .into_response())
 }
 
-pub async fn sign_in_page(
-    app: State,
-    peer: Extension<SocketAddr>,
-    headers: HeaderMap,
-    form: Query<SignIn>,
-) -> Result<Response> {
-    match form.link {
-        Some(_) => open_session(&app, *peer, &headers, &form).await,
-        None => Ok(page(&SignInPage {
-            next: &form.next,
-            refusal: None,
-        })
-        .into_response()),
-    }
+/// Opening a link does not use it up, since mail programs and browsers fetch links unasked.
+pub async fn sign_in_page(form: Query<SignIn>) -> Response {
+    page(&SignInPage {
+        next: &form.next,
+        link: form.link.as_deref(),
+        refusal: None,
+    })
+    .into_response()
 }
 
 pub async fn sign_in(
@@ -114,57 +110,6 @@ pub async fn sign_in(
 }
 
 pub async fn sign_out(app: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
-    app.portal.sign_out(&viewer).await?;
+    app.service.app.accounts.sign_out(&viewer).await?;
     Ok((set_cookie(&headers, "", 0), Redirect::to("/login")))
-}
-
-#[derive(Template)]
-#[template(config = "src/http/pages/askama.toml", path = "users.html")]
-struct UsersPage {
-    viewer: Viewer,
-    users: Vec<UserRow>,
-    /// The new tokens, and the same as CSV.
-    issued: Option<(Vec<Issued>, String)>,
-}
-
-pub async fn users(app: State, Admin(viewer): Admin) -> Result<Html<String>> {
-    Ok(page(&UsersPage {
-        viewer,
-        users: app.service.store.users().await?,
-        issued: None,
-    }))
-}
-
-#[derive(Deserialize)]
-pub struct NewUsers {
-    names: String,
-    #[serde(default)]
-    admin: bool,
-    #[serde(default)]
-    again: bool,
-}
-
-pub async fn add_users(app: State, Admin(viewer): Admin, form: Form<NewUsers>) -> Result<Html<String>> {
-    let issued = app
-        .service
-        .add_users(class_list(form.names.as_bytes())?, form.admin, !form.again)
-        .await?;
-    let mut csv = Vec::new();
-    export::tokens(&mut csv, &issued).expect("a Vec takes every write");
-    let issued = Some((issued, String::from_utf8_lossy(&csv).into()));
-    Ok(page(&UsersPage {
-        viewer,
-        users: app.service.store.users().await?,
-        issued,
-    }))
-}
-
-#[derive(Deserialize)]
-pub struct Revoke {
-    name: String,
-}
-
-pub async fn revoke(app: State, _: Admin, form: Form<Revoke>) -> Result<Redirect> {
-    app.service.revoke_user(&form.name).await?;
-    Ok(Redirect::to("/users"))
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::{page, show};
 use crate::http::api::submissions::Choice;
-use crate::http::guard::Admin;
+use crate::http::guard::{MayChangeTests, MaySeeEverything};
 use crate::http::{App, Result, State};
 use crate::problem::Solver;
 use crate::reference::Picture;
@@ -53,13 +53,17 @@ async fn tests_page(
     }))
 }
 
-pub async fn tests(app: State, Admin(viewer): Admin, Path(name): Path<String>) -> Result<Html<String>> {
+pub async fn tests(
+    app: State,
+    MaySeeEverything(viewer): MaySeeEverything,
+    Path(name): Path<String>,
+) -> Result<Html<String>> {
     tests_page(&app, viewer, &name, None).await
 }
 
 pub async fn add_tests(
     app: State,
-    Admin(viewer): Admin,
+    MayChangeTests(viewer): MayChangeTests,
     Path(name): Path<String>,
     request: Request,
 ) -> Result<Html<String>> {
@@ -100,10 +104,14 @@ pub struct Rejudge {
     all_tests: Option<String>,
 }
 
-pub async fn rejudge(app: State, _: Admin, form: Form<Rejudge>) -> Result<Redirect> {
+pub async fn rejudge(app: State, _: MaySeeEverything, form: Form<Rejudge>) -> Result<Redirect> {
     let count = app
         .service
-        .rejudge(form.id.as_slice(), form.choice.filter()?, form.all_tests.is_some())
+        .rejudge(
+            form.id.as_slice(),
+            form.choice.filter(&app).await?,
+            form.all_tests.is_some(),
+        )
         .await?;
     Ok(Redirect::to(&match &form.id {
         Some(id) => format!("/submissions/{}", show::escaped(id)),
@@ -124,7 +132,11 @@ pub struct Notice {
     rejudged: Option<usize>,
 }
 
-pub async fn queue(app: State, Admin(viewer): Admin, notice: Query<Notice>) -> Result<Html<String>> {
+pub async fn queue(
+    app: State,
+    MaySeeEverything(viewer): MaySeeEverything,
+    notice: Query<Notice>,
+) -> Result<Html<String>> {
     Ok(page(&QueuePage {
         viewer,
         queue: app.service.store.queue_figures().await?,
@@ -143,8 +155,12 @@ fn download(body: Body) -> impl IntoResponse {
 }
 
 /// Sent a page at a time, so memory does not grow with the list.
-pub async fn submissions_csv(app: State, Admin(viewer): Admin, choice: Query<Choice>) -> Result<impl IntoResponse> {
-    let filter = choice.filter()?;
+pub async fn submissions_csv(
+    app: State,
+    MaySeeEverything(viewer): MaySeeEverything,
+    choice: Query<Choice>,
+) -> Result<impl IntoResponse> {
+    let filter = choice.filter(&app).await?;
     let pages = stream::try_unfold(Some(None), move |before| {
         let (portal, viewer, filter) = (app.portal.clone(), viewer.clone(), filter.clone());
         async move {
@@ -161,7 +177,7 @@ pub async fn submissions_csv(app: State, Admin(viewer): Admin, choice: Query<Cho
     Ok(download(Body::from_stream(pages)))
 }
 
-pub async fn scores_csv(app: State, _: Admin) -> Result<impl IntoResponse> {
+pub async fn scores_csv(app: State, _: MaySeeEverything) -> Result<impl IntoResponse> {
     let mut csv = Vec::new();
     export::scores(&mut csv, &app.portal.exact_board().await?.standings()).expect("a Vec takes every write");
     Ok(download(csv.into()))

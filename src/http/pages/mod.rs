@@ -7,6 +7,7 @@ mod show;
 mod statement;
 mod submissions;
 mod tex;
+mod users;
 
 use std::sync::Arc;
 
@@ -41,8 +42,11 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/scoreboard", get(submissions::scoreboard))
         .route("/queue", get(admin::queue))
         .route("/rejudge", post(admin::rejudge))
-        .route("/users", get(account::users).post(account::add_users))
-        .route("/users/revoke", post(account::revoke))
+        .route("/users", get(users::list).post(users::enrol))
+        .route("/users/token", post(users::token))
+        .route("/users/rename", post(users::rename))
+        .route("/users/merge", post(users::merge))
+        .route("/users/revoke", post(users::revoke))
         .route("/submissions.csv", get(admin::submissions_csv))
         .route("/scores.csv", get(admin::scores_csv))
         .route("/events", get(events::follow))

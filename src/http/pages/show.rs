@@ -17,6 +17,12 @@ pub fn words(word: &str) -> String {
     word[..1].to_uppercase() + &word[1..].replace('_', " ")
 }
 
+/// A message that was written for a terminal, as a sentence.
+pub fn sentence(message: &str) -> String {
+    let (first, rest) = message.split_at(message.ceil_char_boundary(1));
+    format!("{}{rest}.", first.to_uppercase())
+}
+
 /// Colour alone would not tell everyone a test's verdict.
 pub fn sign(verdict: impl Borrow<Verdict>) -> char {
     match verdict.borrow() {

@@ -10,22 +10,14 @@ use crate::service::{Detail, Error, ProblemDetail, ProblemSummary, Published, Re
 use crate::text::listed;
 
 impl Viewer {
-    pub fn must_be_admin(&self) -> Result<()> {
-        if self.admin {
-            Ok(())
-        } else {
-            Err(Error::Forbidden("this is for admins only"))
-        }
-    }
-
     pub(super) fn sees_input(&self, problem: &Problem, test: &Test) -> bool {
-        self.admin || test.is_sample() || problem.accepts.contains(&Kind::Answers)
+        self.sees_everything() || test.is_sample() || problem.accepts.contains(&Kind::Answers)
     }
 
     /// What concerns a submission as a whole. A fault of the judge may quote a checker or a test.
     fn redact_summary(&self, submission: &mut Submission) {
         match (submission.verdict, &mut submission.timings) {
-            _ if self.admin => {}
+            _ if self.sees_everything() => {}
             // Microseconds would tell how far the comparison got.
             (Some(Verdict::WrongAnswer), Some(timings)) => {
                 timings.judging_us = timings.judging_us.next_multiple_of(10_000)
@@ -70,7 +62,7 @@ impl Portal {
     /// By its whole or short id. Another's submission looks just like one that does not exist.
     pub async fn find(&self, viewer: &Viewer, typed: &str) -> Result<Serial> {
         let mut found = self.service.store.with_id(&SubmissionId::spelled(typed)).await?;
-        found.retain(|found| viewer.admin || found.user == viewer.user.as_str());
+        found.retain(|found| viewer.sees_work_of(found.user_id));
         match found[..] {
             [ref only] => Ok(only.serial),
             [] => Err(Error::Unknown {
@@ -104,10 +96,14 @@ impl Portal {
         let judged = store
             .revision(row.latest.as_ref().map_or(row.current, |judging| judging.revision))
             .await?;
-        let detail = if viewer.admin { detail } else { Detail::Tests };
+        let detail = if viewer.sees_everything() {
+            detail
+        } else {
+            Detail::Tests
+        };
         let mut submission = self.service.report(row, Some(detail), &mut Default::default()).await?;
         viewer.redact_summary(&mut submission);
-        if !viewer.admin {
+        if !viewer.sees_everything() {
             redact_tests(&mut submission, &judged.problem, &current.problem);
         }
         Ok((submission, judged))
@@ -121,8 +117,8 @@ impl Portal {
         before: Option<Serial>,
         limit: usize,
     ) -> Result<(Vec<Submission>, Option<Serial>)> {
-        if !viewer.admin && filter.user.get_or_insert_with(|| viewer.user.clone()) != &viewer.user {
-            return Err(Error::Forbidden("only admins see other users' submissions"));
+        if !viewer.sees_everything() && *filter.user.get_or_insert(viewer.user.id) != viewer.user.id {
+            viewer.must_have(crate::app::policy::Permission::SeeEverything)?;
         }
         if let Some(typed) = &filter.problem {
             filter.problem = Some(self.revision(viewer, typed).await?.name.clone());
@@ -137,7 +133,7 @@ impl Portal {
             .service
             .folder_faults()
             .get(&revision.name)
-            .filter(|_| viewer.admin)
+            .filter(|_| viewer.sees_everything())
             .cloned();
         Published {
             revision,
@@ -161,7 +157,7 @@ impl Portal {
                 &self.published(viewer, self.service.store.revision(row.revision).await?),
             ));
         }
-        for (name, fault) in self.service.folder_faults().iter().filter(|_| viewer.admin) {
+        for (name, fault) in self.service.folder_faults().iter().filter(|_| viewer.sees_everything()) {
             if !problems.iter().any(|problem| problem.name == *name) {
                 problems.push(ProblemSummary::unusable(name.clone(), fault.clone()));
             }
@@ -172,7 +168,7 @@ impl Portal {
 
     pub async fn problem(&self, viewer: &Viewer, revision: &Arc<Revision>) -> Result<ProblemDetail> {
         let mut detail = self.service.describe(&self.published(viewer, revision.clone())).await?;
-        if !viewer.admin {
+        if !viewer.sees_everything() {
             detail.warnings.clear();
         }
         Ok(detail)

@@ -11,7 +11,7 @@ use tokio::sync::{Notify, broadcast};
 use tokio::time::{sleep, timeout};
 
 use super::{Portal, Viewer};
-use crate::model::{Filter, JudgingId, SubmissionId, Timestamp, Verdict};
+use crate::model::{Filter, JudgingId, SubmissionId, Timestamp, UserId, Verdict};
 use crate::service::Result;
 use crate::store::Landed;
 
@@ -30,6 +30,8 @@ const REST: Duration = Duration::from_millis(20);
 pub struct Event {
     #[serde(skip)]
     pub position: JudgingId,
+    #[serde(skip)]
+    pub user_id: UserId,
     #[schema(value_type = String, format = "uuid")]
     pub id: SubmissionId,
     pub problem: String,
@@ -52,6 +54,7 @@ impl From<Landed> for Event {
         let (id, verdict, score) = (result.id, result.verdict, result.score);
         Self {
             position,
+            user_id: result.user_id,
             id,
             problem: result.problem,
             user: result.user,
@@ -73,7 +76,7 @@ pub struct Feed {
 #[derive(Default)]
 struct Audiences {
     /// By user, and under `None` the admins.
-    channels: HashMap<Option<String>, broadcast::Sender<Events>>,
+    channels: HashMap<Option<UserId>, broadcast::Sender<Events>>,
     /// All up to here has been sent.
     position: JudgingId,
 }
@@ -113,13 +116,13 @@ impl Portal {
     /// The viewer's own verdicts, or for an admin all, from now or from after `since`.
     pub async fn subscribe(&self, viewer: &Viewer, since: Option<JudgingId>) -> Result<Subscription> {
         let now = self.service.store.last_judging().await?;
-        let user = (!viewer.admin).then(|| viewer.user.clone());
+        let user = (!viewer.sees_everything()).then_some(viewer.user.id);
         let (live, sent) = {
             let mut audiences = self.audiences();
             if audiences.channels.is_empty() {
                 audiences.position = now;
             }
-            let channel = audiences.channels.entry(user.as_ref().map(ToString::to_string));
+            let channel = audiences.channels.entry(user);
             (
                 channel.or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe(),
                 audiences.position,
@@ -188,7 +191,7 @@ impl Portal {
             let mut shares: HashMap<_, Vec<_>> = HashMap::new();
             events
                 .iter()
-                .for_each(|event| shares.entry(Some(event.user.clone())).or_default().push(event.clone()));
+                .for_each(|event| shares.entry(Some(event.user_id)).or_default().push(event.clone()));
             for (audience, share) in shares.into_iter().chain([(None, events)]) {
                 audiences
                     .channels

@@ -2,42 +2,28 @@
 //! and what a server keeps between requests so that many can be served at once.
 
 mod access;
-mod batch;
-mod desk;
 mod evidence;
 mod feed;
 mod inputs;
-mod memory;
 mod scoreboard;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use super::accounts::{SESSION_LIFETIME, hash_of, mint};
 use super::{Error, Result, Service};
-use crate::model::{ContentHash, CredentialKind, Serial, UserName};
+use crate::app::batch::Batcher;
+use crate::model::{RevisionId, Serial};
 use crate::problem::Revision;
-use crate::store::Credential;
-use batch::Batcher;
-use memory::Memory;
 
+pub use crate::app::policy::Viewer;
 pub use evidence::Sample;
 pub use feed::{Event, Subscription};
 pub use scoreboard::{Board, BoardRow};
 
-/// Whoever is asking.
-#[derive(Debug, Clone)]
-pub struct Viewer {
-    pub user: UserName,
-    pub admin: bool,
-    credential: ContentHash,
-}
-
 pub struct Portal {
     service: Arc<Service>,
-    memory: Memory,
+    revisions: quick_cache::sync::Cache<(i64, String), RevisionId>,
     is_queued: Batcher<Serial, bool>,
-    desk: desk::Desk,
     feed: feed::Feed,
     scoreboard: scoreboard::Scoreboard,
     /// One archive of inputs is made at a time.
@@ -48,76 +34,45 @@ impl Portal {
     pub fn new(service: &Arc<Service>) -> Arc<Self> {
         Arc::new(Self {
             service: service.clone(),
-            memory: Memory::new(service),
-            is_queued: Batcher::new(service, async |service, serials: Vec<_>| {
-                let queued: HashMap<_, _> = service
-                    .store
-                    .still_queued(serials.clone())
-                    .await?
-                    .into_iter()
-                    .map(|owed| (owed.serial, ()))
-                    .collect();
-                Ok(serials.iter().map(|serial| queued.contains_key(serial)).collect())
+            revisions: quick_cache::sync::Cache::new(1000),
+            is_queued: Batcher::new(&service.store, async |store, serials: Vec<_>| {
+                let owed = store.still_queued(serials.clone()).await?;
+                Ok(serials
+                    .iter()
+                    .map(|&serial| owed.iter().any(|owed| owed.serial == serial))
+                    .collect())
             }),
-            desk: desk::Desk::new(service),
             feed: Default::default(),
             scoreboard: Default::default(),
             zipping: Default::default(),
         })
     }
 
-    pub async fn authenticate(&self, secret: &str, kind: CredentialKind) -> Result<Option<Viewer>> {
-        let found = self
-            .memory
-            .credential(&self.service, hash_of(secret))
-            .await?
-            .filter(|credential| credential.kind == kind);
-        let Some(Credential { hash, user, admin, .. }) = found else {
-            return Ok(None);
-        };
-        Ok(Some(Viewer {
-            user: user.parse()?,
-            admin,
-            credential: hash,
-        }))
-    }
-
-    pub async fn is_still_valid(&self, viewer: &Viewer) -> Result<bool> {
-        Ok(self
-            .memory
-            .credential(&self.service, viewer.credential)
-            .await?
-            .is_some())
-    }
-
-    /// The secret of a new session, unless the viewer's token has just ended or their link has been used.
-    pub async fn sign_in(&self, viewer: &Viewer) -> Result<Option<String>> {
-        let (secret, session) = mint(
-            viewer.user.as_str(),
-            viewer.admin,
-            CredentialKind::Session,
-            Some(SESSION_LIFETIME),
-        );
-        Ok(self
-            .service
-            .store
-            .open_session(viewer.credential, session)
-            .await?
-            .then_some(secret))
-    }
-
-    pub async fn sign_out(&self, viewer: &Viewer) -> Result<()> {
-        Ok(self.service.store.end_session(viewer.credential).await?)
+    /// Waits until no judging is owed to a submission.
+    pub async fn until_judged(&self, serial: Serial) -> Result<()> {
+        let (mut recorded, started) = (self.service.store.recorded(), Instant::now());
+        while self.is_queued.ask(serial).await? {
+            let rest = (started.elapsed() / 8).min(Duration::from_millis(250));
+            if rest > Duration::from_millis(1) {
+                tokio::time::sleep(rest).await;
+            }
+            let _ = tokio::time::timeout(Duration::from_millis(10), recorded.changed()).await;
+        }
+        Ok(())
     }
 
     /// The revision in force. Folders are left to the watcher, unless the name is new.
     pub async fn revision(&self, viewer: &Viewer, typed: &str) -> Result<Arc<Revision>> {
-        if let Some(id) = self.memory.revision(&self.service, typed).await? {
+        let key = (self.service.app.epoch.last(), typed.to_owned());
+        if let Some(id) = self.revisions.get(&key) {
             return Ok(self.service.store.revision(id).await?);
         }
+        if let Some(row) = self.service.store.problem(typed).await?.filter(|row| !row.is_withdrawn) {
+            self.revisions.insert(key, row.revision);
+            return Ok(self.service.store.revision(row.revision).await?);
+        }
         match self.service.problem(typed).await {
-            // What is wrong with a folder may tell of its secret tests, and a hint may name a draft.
-            Err(Error::Problem(_) | Error::Unknown { .. }) if !viewer.admin => Err(Error::Unknown {
+            Err(Error::Problem(_) | Error::Unknown { .. }) if !viewer.sees_everything() => Err(Error::Unknown {
                 what: "problem",
                 name: typed.into(),
                 hint: String::new(),

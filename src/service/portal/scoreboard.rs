@@ -6,9 +6,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::{Portal, Viewer};
+use crate::model::UserId;
 use crate::model::{Filter, JudgingId, RevisionId};
-use crate::service::scores::{Tally, by_name, in_order};
+use crate::service::scores::{Tally, in_order};
 use crate::service::{Error, Result, Service, Standing};
+use crate::text::by_name;
 use crate::text::rounded;
 
 /// Past this many new judgings, or users with a rejudged submission, it is quicker to start over.
@@ -22,6 +24,7 @@ pub struct Board {
 }
 
 pub struct BoardRow {
+    pub id: UserId,
     pub user: String,
     pub solved: usize,
     pub points: f64,
@@ -45,7 +48,7 @@ impl Board {
     }
 
     pub fn row_of(&self, viewer: &Viewer) -> Option<&Arc<BoardRow>> {
-        self.rows.iter().find(|row| row.user == viewer.user.as_str())
+        self.rows.iter().find(|row| row.id == viewer.user.id)
     }
 }
 
@@ -63,20 +66,21 @@ struct Keeper {
     tally: Tally,
     board: Arc<Board>,
     position: JudgingId,
+    renames: i64,
     revisions: HashMap<String, RevisionId>,
 }
 
 impl Keeper {
     /// Adds the new judgings, and returns the users whose rows have changed. Nothing, if they are too many.
-    async fn catch_up(&mut self, service: &Service, until: JudgingId) -> Result<Option<BTreeSet<String>>> {
+    async fn catch_up(&mut self, service: &Service, until: JudgingId) -> Result<Option<BTreeSet<UserId>>> {
         if self.position == JudgingId(0) || until.0 - self.position.0 > MOST_JUDGINGS {
             return Ok(None);
         }
         let (mut changed, mut rejudged) = (BTreeSet::new(), BTreeSet::new());
         for landed in service.store.landed(self.position, until, &Filter::default()).await? {
-            changed.insert(landed.result.user.clone());
+            changed.insert(landed.result.user_id);
             if landed.number > 1 {
-                rejudged.insert(landed.result.user);
+                rejudged.insert(landed.result.user_id);
             } else {
                 self.tally.add(service, landed.result).await?;
             }
@@ -90,7 +94,7 @@ impl Keeper {
                 .load(
                     service,
                     &Filter {
-                        user: Some(user.parse()?),
+                        user: Some(user),
                         ..Filter::default()
                     },
                     until,
@@ -130,7 +134,7 @@ impl Keeper {
             .board
             .rows
             .iter()
-            .filter(|row| !changed.contains(&row.user))
+            .filter(|row| !changed.contains(&row.id))
             .cloned()
             .collect();
         rows.extend(changed.into_iter().filter_map(|user| self.row(user)));
@@ -144,8 +148,9 @@ impl Keeper {
         })
     }
 
-    fn row(&self, user: String) -> Option<Arc<BoardRow>> {
-        let bests = self.tally.users.get(&user)?;
+    fn row(&self, id: UserId) -> Option<Arc<BoardRow>> {
+        let bests = self.tally.users.get(&id)?;
+        let user = bests.values().next()?.standing().user;
         let shown = bests
             .iter()
             .filter(|(problem, _)| self.revisions.contains_key(*problem));
@@ -156,6 +161,7 @@ impl Keeper {
         let points = rounded(scores.fold(0.0, |sum, score| sum + score));
         let solved = standings.values().filter(|standing| standing.is_solved).count();
         Some(Arc::new(BoardRow {
+            id,
             user,
             solved,
             points,
@@ -206,7 +212,12 @@ impl Portal {
                 .into_iter()
                 .filter(|row| !row.is_withdrawn);
             let (revisions, started) = (problems.map(|row| (row.name, row.revision)).collect(), Instant::now());
+            let renames = service.store.epoch().await?.renames;
+            if keeper.renames != renames {
+                *keeper = Keeper::default();
+            }
             *keeper = std::mem::take(&mut *keeper).refresh(&service, last, revisions).await?;
+            keeper.renames = renames;
             let until = Instant::now() + 4 * started.elapsed();
             *latest.lock().expect("nothing panics while holding the board") = Some((keeper.board.clone(), until));
             Ok(keeper.board.clone())
@@ -216,7 +227,7 @@ impl Portal {
 
     /// The rows that the viewer may see.
     pub fn rows_for<'a>(&self, viewer: &Viewer, board: &'a Board) -> &'a [Arc<BoardRow>] {
-        if viewer.admin || self.service.config.server.public_scoreboard {
+        if viewer.sees_everything() || self.service.config.server.public_scoreboard {
             return &board.rows;
         }
         board.row_of(viewer).map_or(&[], std::slice::from_ref)

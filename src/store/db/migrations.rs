@@ -13,11 +13,18 @@ pub struct Step {
 }
 
 /// The format version of a database is how many of these it has had.
-const STEPS: &[Step] = &[Step {
-    tables: include_str!("../../../migrations/0001_tables.sql"),
-    sqlite: include_str!("../../../migrations/0001_sqlite.sql"),
-    postgres: include_str!("../../../migrations/0001_postgres.sql"),
-}];
+const STEPS: &[Step] = &[
+    Step {
+        tables: include_str!("../../../migrations/0001_tables.sql"),
+        sqlite: include_str!("../../../migrations/0001_sqlite.sql"),
+        postgres: include_str!("../../../migrations/0001_postgres.sql"),
+    },
+    Step {
+        tables: include_str!("../../../migrations/0002_tables.sql"),
+        sqlite: include_str!("../../../migrations/0002_sqlite.sql"),
+        postgres: include_str!("../../../migrations/0002_postgres.sql"),
+    },
+];
 
 pub const VERSION_QUERY: &str = "SELECT coalesce(max(version), 0) FROM _sqlx_migrations";
 

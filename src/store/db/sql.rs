@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::driver::{Column, Row};
 use crate::model::{
-    ContentHash, CredentialKind, JudgingId, Kind, Reason, RevisionId, Serial, SubmissionId, Timestamp, Verdict,
+    ContentHash, CredentialKind, JudgingId, Kind, Reason, RevisionId, Role, Serial, SubmissionId, Timestamp, UserId,
+    UserName, Verdict,
 };
 use crate::store::{Result, StoreError};
 
@@ -125,6 +126,7 @@ into_values! {
     usize => Integer(|number| number.min(i64::MAX as usize) as i64),
     bool => Integer(i64::from),
     Serial => Integer(|serial| serial.0),
+    UserId => Integer(|id| id.0),
     JudgingId => Integer(|id| id.0),
     RevisionId => Integer(|id| id.0),
     Timestamp => Integer(|moment| moment.0),
@@ -179,6 +181,9 @@ from_columns! {
     u64 = integer => |number| number.try_into().map_err(StoreError::damaged),
     bool = integer => |number| Ok(number != 0),
     JudgingId = integer => |number| Ok(JudgingId(number)),
+    UserId = integer => |number| Ok(UserId(number)),
+    UserName = text => parsed,
+    Role = text => parsed,
     Serial = integer => |number| Ok(Serial(number)),
     RevisionId = integer => |number| Ok(RevisionId(number)),
     Timestamp = integer => |number| Ok(Timestamp(number)),

@@ -3,6 +3,7 @@
 pub(super) mod claim;
 pub(super) mod enqueue;
 pub(super) mod record;
+pub(super) mod requeue;
 pub(super) mod workers;
 
 use std::time::Duration;
@@ -34,7 +35,7 @@ impl Lane {
     pub(in crate::store) const SMALL_BYTES: usize = 32 << 10;
 
     pub(in crate::store) fn of(new: &NewSubmission) -> Self {
-        match new.contents.len() {
+        match new.hand_in.contents.len() {
             _ if new.needs_sandbox => Self::Program,
             0..=Self::SMALL_BYTES => Self::Small,
             _ => Self::Large,
@@ -50,6 +51,21 @@ impl Lane {
 impl From<Lane> for Value {
     fn from(lane: Lane) -> Self {
         (lane as i64).into()
+    }
+}
+
+/// Within a lane, the first of these goes first.
+#[derive(Clone, Copy)]
+pub(super) enum Priority {
+    Fresh,
+    /// A rejudge of submissions that someone named.
+    Named,
+    Bulk,
+}
+
+impl From<Priority> for Value {
+    fn from(priority: Priority) -> Self {
+        (priority as i64).into()
     }
 }
 

@@ -4,8 +4,10 @@
 
 use std::sync::Arc;
 
+use judged::app::submissions::{Receipt, Repeat, SubmitRequest};
 use judged::config::Config;
-use judged::service::{HandIn, Service};
+use judged::model::Timestamp;
+use judged::service::Service;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, Row};
 
@@ -109,14 +111,28 @@ impl Judge {
         block_on(async {
             let service = self.service().await;
             let revision = service.problem("small").await.unwrap().revision;
-            let prepare = |_| {
-                let mut hand_in = HandIn::new(&service.config, user.parse().unwrap());
-                hand_in.intake.add_bytes(answers.as_bytes(), "all.txt").unwrap();
-                hand_in.prepare(&revision).unwrap().submission
+            let app = &service.app;
+            let user = app.accounts.find_or_add_one(&user.parse().unwrap()).await.unwrap();
+            let mut intake = app.submissions.intake();
+            intake.add_bytes(answers.as_bytes(), "all.txt").unwrap();
+            let hand_in = app.submissions.hand_in(intake, &revision, &Default::default()).unwrap();
+            let submit = |_| {
+                app.submissions.submit(SubmitRequest {
+                    user: &user,
+                    revision: &revision,
+                    hand_in: hand_in.clone(),
+                    received_at: Timestamp::now(),
+                    repeat: Repeat::Never,
+                    is_limited: false,
+                })
             };
-            let submissions: Vec<_> = (0..count).map(prepare).collect();
-            let ids = submissions.iter().map(|submission| submission.id.to_string()).collect();
-            service.store.enqueue(submissions).await.unwrap();
+            let mut ids = Vec::new();
+            for receipt in futures_util::future::join_all((0..count).map(submit)).await {
+                let Ok(Receipt::New { id, .. }) = receipt else {
+                    panic!("{receipt:?}")
+                };
+                ids.push(id.to_string());
+            }
             service.store.close().await;
             ids
         })

@@ -50,6 +50,8 @@ async function send(form, button) {
   const page = await pageOf(response);
   if (!swap(page, "result")) complain(`The judge answered ${response.status}. Try again shortly.`);
   swap(page, "kept");
+  // A choice such as a role must not carry over to the next use of the form.
+  if (response.ok && "reset" in form.dataset) form.reset();
 }
 
 /** @param {HTMLFormElement} form */

@@ -15,6 +15,8 @@ use crate::store::{Obstacle, Result, StoreError};
 const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const TRAILER: &[u8] = b"\xff\xff";
 const CHUNK_BYTES: usize = 1 << 20;
+/// The tables whose ids come from a sequence.
+const NUMBERED: [&str; 3] = ["revisions", "judgings", "users"];
 
 #[derive(Debug, Serialize)]
 pub struct Copied {
@@ -88,17 +90,24 @@ async fn copy_table(source: &mut SqliteConnection, target: &mut PgConnection, ta
     }
 }
 
+/// Each table comes after those that it refers to.
+async fn tables_in_order(source: &mut SqliteConnection) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar(
+        "WITH RECURSIVE depths (name, depth) AS (
+             SELECT name, 0 FROM sqlite_schema
+             WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> '_sqlx_migrations'
+             UNION
+             SELECT k.\"table\", d.depth + 1 FROM depths d, pragma_foreign_key_list(d.name) k)
+         SELECT name FROM depths GROUP BY name ORDER BY max(depth) DESC, name",
+    );
+    Ok(query.fetch_all(source).await?)
+}
+
 /// `place` is what the problems folder is called on a shared database.
 pub async fn copy(source: &mut SqliteConnection, target: &PgConnectOptions, place: &str) -> Result<Vec<Copied>> {
     let mut target = connections::connect(target).await?;
 
-    // In the order of their making, which is that of their references.
-    let tables: Vec<String> = sqlx::query_scalar(
-        "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> '_sqlx_migrations'
-         ORDER BY rowid",
-    )
-    .fetch_all(&mut *source)
-    .await?;
+    let tables = tables_in_order(source).await?;
     script(&mut target, format!("BEGIN; LOCK {}", tables.join(", "))).await?;
     let mut copied = Vec::new();
     for table in &tables {
@@ -120,7 +129,7 @@ pub async fn copy(source: &mut SqliteConnection, target: &PgConnectOptions, plac
         sqlx::query(statement).bind(place).execute(&mut target).await?;
     }
     let renumber = |table| format!("SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table};");
-    script(&mut target, renumber("revisions") + &renumber("judgings") + "COMMIT").await?;
+    script(&mut target, NUMBERED.map(renumber).concat() + "COMMIT").await?;
     target.close().await?;
     Ok(copied)
 }

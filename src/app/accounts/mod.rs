@@ -1,0 +1,191 @@
+//! Users, their roles, and what lets them in.
+
+mod class_list;
+mod sessions;
+mod tokens;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::epoch::EpochWatch;
+use super::{BatchError, Classified, ErrorKind};
+use crate::api::{Merge, UserSummary};
+use crate::model::{Role, User, UserId, UserName};
+use crate::store::{Account, Store, StoreError};
+use crate::text::{NameError, by_name, did_you_mean, listed};
+use sessions::AuthCache;
+
+pub use class_list::ClassList;
+pub use sessions::SESSION_LIFETIME;
+pub use tokens::Enrolment;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AccountError {
+    #[error(transparent)]
+    Name(#[from] NameError),
+    #[error("there already is a user `{0}`: if they are the same person, merge the two")]
+    NameTaken(UserName),
+    #[error("both names mean the user `{0}`, so there is nothing to merge")]
+    SameUser(UserName),
+    #[error(transparent)]
+    Batch(#[from] BatchError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Classified for AccountError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Name(error) => error.kind(),
+            Self::NameTaken(_) | Self::SameUser(_) => ErrorKind::Invalid,
+            Self::Batch(error) => error.kind(),
+            Self::Store(error) => error.kind(),
+        }
+    }
+}
+
+type Result<T> = std::result::Result<T, AccountError>;
+
+pub struct Accounts {
+    store: Arc<Store>,
+    auth_cache: AuthCache,
+}
+
+/// Users by their folded names. Only an upgraded site can have several under one.
+struct Namesakes(HashMap<String, Vec<User>>);
+
+impl Namesakes {
+    /// The user with exactly this name, or else the only one who has it in another spelling.
+    fn pick(&self, name: &UserName) -> Result<Option<User>> {
+        let users = self.0.get(&name.folded()).map_or(&[][..], Vec::as_slice);
+        match (users.iter().find(|user| user.name == *name), users) {
+            (Some(user), _) | (None, [user]) => Ok(Some(user.clone())),
+            (None, []) => Ok(None),
+            (None, _) => Err(NameError::ambiguous("user", name.as_str(), users.iter().map(|user| &user.name)).into()),
+        }
+    }
+}
+
+impl Accounts {
+    pub(super) fn new(store: &Arc<Store>, epoch: &Arc<EpochWatch>) -> Self {
+        Self {
+            store: store.clone(),
+            auth_cache: AuthCache::new(epoch),
+        }
+    }
+
+    async fn namesakes(&self, names: &[UserName]) -> Result<Namesakes> {
+        let mut users: HashMap<_, Vec<_>> = HashMap::new();
+        for user in self.store.users_named(names).await? {
+            users.entry(user.name.folded()).or_default().push(user);
+        }
+        Ok(Namesakes(users))
+    }
+
+    /// The user who has this name, whatever its letter case and blanks.
+    pub async fn look_up(&self, name: &UserName) -> Result<Option<User>> {
+        self.namesakes(std::slice::from_ref(name)).await?.pick(name)
+    }
+
+    /// The id to filter by. An unknown name finds nothing, and is no error.
+    pub async fn id_of(&self, name: &UserName) -> Result<UserId> {
+        Ok(self.look_up(name).await?.map_or(UserId::NOBODY, |user| user.id))
+    }
+
+    /// As [`Self::look_up`], but an unknown name is an error that offers the near miss.
+    pub async fn find(&self, name: &UserName) -> Result<User> {
+        if let Some(user) = self.look_up(name).await? {
+            return Ok(user);
+        }
+        let accounts = self.store.accounts().await?;
+        let hint = did_you_mean(name.as_str(), accounts.iter().map(|account| account.name.as_str()));
+        Err(NameError::unknown("user", name.as_str(), hint).into())
+    }
+
+    /// A user for each name, in order. A name that nobody has becomes a student with no access.
+    pub async fn find_or_add(&self, names: &[UserName]) -> Result<Vec<User>> {
+        loop {
+            let namesakes = self.namesakes(names).await?;
+            let found = names.iter().map(|name| namesakes.pick(name));
+            if let Some(users) = found.collect::<Result<_>>()? {
+                return Ok(users);
+            }
+            self.store.add_users(names).await?;
+        }
+    }
+
+    pub async fn find_or_add_one(&self, name: &UserName) -> Result<User> {
+        Ok(self.find_or_add(std::slice::from_ref(name)).await?.remove(0))
+    }
+
+    /// Every user, in order of name.
+    pub async fn list(&self) -> Result<Vec<UserSummary>> {
+        let summary = |account: Account| UserSummary {
+            name: account.name,
+            role: account.role,
+            admin: account.role == Role::Admin,
+            active: account.has_access,
+            revoked: account.revoked,
+            created_at: account.created_at,
+        };
+        let mut users: Vec<_> = self.store.accounts().await?.into_iter().map(summary).collect();
+        users.sort_by(|a, b| by_name(a.name.as_str(), b.name.as_str()));
+        Ok(users)
+    }
+
+    /// Ends a user's tokens and sessions at once. Their submissions stay.
+    pub async fn revoke(&self, name: &UserName) -> Result<User> {
+        let user = self.find(name).await?;
+        self.store.revoke(user.id).await?;
+        Ok(user)
+    }
+
+    /// Returns the user as they were. Their submissions and tokens follow.
+    pub async fn rename(&self, old: &UserName, new: &UserName) -> Result<User> {
+        let user = self.find(old).await?;
+        match self.store.rename_user(user.id, new).await? {
+            Some(other) => Err(AccountError::NameTaken(other)),
+            None => Ok(user),
+        }
+    }
+
+    /// Makes one user of two. `into` keeps their name and role.
+    pub async fn merge(&self, from: &UserName, into: &UserName) -> Result<Merge> {
+        let from = self.find(from).await?;
+        let into = self.find(into).await?;
+        if from.id == into.id {
+            return Err(AccountError::SameUser(into.name));
+        }
+        let merged = self.store.merge_users(from.id, into.id).await?;
+        Ok(Merge {
+            from: from.name,
+            into: into.name,
+            submissions: merged.submissions,
+            ended_tokens: merged.ended_tokens,
+        })
+    }
+}
+
+/// A sentence for each set of users whose names differ only in spelling.
+pub fn look_alikes(users: &[UserSummary]) -> Vec<String> {
+    let mut spellings: HashMap<_, Vec<_>> = HashMap::new();
+    for user in users {
+        spellings
+            .entry(user.name.folded())
+            .or_default()
+            .push(format!("`{}`", user.name));
+    }
+    let sentence = |names| {
+        format!(
+            "{} differ only in spelling: if they are one person, merge them",
+            listed(names)
+        )
+    };
+    let mut sentences: Vec<_> = spellings
+        .into_values()
+        .filter(|names| names.len() > 1)
+        .map(sentence)
+        .collect();
+    sentences.sort();
+    sentences
+}

@@ -1,0 +1,164 @@
+//! The one door through which commands, pages and the API all submit.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::intake::{Admission, Arrival};
+use super::{Result, SubmissionError, Submissions};
+use crate::model::{ContentHash, Kind, Serial, SubmissionId, Timestamp, User, UserName};
+use crate::problem::Revision;
+use crate::store::{NewSubmission, RequestKey};
+use crate::upload::{HandIn, HandInOptions, Intake, Refusal, Sorter};
+
+/// How a request that is sent twice is recognised.
+pub enum Repeat {
+    /// It is not: each request is a new submission.
+    Never,
+    /// By an `Idempotency-Key`, which must come with the same files each time.
+    ByKey(Vec<u8>),
+    /// By its files, and the name under which they were handed in.
+    ByFiles(UserName),
+}
+
+pub struct SubmitRequest<'a> {
+    pub user: &'a User,
+    pub revision: &'a Revision,
+    pub hand_in: HandIn,
+    /// When the request's last byte arrived. This is the time that counts, however busy the judge is.
+    pub received_at: Timestamp,
+    pub repeat: Repeat,
+    /// Whether the limit on the user's backlog applies.
+    pub is_limited: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Receipt {
+    New {
+        serial: Serial,
+        id: SubmissionId,
+    },
+    /// The same request made this submission before.
+    Repeated(Serial),
+}
+
+impl Receipt {
+    pub fn serial(self) -> Serial {
+        let (Self::New { serial, .. } | Self::Repeated(serial)) = self;
+        serial
+    }
+}
+
+fn digest(facts: &impl Serialize) -> ContentHash {
+    ContentHash::of(&serde_json::to_vec(facts).expect("facts are plain data"))
+}
+
+fn key_of_files(name: &UserName, problem: &str, hand_in: &HandIn) -> ContentHash {
+    // The stored order of the files follows the tests, which may have changed meanwhile.
+    let mut files: Vec<_> = hand_in
+        .files()
+        .map(|(name, bytes)| (name, ContentHash::of(bytes)))
+        .collect();
+    files.sort();
+    digest(&(name.folded(), problem, &hand_in.language, files))
+}
+
+impl SubmitRequest<'_> {
+    fn key(&self) -> Option<RequestKey> {
+        let hand_in = &self.hand_in;
+        let problem = &self.revision.name;
+        match &self.repeat {
+            Repeat::Never => None,
+            Repeat::ByKey(key) => Some(RequestKey {
+                key: ContentHash::of(&[self.user.name.as_str().as_bytes(), b"\0", key].concat()),
+                request: digest(&(
+                    problem,
+                    &hand_in.language,
+                    &hand_in.names,
+                    ContentHash::of(&hand_in.contents),
+                )),
+            }),
+            Repeat::ByFiles(name) => {
+                let key = key_of_files(name, problem, hand_in);
+                Some(RequestKey { key, request: key })
+            }
+        }
+    }
+}
+
+impl Submissions {
+    /// Where to collect the files of one submission.
+    pub fn intake(&self) -> Intake {
+        Intake::for_hand_in(self.config.limits.of_submission())
+    }
+
+    /// Decides what the files are. For large ones this takes a while, and it stores nothing.
+    pub fn hand_in(
+        &self,
+        intake: Intake,
+        revision: &Revision,
+        options: &HandInOptions,
+    ) -> std::result::Result<HandIn, Refusal> {
+        let sorter = Sorter {
+            languages: &self.config.languages,
+            problem_name: &revision.name,
+            problem: &revision.problem,
+            options,
+        };
+        sorter.hand_in(intake)
+    }
+
+    /// Leaves out the hand-ins that [`Repeat::ByFiles`] would recognise.
+    pub async fn not_yet_submitted(
+        &self,
+        revision: &Revision,
+        hand_ins: Vec<(UserName, HandIn)>,
+    ) -> Result<Vec<(UserName, HandIn)>> {
+        let keys: Vec<_> = hand_ins
+            .iter()
+            .map(|(name, hand_in)| key_of_files(name, &revision.name, hand_in))
+            .collect();
+        let earlier = self.store.earlier_requests(keys.clone()).await?;
+        let used: HashSet<_> = earlier.into_iter().map(|request| request.key).collect();
+        let fresh = hand_ins.into_iter().zip(keys).filter(|(_, key)| !used.contains(key));
+        Ok(fresh.map(|(hand_in, _)| hand_in).collect())
+    }
+
+    /// Returns once the submission is on disk. Calls that are made together share a commit, and keep their order.
+    pub async fn submit(&self, request: SubmitRequest<'_>) -> Result<Receipt> {
+        let id = SubmissionId::fresh();
+        let request_key = request.key();
+        let revision = request.revision;
+        let submission = NewSubmission {
+            id,
+            problem: revision.name.clone(),
+            revision: revision.id,
+            user: request.user.id,
+            submitted_at: request.received_at,
+            needs_sandbox: request.hand_in.kind() == Kind::Program || revision.problem.answers_need_programs(),
+            hand_in: request.hand_in,
+            request_key,
+        };
+        match self
+            .intake
+            .admit(Arrival {
+                submission,
+                is_limited: request.is_limited,
+            })
+            .await?
+        {
+            Admission::Stored(serial) => Ok(Receipt::New { serial, id }),
+            Admission::TooMany => Err(SubmissionError::Backlog(self.config.limits.waiting_per_user.get())),
+            Admission::Repeated(earlier) => {
+                let is_same = request_key.is_some_and(|sent| sent.request == earlier.request);
+                // A key is filed under a name, which may have passed to another user.
+                let is_anothers = matches!(request.repeat, Repeat::ByKey(_)) && earlier.user_id != request.user.id;
+                if is_same && !is_anothers {
+                    Ok(Receipt::Repeated(earlier.serial))
+                } else {
+                    Err(SubmissionError::KeyReused)
+                }
+            }
+        }
+    }
+}

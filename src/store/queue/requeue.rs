@@ -1,0 +1,84 @@
+//! Puts stored submissions into the queue again.
+
+use super::{Lane, Priority};
+use crate::model::{Filter, Reason, Serial, Timestamp};
+use crate::store::db::driver::{Access, Tx};
+use crate::store::db::sql::{Sql, in_runs, sql};
+use crate::store::submissions::conditions;
+use crate::store::{Result, Store};
+
+/// The submissions to rejudge: those listed, if any are, that also pass the filter.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub serials: Vec<Serial>,
+    pub filter: Filter,
+}
+
+/// Queues the submissions `s` that meet `condition`, and says how many they were.
+///
+/// One that is already queued is not queued twice. If it is being graded, that claim loses it,
+/// because the result might rest on what has just changed.
+pub(in crate::store) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reason, priority: Priority) -> Result<u64> {
+    let select = sql!(
+        "INSERT INTO queue (submission, number, reason, lane, needs, priority, turn, enqueued_at)
+         SELECT s.serial, (SELECT coalesce(max(number), 0) + 1 FROM judgings WHERE submission = s.serial), ?,
+                CASE WHEN s.kind = 'program' OR p.answers_need_programs = 1 THEN ?
+                     WHEN length(h.contents) <= ? THEN ? ELSE ? END,
+                coalesce(s.language, ''), ?, 0, ?
+         FROM submissions s JOIN hand_ins h ON h.submission = s.serial JOIN problems p ON p.name = s.problem WHERE",
+        reason.as_str(),
+        Lane::Program,
+        Lane::SMALL_BYTES,
+        Lane::Small,
+        Lane::Large,
+        priority,
+        Timestamp::now()
+    );
+    let conflict = sql!(
+        "ON CONFLICT (submission) DO UPDATE SET
+             reason = CASE WHEN queue.number = 1 OR excluded.reason = 'problem_changed' THEN queue.reason ELSE excluded.reason END,
+             priority = CASE WHEN queue.priority < excluded.priority THEN queue.priority ELSE excluded.priority END,
+             lane = excluded.lane, needs = excluded.needs, attempts = 0, token = NULL, held_until = NULL"
+    );
+    tx.run(select.then(condition).then(conflict)).await
+}
+
+impl Store {
+    /// Queues submissions again, and says how many. With `all_tests` they are held to the current
+    /// tests, and without it to those that their authors saw.
+    pub async fn rejudge(&self, selection: &Selection, all_tests: bool) -> Result<u64> {
+        let filter = sql!("TRUE").then(conditions(&selection.filter));
+        let (priority, choices): (_, Vec<_>) = if selection.serials.is_empty() {
+            (Priority::Bulk, vec![filter])
+        } else {
+            let listed = |run| filter.clone().then(sql!("AND s.serial IN")).list(run);
+            (
+                Priority::Named,
+                in_runs(selection.serials.clone()).map(listed).collect(),
+            )
+        };
+        let (reason, held_to) = if all_tests {
+            (
+                Reason::RejudgeAllTests,
+                sql!("(SELECT revision FROM problems WHERE name = s.problem)"),
+            )
+        } else {
+            (Reason::Rejudge, sql!("s.seen"))
+        };
+        let mut tx = self.db.write(Access::Alone).await?;
+        let mut count = 0;
+        for choice in choices {
+            let update = sql!("UPDATE submissions AS s SET held_to =").then(held_to.clone());
+            tx.push(
+                update
+                    .then(sql!("WHERE s.held_to <>"))
+                    .then(held_to.clone())
+                    .then(sql!("AND"))
+                    .then(choice.clone()),
+            );
+            count += requeue(&mut tx, choice, reason, priority).await?;
+        }
+        self.commit_requeued(tx).await?;
+        Ok(count)
+    }
+}

@@ -1,0 +1,46 @@
+//! Why a hand-in is not taken.
+
+use crate::text::{NameError, listed, printable};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("there is nothing to grade: it holds no files")]
+    Empty,
+    #[error(transparent)]
+    Test(#[from] NameError),
+    #[error("there is nothing to grade: it holds only inputs, and no answers")]
+    OnlyInputs,
+    #[error("there is nothing to grade: it holds only links that lead out of it ({0})")]
+    OnlyLinks(String),
+    #[error(
+        "none of the files is named for a test: {files}. The answer to {example} can be called {example}.out, or by its number. If they are a program, name its language"
+    )]
+    NoneMatches { files: String, example: String },
+    #[error("two files answer {test}: {}", listed(files))]
+    TwoAnswers { test: String, files: [String; 2] },
+    #[error("{} fits more than one test: {tests}", printable(file))]
+    TwoTests { file: String, tests: String },
+    #[error("{} cannot be opened: hand in its files, or one .zip or .tar.gz of them", printable(.0))]
+    Packed(String),
+    #[error("{} is named for no test, and only where tokens are compared can one file answer them all", printable(.0))]
+    NeedsTokens(String),
+    #[error("{} is not plain text: hand in source code, or answers saved as text", printable(.0))]
+    Document(String),
+    #[error("a test can be named for one file only, not for {0}")]
+    OneTestManyFiles(String),
+    #[error(
+        "{} is a program, and {problem} takes only answer files: run it on `judged problem inputs {problem}` and submit its output",
+        printable(file)
+    )]
+    TakesNoPrograms { problem: String, file: String },
+    #[error(
+        "{0} takes only programs: hand in one source file, or name its language. Its setter can allow answer files with `accepts` in problem.toml"
+    )]
+    TakesNoAnswers(String),
+    #[error("{} is in no language that is set up here: there are {known}", printable(what))]
+    UnknownLanguage { what: String, known: String },
+    #[error("{problem} takes programs only in {allowed}")]
+    ForbiddenLanguage { problem: String, allowed: String },
+    #[error("the program has {size} bytes, and the limit is {kib} KiB")]
+    TooMuchCode { size: usize, kib: u64 },
+}
