@@ -62,4 +62,10 @@ DROP TABLE old_turns;
 -- It rises when a user is renamed or merged, which changes the scoreboard without any judging.
 ALTER TABLE epoch ADD COLUMN renames INTEGER NOT NULL DEFAULT 0;
 
+-- The version of the JSON in `definition`.
+ALTER TABLE revisions ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
+
+-- For a scored problem, the most that the submission could have scored. Format 1 did not record it.
+ALTER TABLE judgings ADD COLUMN max_score REAL;
+
 DROP VIEW verdicts;

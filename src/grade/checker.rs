@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::tools::{VALID, ending};
 use super::{Grader, Result, fault};
 use crate::language::Invocation;
-use crate::model::{TestResult, Verdict, micros};
-use crate::problem::{Program, Protocol, ScoreRule, Scoring, Test};
+use crate::model::{Award, TestResult, Verdict, micros};
+use crate::problem::{Program, Protocol, Scoring, Test};
 use crate::sandbox::{Bundle, End, Report};
 use crate::text::sentence;
 
@@ -24,59 +24,70 @@ pub struct Texts<'a> {
 impl Grader<'_> {
     /// Judges the output for a stored test.
     pub(super) fn check_stored(&self, test: &Test, output: &[u8]) -> Result<TestResult> {
-        let input = if self.problem.checking.programs.is_empty() {
-            None
+        let input = if self.problem.task.compares_tokens() {
+            Default::default()
         } else {
-            Some(self.materials.content(test.input)?)
+            self.materials.content(test.input)?
         };
+        let expected = self.materials.expected(test)?;
         self.check(
             test,
             Texts {
-                input: input.as_ref().map_or(&[], |input| input),
-                expected: &self.materials.expected(test)?,
+                input: &input,
+                expected: &expected,
             },
             output,
         )
     }
 
     pub fn check(&self, test: &Test, texts: Texts, output: &[u8]) -> Result<TestResult> {
-        let checking = &self.problem.checking;
-        let checkers = checking
-            .programs
-            .iter()
-            .map(|checker| self.tool(checker))
-            .collect::<Result<Vec<_>>>()?;
+        // Building comes first, so that it is not timed.
+        for checker in self.problem.task.checkers() {
+            self.tool(checker)?;
+        }
         let started = Instant::now();
-        let mut result = TestResult::bare(Verdict::Accepted);
-        if checkers.is_empty()
-            && let Err(mismatch) = self.problem.comparison(test).check(texts.expected, output)
-        {
-            let difference = Some(mismatch.difference(texts.expected, output));
-            result = TestResult {
-                message: Some(mismatch.describe(output)),
-                difference,
-                ..TestResult::bare(Verdict::WrongAnswer)
-            };
-        }
-        for (checker, built) in checking.programs.iter().zip(checkers) {
-            let is_testlib = checking.protocol == Protocol::Testlib;
-            let files = self.checker_files(texts, is_testlib.then_some(output))?;
-            let (report, _) = self.toolbox.run_on(
-                &built,
-                if is_testlib { &[] } else { output },
-                self.checker_invocation(test, &files),
-            )?;
-            let score = result.score;
-            result = self.read_checker(checker, test, &report)?;
-            result.score = result.score.or(score);
-            if result.verdict != Verdict::Accepted {
-                break;
-            }
-        }
+        let result = if self.problem.task.compares_tokens() {
+            self.compare_tokens(test, texts.expected, output)
+        } else {
+            self.ask_checkers(test, texts, output)?
+        };
         Ok(TestResult {
             compare_us: micros(started.elapsed()).max(1),
             ..result
         })
+    }
+
+    fn compare_tokens(&self, test: &Test, expected: &[u8], output: &[u8]) -> TestResult {
+        match self.problem.comparison(test).check(expected, output) {
+            Ok(()) => TestResult::bare(Verdict::Accepted),
+            Err(mismatch) => TestResult {
+                message: Some(mismatch.describe(output)),
+                difference: Some(mismatch.difference(expected, output)),
+                ..TestResult::bare(Verdict::WrongAnswer)
+            },
+        }
+    }
+
+    fn ask_checkers(&self, test: &Test, texts: Texts, output: &[u8]) -> Result<TestResult> {
+        // testlib reads the output from a file, and the package format from standard input.
+        let (file, stdin) = match self.problem.task.protocol() {
+            Protocol::Icpc => (None, output),
+            Protocol::Testlib => (Some(output), &[][..]),
+        };
+        let files = self.checker_files(texts, file)?;
+        let mut award = None;
+        let mut result = TestResult::bare(Verdict::Accepted);
+        for checker in self.problem.task.checkers() {
+            let (report, _) =
+                self.toolbox
+                    .run_on(&*self.tool(checker)?, stdin, self.checker_invocation(test, &files))?;
+            result = self.read_checker(checker, test, &report)?;
+            if result.verdict != Verdict::Accepted {
+                return Ok(result);
+            }
+            award = result.award.or(award);
+        }
+        Ok(TestResult { award, ..result })
     }
 
     pub(super) fn checker_files(&self, texts: Texts, output: Option<&[u8]>) -> Result<Bundle> {
@@ -87,7 +98,7 @@ impl Grader<'_> {
     }
 
     pub(super) fn checker_invocation<'a>(&'a self, test: &Test, files: &'a Bundle) -> Invocation<'a> {
-        let paths = match self.problem.checking.protocol {
+        let paths = match self.problem.task.protocol() {
             Protocol::Icpc => ["test.in", "test.ans", FEEDBACK],
             Protocol::Testlib => ["test.in", "team.out", "test.ans"],
         };
@@ -114,7 +125,7 @@ impl Grader<'_> {
             .into_iter()
             .flatten()
             .collect();
-        let is_right = match (self.problem.checking.protocol, report.end) {
+        let is_right = match (self.problem.task.protocol(), report.end) {
             (Protocol::Icpc, End::Exited(VALID)) | (Protocol::Testlib, End::Exited(0)) => true,
             // Wrong answer, presentation error, dirt, and an early end of the output.
             (Protocol::Icpc, End::Exited(WRONG)) | (Protocol::Testlib, End::Exited(1 | 2 | 4 | 8)) => false,
@@ -129,7 +140,7 @@ impl Grader<'_> {
             }
             _ => return Err(failed(ending(report))),
         };
-        if self.problem.checking.protocol == Protocol::Testlib {
+        if self.problem.task.protocol() == Protocol::Testlib {
             feedback.insert("judgemessage.txt".into(), report.stderr.clone().into());
         }
         if feedback.contains_key("nextpass.in") {
@@ -138,10 +149,10 @@ impl Grader<'_> {
             ));
         }
         let text = |name: &str| feedback.get(name).map(|bytes| sentence(bytes));
+        let scoring = self.problem.scoring_of_checker(test);
+        let award = read_award(scoring, is_right, text("score.txt"), text("score_multiplier.txt"));
         Ok(TestResult {
-            score: self
-                .score_of(test, is_right, text("score.txt"), text("score_multiplier.txt"))
-                .map_err(|cause| failed(cause.into()))?,
+            award: award.map_err(|cause| failed(cause.into()))?,
             message: text("teammessage.txt").filter(|message| !message.is_empty()),
             judge_message: text("judgemessage.txt").filter(|message| !message.is_empty()),
             ..TestResult::bare(if is_right {
@@ -151,39 +162,28 @@ impl Grader<'_> {
             })
         })
     }
+}
 
-    /// The score that a checker gives. With none, the test's group decides.
-    fn score_of(
-        &self,
-        test: &Test,
-        is_right: bool,
-        score: Option<String>,
-        multiplier: Option<String>,
-    ) -> std::result::Result<Option<f64>, &'static str> {
-        let number = |text: String| {
-            text.parse()
-                .ok()
-                .filter(|number: &f64| number.is_finite())
-                .ok_or("its score is not a number")
-        };
-        let group = match (self.problem.scoring, self.problem.group_of(&test.name)) {
-            (Scoring::LegacyChecker, _) if is_right => return score.map(number).transpose(),
-            (Scoring::Modern, Some(group)) if !test.is_sample() => group,
-            _ => return Ok(None),
-        };
-        match (
-            score.map(number).transpose()?,
-            multiplier.map(number).transpose()?,
-            group.accept_score,
-        ) {
-            (None, None, None) if is_right => Err("it gave no score, and the test has no maximum"),
-            (None, None, _) => Ok(None),
-            _ if !is_right => Err("it gave a score to a wrong answer"),
-            _ if group.score == ScoreRule::PassFail => Err("it gave a score in a pass-fail group"),
-            (Some(_), Some(_), _) => Err("it gave both a score and a multiplier"),
-            (Some(score), _, most) if (0.0..=most.unwrap_or(f64::MAX) + 1e-9).contains(&score) => Ok(Some(score)),
-            (_, Some(share), Some(most)) if (0.0..=1.0).contains(&share) => Ok(Some(share * most)),
-            _ => Err("its score is outside the test's range"),
-        }
+/// The score that a checker wrote down. Whether it fits the test's group is for the scoring rules to say.
+fn read_award(
+    scoring: Option<Scoring>,
+    is_right: bool,
+    points: Option<String>,
+    share: Option<String>,
+) -> std::result::Result<Option<Award>, &'static str> {
+    let number = |text: String| {
+        text.parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+            .ok_or("its score is not a number")
+    };
+    match (scoring, points, share) {
+        (Some(Scoring::LegacyChecker), Some(points), _) if is_right => Ok(Some(Award::Points(number(points)?))),
+        (Some(Scoring::Modern), None, None) => Ok(None),
+        (Some(Scoring::Modern), ..) if !is_right => Err("it gave a score to a wrong answer"),
+        (Some(Scoring::Modern), Some(points), None) => Ok(Some(Award::Points(number(points)?))),
+        (Some(Scoring::Modern), None, Some(share)) => Ok(Some(Award::Share(number(share)?))),
+        (Some(Scoring::Modern), ..) => Err("it gave both a score and a multiplier"),
+        _ => Ok(None),
     }
 }

@@ -9,12 +9,12 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::checker::Texts;
-use super::program::failure;
+use super::solution::failure;
 use super::tools::VALID;
 use super::{Grader, Result};
 use crate::language::{Built, Invocation};
 use crate::model::TestResult;
-use crate::problem::Test;
+use crate::problem::{Program, Test};
 use crate::sandbox::{End, Report, Step};
 
 /// After a submission fails, the checker has this long to reject what it had already printed.
@@ -30,21 +30,23 @@ fn open_pipe() -> io::Result<(PipeReader, PipeWriter)> {
 impl Grader<'_> {
     pub(super) fn interact(
         &self,
+        checker: &Program,
         program: &Built,
         mut invocation: Invocation,
         test: &Test,
         texts: Texts,
     ) -> Result<TestResult> {
-        let checker = &self.problem.checking.programs[0];
-        let (patience, mut retries) = (invocation.limits.wall, 3);
+        let patience = invocation.limits.wall;
+        let mut retries = 3;
         loop {
-            let (checker_report, report) = self.converse(program, &invocation, test, texts)?;
+            let (checker_report, report) = self.converse(checker, program, &invocation, test, texts)?;
             let result = self.read_checker(checker, test, &checker_report)?;
             let Some(report) = report else { return Ok(result) };
             // Waiting for a checker that is slow, or starved, is not the submission's fault.
             let owed = checker_report.cpu + checker_report.delayed;
             if report.end == End::WallLimit && report.wall < owed + patience / 2 && retries > 0 {
-                (invocation.limits.wall, retries) = (invocation.limits.wall + 3 * owed, retries - 1);
+                invocation.limits.wall += 3 * owed;
+                retries -= 1;
                 continue;
             }
             let usage = Some((&report).into());
@@ -55,23 +57,23 @@ impl Grader<'_> {
     /// The checker's report, and the submission's unless the checker rejected it before it could fail.
     fn converse(
         &self,
+        checker: &Program,
         program: &Built,
         invocation: &Invocation,
         test: &Test,
         texts: Texts,
     ) -> Result<(Report, Option<Report>)> {
-        let checker = self.tool(&self.problem.checking.programs[0])?;
+        let checker = self.tool(checker)?;
         let files = self.checker_files(texts, None)?;
         let mut checker_invocation = self.checker_invocation(test, &files);
         checker_invocation.limits.wall += invocation.limits.wall;
-        let ((questions, ask), (replies, reply)) = (open_pipe().step("make a pipe")?, open_pipe().step("make a pipe")?);
+        let (questions, ask) = open_pipe().step("make a pipe")?;
+        let (replies, reply) = open_pipe().step("make a pipe")?;
         let ends = |reader: &PipeReader, writer: &PipeWriter| {
             Ok::<_, io::Error>([reader.try_clone()?.into(), writer.try_clone()?.into()])
         };
-        let (checker_ends, program_ends) = (
-            ends(&replies, &ask).step("copy a pipe")?,
-            ends(&questions, &reply).step("copy a pipe")?,
-        );
+        let checker_ends = ends(&replies, &ask).step("copy a pipe")?;
+        let program_ends = ends(&questions, &reply).step("copy a pipe")?;
 
         let is_decided = AtomicBool::new(false);
         let must_stop = || is_decided.load(Ordering::SeqCst) || (self.must_stop)();

@@ -2,11 +2,13 @@
 //!
 //! [`output_only`] is pure and quick. Whatever needs a program is done by a [`Grader`], which blocks.
 
+mod batch;
 mod checker;
 mod groups;
 mod interactive;
 pub mod output_only;
 pub mod program;
+mod solution;
 mod tools;
 
 use std::sync::Arc;

@@ -11,6 +11,7 @@ use super::Grader;
 use crate::compare::{Comparison, Tokens};
 use crate::model::{Difference, Judging, Layout, TestResult, Verdict, micros};
 use crate::problem::Problem;
+use crate::problem::scoring::by_percentage;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Versions<'a> {
@@ -20,7 +21,7 @@ pub struct Versions<'a> {
 }
 
 /// How one test of the current problem bears on a submission.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
 pub enum Bearing {
     /// The author saw its input, as the test of this index.
     Seen(usize),
@@ -47,23 +48,17 @@ impl Versions<'_> {
 
     /// Whether a judging against `earlier` could differ from one against the current problem.
     pub fn differ_from(&self, earlier: &Problem) -> bool {
-        let counted = |current| {
-            let versions = Versions { current, ..*self };
-            let tests = current.tests.iter().zip(versions.bearings());
+        let fingerprint = |current: &Problem| {
+            let fingerprints = current.fingerprints(crate::model::Kind::Answers);
+            let tests = current.tests.iter().zip(Versions { current, ..*self }.bearings());
             let counted = tests.filter(|(_, bearing)| *bearing != Bearing::NotHeld);
-            counted
-                .map(|(test, bearing)| (&test.name, bearing, current.test_facts(test)))
-                .collect::<Vec<_>>()
-        };
-        let rules = |problem: &Problem| {
-            (
-                problem.checking.clone(),
-                problem.scoring,
-                problem.groups.clone(),
-                problem.grader.clone(),
+            fingerprints.of_judging(
+                &counted
+                    .map(|(test, bearing)| (&test.name, bearing, fingerprints.of_test(test)))
+                    .collect::<Vec<_>>(),
             )
         };
-        rules(self.current) != rules(earlier) || counted(self.current) != counted(earlier)
+        fingerprint(self.current) != fingerprint(earlier)
     }
 }
 
@@ -99,7 +94,7 @@ impl AnswerKey {
         if let [(None, _)] = layout[..] {
             return Ok(self.grade_one_file(contents));
         }
-        Ok(sum_up(self.compare_all(
+        Ok(by_percentage(self.compare_all(
             &self.places(layout, contents)?,
             contents,
             false,
@@ -140,7 +135,7 @@ impl AnswerKey {
         let expected: usize = self.token_counts.iter().sum();
         let mut tests = self.compare_all(&places, contents, true);
         if found == expected {
-            return sum_up(tests);
+            return by_percentage(tests);
         }
         let miscount = format!("expected {expected} answers in the one file for all tests, found {found}");
         let failed = tests
@@ -159,7 +154,7 @@ impl AnswerKey {
         }
         Judging {
             message: Some(miscount),
-            ..sum_up(tests)
+            ..by_percentage(tests)
         }
     }
 
@@ -221,7 +216,8 @@ impl Grader<'_> {
         if let ([(None, _)], Some(Some(last))) = (&layout[..], places.last_mut()) {
             last.end = contents.len();
         }
-        let judging = self.walk(true, &mut |index| match &key.slots[index] {
+        let held: Vec<_> = key.slots.iter().map(|slot| !matches!(slot, Slot::NotHeld)).collect();
+        let judging = self.add_up(&held, true, |index| match &key.slots[index] {
             Slot::NotHeld => Ok(TestResult::bare(Verdict::Skipped)),
             Slot::Compare { seen, .. } if let Some(place) = places[*seen].clone() => {
                 self.check_stored(&self.problem.tests[index], &contents[place])
@@ -229,7 +225,7 @@ impl Grader<'_> {
             _ => Ok(TestResult::bare(Verdict::Missing)),
         })?;
         Ok(if self.problem.groups.is_empty() {
-            sum_up(judging.tests)
+            by_percentage(judging.tests)
         } else {
             judging
         })
@@ -251,35 +247,5 @@ impl LineCounter {
         self.lines += memchr::memchr_iter(b'\n', &text[self.offset..offset]).count();
         self.offset = offset;
         self.lines
-    }
-}
-
-fn sum_up(tests: Vec<TestResult>) -> Judging {
-    let count = |verdict| tests.iter().filter(|test| test.verdict == verdict).count();
-    let (accepted, counted) = (count(Verdict::Accepted), tests.len() - count(Verdict::Skipped));
-    let verdict = if count(Verdict::WrongAnswer) > 0 {
-        Verdict::WrongAnswer
-    } else if counted == 0 || accepted < counted {
-        Verdict::Incomplete
-    } else {
-        Verdict::Accepted
-    };
-    Judging {
-        verdict,
-        score: Some(percentage(accepted, counted)),
-        message: (counted == 0).then(|| "none of the tests that it was made for is left".into()),
-        tests,
-        parts: Vec::new(),
-        time_ms: None,
-    }
-}
-
-/// To one decimal, and 100 only when nothing is lacking.
-fn percentage(part: usize, whole: usize) -> f64 {
-    let tenths = (1000.0 * part as f64 / whole.max(1) as f64).round();
-    if part < whole {
-        tenths.min(999.0) / 10.0
-    } else {
-        tenths / 10.0
     }
 }

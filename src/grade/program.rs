@@ -1,30 +1,55 @@
 //! Grades a program: compiles it once, and runs it on each test that has no result yet.
 
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 pub use super::checker::Texts;
-use super::tools::{ending, in_parallel};
+pub use super::solution::Solution;
+use super::solution::wall_limit;
+use super::tools::in_parallel;
 use super::{GradeError, Grader, Result, fault};
-use crate::language::{Built, Compiled, DiskCache, Invocation, LanguageError, SourceFile};
-use crate::model::{ContentHash, Judging, TestResult, Usage, Verdict, micros};
-use crate::problem::{Problem, Program, Test, TimeDerivation};
-use crate::sandbox::{Bundle, End, Report, RunLimits};
+use crate::language::{Built, DiskCache, LanguageError};
+use crate::model::{Judging, Kind, TestResult, Usage, Verdict, micros};
+use crate::problem::{Fingerprint, Problem, Program, Test, TimeDerivation};
 
-/// What the examples are given while the time limit is being derived from them.
-const UNTIMED_MS: u64 = 60_000;
+/// What the examples are given while the time limit is not known.
+pub const UNTIMED_MS: u64 = 60_000;
 
-#[derive(Debug, Clone)]
-pub struct Solution {
-    pub language: String,
-    pub files: Vec<SourceFile>,
-    pub entry: Option<String>,
+/// A test's result, and the time limit that it was run under.
+#[derive(Clone, Serialize, Deserialize)]
+struct TimedResult {
+    result: TestResult,
+    time_ms: u64,
 }
 
-/// Results by all that they depend on but the time limit, each with the limit that it was run under.
+impl TimedResult {
+    /// Whether it would be the same under another time limit.
+    fn holds_under(&self, time_ms: u64) -> bool {
+        let fits = |usage: Usage| usage.cpu_us <= time_ms * 1000 && usage.wall_us <= micros(wall_limit(time_ms));
+        let was_in_time = self.result.usage.is_some_and(fits) && self.result.verdict != Verdict::TimeLimitExceeded;
+        self.time_ms == time_ms || was_in_time
+    }
+}
+
+/// Results that need not be made again, by the fingerprints of their tests.
 #[derive(Default)]
-pub struct EarlierResults(HashMap<ContentHash, (TestResult, u64)>);
+pub struct EarlierResults(HashMap<Fingerprint, TimedResult>);
+
+impl EarlierResults {
+    pub fn of(problem: &Problem, results: Vec<TestResult>, time_ms: u64) -> Self {
+        let fingerprints = problem.fingerprints(Kind::Program);
+        // Format 1 kept a test's points but not the checker's award, from which they now follow.
+        let is_whole = |result: &TestResult| result.award.is_some() == result.score.is_some();
+        let results = problem.tests.iter().zip(results);
+        let usable = results.filter(|(_, result)| result.verdict != Verdict::Skipped && is_whole(result));
+        Self(
+            usable
+                .map(|(test, result)| (fingerprints.of_test(test), TimedResult { result, time_ms }))
+                .collect(),
+        )
+    }
+}
 
 #[derive(Default)]
 pub struct Plan {
@@ -33,189 +58,42 @@ pub struct Plan {
     /// How long a test may go on past it, for the sake of measuring.
     pub extra_ms: u64,
     pub every_test: bool,
-    /// But for those after a time-out, which would each take the whole limit again.
+    /// No test is run after a time-out, since each might take the whole limit again.
     pub until_time_out: bool,
     /// Keep the build and the results on disk, and use those that are there.
     pub cached: bool,
     pub earlier: EarlierResults,
 }
 
-/// The key of a test's result, given that of the problem's rules.
-fn key_of(problem: &Problem, rules: ContentHash, test: &Test) -> ContentHash {
-    DiskCache::key(&(rules, problem.test_facts(test)))
-}
-
-impl EarlierResults {
-    pub fn of(problem: &Problem, results: Vec<TestResult>, time_ms: u64) -> Self {
-        let rules = DiskCache::key(&problem.rule_facts());
-        let run = problem
-            .tests
-            .iter()
-            .zip(results)
-            .filter(|(_, result)| result.verdict != Verdict::Skipped);
-        Self(
-            run.map(|(test, result)| (key_of(problem, rules, test), (result, time_ms)))
-                .collect(),
-        )
-    }
-}
-
-/// Whether a result would be the same under another time limit.
-fn holds_under(time_ms: u64, (result, was_ms): &(TestResult, u64)) -> bool {
-    let fits = result
-        .usage
-        .is_some_and(|usage| usage.cpu_us <= time_ms * 1000 && usage.wall_us <= 2000 * time_ms + 1_000_000);
-    *was_ms == time_ms || fits && result.verdict != Verdict::TimeLimitExceeded
-}
-
-impl From<&Report> for Usage {
-    fn from(report: &Report) -> Self {
-        Self {
-            cpu_us: micros(report.cpu),
-            wall_us: micros(report.wall),
-            memory_bytes: report.memory,
-        }
-    }
-}
-
-/// The result of a run that did not end well.
-pub(super) fn failure(report: &Report) -> Option<TestResult> {
-    let verdict = match report.end {
-        End::Exited(0) => return None,
-        End::Exited(_) | End::Signalled(_) => Verdict::RunTimeError,
-        End::CpuLimit | End::WallLimit => Verdict::TimeLimitExceeded,
-        End::MemoryLimit => Verdict::MemoryLimitExceeded,
-        End::OutputLimit => Verdict::OutputLimitExceeded,
-    };
-    Some(TestResult {
-        message: Some(ending(report)),
-        usage: Some(report.into()),
-        ..TestResult::bare(verdict)
-    })
-}
-
 impl Grader<'_> {
-    pub fn solution(&self, program: &Program) -> Result<Solution> {
-        let files = self.load(&program.files)?;
-        Ok(Solution {
-            language: self.language_of(program, &files)?,
-            files,
-            entry: program.entry.clone(),
-        })
-    }
-
-    pub fn compile(&self, solution: &Solution, cached: bool) -> Result<Compiled> {
-        let Solution {
-            language,
-            mut files,
-            entry,
-        } = solution.clone();
-        let includes = &self.problem.includes;
-        let included = includes
-            .get(&language)
-            .or(includes.get("default"))
-            .map(|files| self.load(files))
-            .transpose()?
-            .unwrap_or_default();
-        let recipe = self
-            .toolbox
-            .languages
-            .all()
-            .get(&language)
-            .filter(|recipe| !recipe.java_classes && included.is_empty());
-        // A file called `random.py` or `a_test.go` would mean something to its toolchain.
-        if let ([file], Some(recipe)) = (&mut files[..], recipe) {
-            let own = file
-                .path
-                .rsplit_once('.')
-                .map(|(_, extension)| extension)
-                .filter(|own| recipe.extensions.iter().any(|known| known == own));
-            let like = || {
-                self.toolbox
-                    .languages
-                    .of_file(&file.path)
-                    .and(file.path.rsplit('.').next())
-            };
-            file.path = format!(
-                "main.{}",
-                own.or(recipe.extensions.first().map(String::as_str))
-                    .or_else(like)
-                    .unwrap_or("txt")
-            );
-        }
-        let own_file = files.first().map(|file| file.path.clone()).filter(|_| files.len() == 1);
-        let has_driver = included.iter().any(|file| {
-            ["main.", "__main__."]
-                .iter()
-                .any(|name| file.path.to_lowercase().starts_with(name))
-        });
-        files.retain(|file| included.iter().all(|other| other.path != file.path));
-        files.extend(included);
-        let entry = entry.or(own_file).filter(|_| !has_driver);
-        Ok(self
-            .toolbox
-            .compile(self.sources(language, files, entry), cached, self.must_stop)?)
-    }
-
-    /// Runs a program on one test. `expected` is called only if the run ends well.
-    pub fn run(
+    /// The result from the disk's cache if `cached` and it is there, and else from a run.
+    pub(super) fn result_of(
         &self,
         built: &Built,
         test: &Test,
-        input: &[u8],
-        expected: impl FnOnce() -> Result<Arc<Vec<u8>>>,
+        fingerprint: Fingerprint,
         time_ms: u64,
+        cached: bool,
     ) -> Result<TestResult> {
-        let (cpu, limits) = (Duration::from_millis(time_ms), &self.problem.limits);
-        let wall = 2 * cpu + Duration::from_secs(1);
-        let limits = RunLimits {
-            cpu,
-            wall,
-            memory: limits.memory_mib << 20,
-            output: limits.output_mib << 20,
-            processes: false,
-        };
-        let files = self.load(&test.setup.files)?;
-        let files = (!files.is_empty())
-            .then(|| Bundle::of(files.iter().map(|file| (&*file.path, &*file.bytes))))
-            .transpose()?;
-        let invocation = Invocation {
-            arguments: test.setup.arguments.clone(),
-            files: files.as_ref(),
-            ..Invocation::new(limits, self.must_stop)
-        };
-        if self.problem.checking.interactive {
-            return self.interact(
-                built,
-                invocation,
-                test,
-                Texts {
-                    input,
-                    expected: &expected()?,
-                },
-            );
+        let key = cached.then(|| DiskCache::key(&(built.identity, fingerprint)));
+        let known = key.and_then(|key| self.toolbox.cache.value::<TimedResult>(key));
+        if let Some(known) = known.filter(|known| known.holds_under(time_ms)) {
+            return Ok(known.result);
         }
-        let (report, output) = self.toolbox.run_on(built, input, invocation)?;
-        match failure(&report) {
-            Some(failure) => Ok(failure),
-            None => Ok(TestResult {
-                usage: Some((&report).into()),
-                ..self.check(
-                    test,
-                    Texts {
-                        input,
-                        expected: &expected()?,
-                    },
-                    &output,
-                )?
-            }),
+        let input = self.materials.content(test.input)?;
+        let result = self.run(built, test, &input, || self.materials.expected(test), time_ms)?;
+        let timed = TimedResult { result, time_ms };
+        if let Some(key) = key {
+            self.toolbox.cache.put_value(key, &timed);
         }
+        Ok(timed.result)
     }
 
     pub fn judge_program(&self, solution: &Solution, mut plan: Plan) -> Result<Judging> {
         let problem = self.problem;
         let time_ms = problem.time_ms_for(&solution.language, plan.time_ms);
         let allowed_ms = time_ms + plan.extra_ms;
+        let held = vec![true; problem.tests.len()];
         let built = match self.compile(solution, plan.cached)? {
             Ok(built) => built,
             Err(message) => {
@@ -225,46 +103,39 @@ impl Grader<'_> {
                 });
             }
         };
-        let rules = DiskCache::key(&problem.rule_facts());
+        let fingerprints = problem.fingerprints(Kind::Program);
         let mut has_timed_out = false;
-        let judging = self.walk(plan.every_test, &mut |index| {
+        let judging = self.add_up(&held, plan.every_test, |index| {
             if has_timed_out && plan.until_time_out {
                 return Ok(TestResult::bare(Verdict::Skipped));
             }
             let test = &problem.tests[index];
-            let key = key_of(problem, rules, test);
-            let on_disk = plan.cached.then(|| DiskCache::key(&(built.identity, key)));
-            let known = plan
+            let fingerprint = fingerprints.of_test(test);
+            let result = match plan
                 .earlier
                 .0
-                .get(&key)
-                .cloned()
-                .or_else(|| self.toolbox.cache.value(on_disk?));
-            let mut result = match known.filter(|known| holds_under(allowed_ms, known)) {
-                Some((result, _)) => result,
-                None => {
-                    let run = (
-                        self.run(
-                            &built,
-                            test,
-                            &self.materials.content(test.input)?,
-                            || self.materials.expected(test),
-                            allowed_ms,
-                        )?,
-                        allowed_ms,
-                    );
-                    on_disk.inspect(|&key| self.toolbox.cache.put_value(key, &run));
-                    // Groups often share tests.
-                    plan.earlier.0.entry(key).insert_entry(run).get().0.clone()
-                }
+                .get(&fingerprint)
+                .filter(|known| known.holds_under(allowed_ms))
+            {
+                Some(known) => known.result.clone(),
+                None => self.result_of(&built, test, fingerprint, allowed_ms, plan.cached)?,
             };
+            // Groups often share tests.
+            plan.earlier.0.insert(
+                fingerprint,
+                TimedResult {
+                    result: result.clone(),
+                    time_ms: allowed_ms,
+                },
+            );
             has_timed_out = result.verdict == Verdict::TimeLimitExceeded;
             if result.usage.is_some_and(|usage| usage.cpu_us > time_ms * 1000) {
-                result = TestResult {
+                let message = Some("it ran out of time".into());
+                return Ok(TestResult {
                     usage: result.usage,
-                    message: Some("it ran out of time".into()),
+                    message,
                     ..TestResult::bare(Verdict::TimeLimitExceeded)
-                };
+                });
             }
             Ok(result)
         })?;
@@ -296,7 +167,8 @@ impl Grader<'_> {
 
     /// From those of the examples that can be run here.
     pub fn derive_time_ms(&self, derivation: &TimeDerivation, threads: usize) -> Result<u64> {
-        let (mut slowest, mut unavailable) = (None, None);
+        let mut slowest = None;
+        let mut unavailable = None;
         for outcome in in_parallel(threads, &derivation.programs, |program| self.slowest_us(program)) {
             match outcome {
                 Ok(time) => slowest = slowest.max(time),

@@ -181,7 +181,7 @@ impl Grader<'_> {
     /// The program that makes the answers of new tests: the reference, or else the first model
     /// solution that can be run here.
     pub fn answer_maker(&self) -> Result<Option<&Program>> {
-        if let Some(crate::problem::Solver::Program { program, .. }) = &self.problem.reference {
+        if let Some(program) = self.problem.reference_program() {
             return Ok(Some(program));
         }
         for program in &self.problem.model_solutions {

@@ -31,7 +31,7 @@ impl DiskCache {
 
     /// The key for whatever depends on exactly `facts`.
     pub fn key(facts: &impl Serialize) -> ContentHash {
-        ContentHash::of(&serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), facts)).expect("facts are plain data"))
+        ContentHash::of_facts(&(env!("CARGO_PKG_VERSION"), facts))
     }
 
     /// Also deletes old entries, once, before anything in this process can be using one.

@@ -14,6 +14,11 @@ impl ContentHash {
         Self(blake3::hash(bytes).into())
     }
 
+    /// The hash of some plain data, by way of its JSON.
+    pub fn of_facts(facts: &impl Serialize) -> Self {
+        Self::of(&serde_json::to_vec(facts).expect("facts are plain data"))
+    }
+
     /// Enough digits to tell revisions apart by eye.
     pub fn short(&self) -> String {
         self.to_string()[..8].into()

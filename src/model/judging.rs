@@ -8,6 +8,8 @@ use super::Verdict;
 pub struct Judging {
     pub verdict: Verdict,
     pub score: Option<f64>,
+    /// For a scored problem, the most that it could have scored, where that is known.
+    pub max_score: Option<f64>,
     /// What concerns the submission as a whole, such as the compiler's output.
     pub message: Option<String>,
     /// One for each test of the revision, in its order. Empty if no test was tried.
@@ -23,6 +25,7 @@ impl Judging {
         Self {
             verdict,
             score: None,
+            max_score: None,
             message: Some(message),
             tests: Vec::new(),
             parts: Vec::new(),
@@ -55,10 +58,20 @@ pub struct TestResult {
     pub message: Option<String>,
     /// What a checker had to say to the judges alone.
     pub judge_message: Option<String>,
-    /// Only where a checker gave one.
+    pub award: Option<Award>,
+    /// The points that the award came to in this judging.
     pub score: Option<f64>,
     pub usage: Option<Usage>,
     pub difference: Option<Box<Difference>>,
+}
+
+/// The score that a checker gave, as it gave it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Award {
+    Points(f64),
+    /// Of whatever the test is worth.
+    Share(f64),
 }
 
 /// Where an output first departs from the expected one.
@@ -90,6 +103,7 @@ impl TestResult {
             compare_us: 0,
             message: None,
             judge_message: None,
+            award: None,
             score: None,
             usage: None,
             difference: None,

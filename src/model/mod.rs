@@ -10,7 +10,7 @@ mod words;
 
 pub use hash::ContentHash;
 pub use id::{JudgingId, RevisionId, Serial, SubmissionId};
-pub use judging::{Difference, Excerpt, Judging, Part, TestResult, Usage};
+pub use judging::{Award, Difference, Excerpt, Judging, Part, TestResult, Usage};
 pub use submission::{Filter, Layout, PastJudging, Submission, TestReport, Timings};
 pub use time::{Timestamp, micros};
 pub use user::{BadUserName, User, UserId, UserName};

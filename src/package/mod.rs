@@ -8,6 +8,7 @@ mod icpc;
 mod listing;
 mod native;
 mod read;
+mod statement;
 mod validate;
 
 pub use detect::foreign;

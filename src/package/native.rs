@@ -10,7 +10,7 @@ use super::error::FolderFault;
 use super::read::Reader;
 use crate::compare::Comparison;
 use crate::model::Kind;
-use crate::problem::{Checking, Problem, Protocol, Scoring, Solver};
+use crate::problem::{Problem, Protocol, Scoring, Solver, TimeLimit};
 use crate::reference::{self, BUILT_IN, Reference};
 use crate::text::{TomlError, did_you_mean, read_toml};
 
@@ -82,23 +82,17 @@ impl Manifest {
             problem.reference = Some(Solver::of_program(program));
         }
         problem.generator = self.generator.map(|path| reader.program(&path, true)).transpose()?;
-        let Checking {
-            programs,
-            protocol,
-            interactive,
-        } = &mut problem.checking;
-        set(
-            programs,
-            self.checker
-                .map(|path| reader.program(&path, true))
-                .transpose()?
-                .map(|program| vec![program]),
-        );
-        set(protocol, self.checker_protocol);
-        set(interactive, self.interactive);
+        if let Some(path) = self.checker {
+            reader.task.checker.programs = vec![reader.program(&path, true)?];
+        }
+        if self.accepts.as_ref().is_some_and(Vec::is_empty) {
+            return Err(reader.invalid(Self::FILE_NAME, "`accepts` needs \"programs\", \"answers\" or both"));
+        }
+        set(&mut reader.task.checker.protocol, self.checker_protocol);
+        set(&mut reader.task.is_interactive, self.interactive);
         set(&mut problem.title, self.title);
         set(&mut problem.source, self.source.map(Some));
-        set(&mut problem.accepts, self.accepts);
+        set(&mut reader.task.accepts, self.accepts);
         set(&mut problem.languages, self.languages.map(Some));
         set(&mut problem.compare, self.compare);
         set(&mut problem.full_feedback, self.full_feedback);
@@ -108,10 +102,13 @@ impl Manifest {
                 .map(|scored| if scored { Scoring::Modern } else { Scoring::PassFail }),
         );
 
-        let (given, limits, number) = (self.limits, &mut problem.limits, |value: NonZeroU32| {
-            u64::from(value.get())
-        });
-        set(&mut limits.time_ms, given.time_ms.map(number).map(Some));
+        let given = self.limits;
+        let limits = &mut problem.limits;
+        let number = |value: NonZeroU32| u64::from(value.get());
+        set(
+            &mut problem.time_limit,
+            given.time_ms.map(number).map(TimeLimit::StatedMs),
+        );
         limits.time_ms_for.extend(
             given
                 .time_ms_for
@@ -130,14 +127,6 @@ impl Manifest {
             set(limit, value.map(number));
         }
 
-        let checking = &problem.checking;
-        let conflict = match () {
-            () if !checking.interactive => return Ok(()),
-            () if checking.programs.len() != 1 => "an interactive problem needs exactly one checker",
-            () if checking.protocol == Protocol::Testlib => "interactors in testlib's protocol are not supported",
-            () if problem.accepts.contains(&Kind::Answers) => "an interactive problem cannot take answer files",
-            () => return Ok(()),
-        };
-        Err(reader.invalid(Self::FILE_NAME, conflict))
+        Ok(())
     }
 }

@@ -7,9 +7,9 @@ use std::fs;
 use super::error::{Faults, FolderFault, io_fault};
 use super::listing::{Entry, Listing, Stamp};
 use super::validate::Validator;
-use super::{Example, Manifest, detect, icpc};
+use super::{Example, Manifest, detect, icpc, statement};
 use crate::model::ContentHash;
-use crate::problem::{Files, Problem, Program, Setup, Test};
+use crate::problem::{Files, Problem, Program, Setup, TaskSettings, Test};
 use crate::text::read_decoded;
 use crate::text::{split_last, strip_suffix};
 use crate::upload::File;
@@ -45,6 +45,8 @@ pub struct Reading {
     pub stamp: Stamp,
     pub known: KnownFiles,
     pub contents: Contents,
+    /// By the name of a folder under `data/`, what a test that is added to it would inherit.
+    pub folder_setups: BTreeMap<String, Setup>,
 }
 
 /// The extensions of a test's files.
@@ -76,6 +78,8 @@ pub(super) struct Reader<'a> {
     /// A package's `{{name}}` constants.
     pub constants: Vec<(String, String)>,
     pub warnings: Vec<String>,
+    pub task: TaskSettings,
+    pub folder_setups: BTreeMap<String, Setup>,
 }
 
 impl<'a> Reader<'a> {
@@ -89,6 +93,8 @@ impl<'a> Reader<'a> {
             contents: Contents::new(),
             constants: Vec::new(),
             warnings: Vec::new(),
+            task: TaskSettings::default(),
+            folder_setups: BTreeMap::new(),
         }
     }
 
@@ -282,43 +288,6 @@ impl<'a> Reader<'a> {
         Ok(tests)
     }
 
-    fn statement(&mut self, problem: &mut Problem, is_untitled: bool) -> Result<(), FolderFault> {
-        let files = ["statement", "problem_statement"]
-            .into_iter()
-            .flat_map(|folder| self.under(folder));
-        let files = files.filter(|(_, entry)| !entry.is_dangling);
-        let rank = |name: &str| {
-            let format = [".md", ".tex"].iter().position(|ending| name.ends_with(ending))?;
-            // A statement that names no language is in English.
-            let is_english = name.contains(".en.") || name.matches('.').count() == 1;
-            Some((!name.starts_with("problem"), !is_english, format))
-        };
-        if let Some((_, entry)) = files
-            .filter_map(|(name, entry)| Some((rank(name)?, entry)))
-            .min_by_key(|(rank, _)| *rank)
-        {
-            problem.statement = Some(self.file(entry)?);
-            problem.statement_is_tex = entry.path.ends_with(".tex");
-            let text = if is_untitled {
-                self.text(&entry.path)?.unwrap_or_default()
-            } else {
-                String::new()
-            };
-            let title = text
-                .split_once("\\problemname{")
-                .and_then(|(_, rest)| Some(rest.split_once('}')?.0.trim()));
-            if let Some(title) = title.filter(|title| !title.is_empty() && !title.contains(['\\', '{', '$'])) {
-                problem.title = title.into();
-            }
-        }
-        for (name, entry) in self.under("data/sample") {
-            if problem.checking.interactive && name.ends_with(".interaction") && !entry.is_dangling {
-                problem.dialogues.push(self.file(entry)?);
-            }
-        }
-        Ok(())
-    }
-
     /// A package's settings come first, and `problem.toml` can add to them or change them.
     fn problem(&mut self) -> Result<(Problem, Vec<Example>), Faults> {
         let name = self.listing.folder.file_name().unwrap_or_default().to_string_lossy();
@@ -331,9 +300,14 @@ impl<'a> Reader<'a> {
         } else if format.is_plain() {
             detect::refuse_foreign(self)?;
         }
-        let is_untitled = problem.title == name;
-        self.statement(&mut problem, is_untitled)?;
+        problem.task = self
+            .task
+            .clone()
+            .try_into()
+            .map_err(|conflict| self.invalid(Manifest::FILE_NAME, conflict))?;
         problem.tests = self.tests(&problem)?;
+        let is_untitled = problem.title == name;
+        statement::read(self, &mut problem, is_untitled)?;
         format.read_groups(self, &mut problem)?;
         let examples = format.read_examples(self, &mut problem)?;
         problem.warnings = std::mem::take(&mut self.warnings);
@@ -362,6 +336,7 @@ impl Listing {
                 stamp: self.stamp,
                 known: reader.known,
                 contents: reader.contents,
+                folder_setups: reader.folder_setups,
             },
             examples,
         ))

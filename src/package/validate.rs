@@ -2,7 +2,7 @@
 
 use super::error::FolderFault;
 use crate::compare::Comparison;
-use crate::problem::{Problem, Solver};
+use crate::problem::Problem;
 use crate::reference::Reference;
 use crate::upload::File;
 
@@ -24,9 +24,9 @@ fn with_plain_line_ends(bytes: Vec<u8>) -> Vec<u8> {
 impl Validator {
     pub fn of(problem: &Problem) -> Self {
         Self {
-            reference: problem.reference.as_ref().and_then(Solver::built_in),
+            reference: problem.built_in_solver(),
             compare: problem.compare,
-            needs_answer: problem.reference.is_none() && !problem.checking.interactive,
+            needs_answer: problem.reference.is_none() && !problem.task.is_interactive(),
         }
     }
 

@@ -38,7 +38,7 @@ fn built_in(problem: &Problem) -> Option<&'static dyn crate::reference::Referenc
 impl<'a> Examiners<'a> {
     pub fn new(grader: &'a Grader<'a>, setup: Setup) -> Result<Self> {
         let (validators, warnings) = grader.validators()?;
-        let maker = if grader.problem.checking.interactive {
+        let maker = if grader.problem.task.is_interactive() {
             None
         } else {
             grader.answer_maker()?
@@ -204,7 +204,7 @@ impl Service {
                 input,
                 answer: None,
             },
-            revision.problem.new_test_setups.get("secret").cloned(),
+            revision.problem.tests.last().map(|test| test.setup.clone()),
         );
         let (mut candidates, _) = self
             .examine(

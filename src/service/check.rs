@@ -175,11 +175,11 @@ impl Check {
             .iter()
             .filter(|test| seen.insert(DiskCache::key(&(test.input, test.answer, &test.setup))));
         // The examples that set the time limit go first, and the short jobs fill the gaps that they leave.
-        let timed = problem
-            .derivation
-            .iter()
-            .flat_map(|derivation| &derivation.programs)
-            .map(Early::Time);
+        let timed = match &problem.time_limit {
+            crate::problem::TimeLimit::Derived(derivation) => &derivation.programs[..],
+            _ => &[],
+        };
+        let timed = timed.iter().map(Early::Time);
         let work: Vec<_> = timed.chain(distinct.map(Early::Validate)).collect();
         let outcomes = in_parallel(slots, &work, |work| match work {
             // What goes wrong here goes wrong again, and is reported, when the example is judged.
@@ -210,7 +210,7 @@ impl Check {
             .extend(disappointment.as_ref().map(|how| format!("{name} {how}")));
         let is_best = judging
             .score
-            .zip(problem.best_score())
+            .zip(problem.stated_max_score())
             .map(|(score, best)| score >= best);
         match (&example.expectation, is_best) {
             (Expectation::Verdict(verdicts), _) if verdicts.is_empty() => self
@@ -338,13 +338,13 @@ impl Service {
             .with_grader(&context, move |grader| check.validate(grader, slots).map(|()| check))
             .await?;
         let mut key = None;
-        if problem.accepts.contains(&Kind::Answers) {
+        if problem.takes(Kind::Answers) {
             key = check.note(
                 "expected outputs",
                 self.build_answer_key(problem, problem, &context).await,
             )?;
         }
-        if problem.accepts.contains(&Kind::Program) {
+        if problem.takes(Kind::Program) {
             check.time_ms = check.note("the time limit", self.time_ms(&revision, &context).await)?;
         }
         let setting = Setting {

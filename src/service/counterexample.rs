@@ -162,9 +162,9 @@ impl Service {
             let time_ms = grader.problem.time_ms_for(&solution.language, time_ms);
             let setup = grader
                 .problem
-                .new_test_setups
-                .get("secret")
-                .cloned()
+                .tests
+                .last()
+                .map(|test| test.setup.clone())
                 .unwrap_or_default();
             let mut trial = Trial {
                 grader,

@@ -142,7 +142,7 @@ impl Service {
                 listed(subgroups)
             )));
         }
-        let setup = problem.new_test_setups.get(group).cloned().unwrap_or_default();
+        let setup = sibling.map(|test| test.setup.clone()).unwrap_or_default();
         let (candidates, warnings) = self.examine(&context, setup, pairs).await?;
 
         let mut change = TestChange {

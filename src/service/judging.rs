@@ -97,8 +97,10 @@ impl Service {
 
     /// The stated time limit, or else the one derived for the revision, which is done once.
     pub async fn time_ms(&self, revision: &Revision, context: &GradingContext) -> Result<u64> {
-        let Some(derivation) = revision.problem.derivation.clone() else {
-            return Ok(revision.problem.limits.time_ms.unwrap_or_default());
+        let derivation = match revision.problem.time_limit.clone() {
+            crate::problem::TimeLimit::Derived(derivation) => derivation,
+            crate::problem::TimeLimit::StatedMs(ms) => return Ok(ms),
+            crate::problem::TimeLimit::Unstated => return Ok(0),
         };
         if let Some(time_ms) = self.store.derived_time_ms(revision.id).await? {
             return Ok(time_ms);

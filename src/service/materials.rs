@@ -122,7 +122,8 @@ impl Service {
     /// The expected output of a test, for which the reference is run if it has not been.
     pub(super) async fn expected(&self, context: &GradingContext, test: &Test) -> Result<Bytes> {
         let problem = &context.problem;
-        let (Some(solver), (Some(key), _)) = (&problem.reference, problem.expectation(test)) else {
+        let (Some(solver), crate::problem::Expected::Reference(key)) = (&problem.reference, problem.expected(test))
+        else {
             return self
                 .content(test.answer.ok_or_else(|| Error::Reference {
                     test: test.name.clone(),
@@ -189,7 +190,12 @@ impl Service {
         // A reference with several right outputs must give every worker the same one.
         Ok(self
             .store
-            .put_reference_run(&solver.key(), test.input, output, micros(took))
+            .put_reference_run(
+                &context.problem.reference_key(test).unwrap_or_default(),
+                test.input,
+                output,
+                micros(took),
+            )
             .await?)
     }
 }

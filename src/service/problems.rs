@@ -86,7 +86,7 @@ impl From<&Published> for ProblemSummary {
         Self {
             name: revision.name.clone(),
             title: Some(revision.problem.title.clone()),
-            accepts: revision.problem.accepts.clone(),
+            accepts: revision.problem.task.accepts().to_vec(),
             tests: revision.problem.tests.len(),
             revision: Some(revision.hash),
             fault: fault.clone(),
@@ -159,7 +159,7 @@ impl Service {
 
     pub async fn describe(&self, published: &Published) -> Result<ProblemDetail> {
         let problem = &published.revision.problem;
-        let statement = match problem.statement {
+        let statement = match problem.statement.text {
             Some(hash) => Some(String::from_utf8_lossy(&self.content(hash).await?).into()),
             None => None,
         };
@@ -167,19 +167,19 @@ impl Service {
             summary: published.into(),
             source: problem.source.clone(),
             samples: problem.tests.iter().filter(|test| test.is_sample()).count(),
-            comparison: match &problem.checking.programs[..] {
+            comparison: match problem.task.checkers() {
                 [] => format!("tokens {}", problem.compare).trim_end().into(),
                 checkers => listed(checkers.iter().map(|checker| &checker.name)),
             },
             reference: problem.reference.as_ref().map(|solver| solver.name().into()),
-            time_ms: problem
-                .limits
-                .time_ms
-                .or(self.store.derived_time_ms(published.revision.id).await?),
+            time_ms: match problem.time_limit {
+                crate::problem::TimeLimit::StatedMs(ms) => Some(ms),
+                _ => self.store.derived_time_ms(published.revision.id).await?,
+            },
             time_ms_for: problem.limits.time_ms_for.clone(),
             memory_mib: problem.limits.memory_mib,
             languages: problem.languages.clone(),
-            interactive: problem.checking.interactive,
+            interactive: problem.task.is_interactive(),
             scored: problem.scoring != Scoring::PassFail,
             warnings: problem.warnings.clone(),
             statement,

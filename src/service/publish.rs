@@ -24,7 +24,15 @@ pub(super) fn affects(change: &Change) -> bool {
             current: change.after,
         }
         .differ_from(change.before),
-        Kind::Program => change.after.differs_for_programs(change.before),
+        Kind::Program => {
+            let [after, before] = [change.after, change.before].map(|problem| {
+                (
+                    problem.fingerprints(Kind::Program).of_program(None),
+                    &problem.time_limit,
+                )
+            });
+            after != before
+        }
     }
 }
 

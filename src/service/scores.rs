@@ -77,7 +77,7 @@ impl Tally {
             is_solved: row.verdict == Verdict::Accepted
                 && row
                     .score
-                    .zip(problem.best_score())
+                    .zip(problem.stated_max_score())
                     .is_none_or(|(score, best)| score >= best),
             outdated: self.outdated.check(service, row.cohort, row.current).await?,
             user: row.user.clone(),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::db::driver::Column;
 use super::db::sql::{FromRow, Json};
 use super::{Result, StoreError};
-use crate::model::{Difference, Judging, TestResult, Usage, Verdict};
+use crate::model::{Award, Difference, Judging, TestResult, Usage, Verdict};
 
 /// The maps are by the test's index.
 #[derive(Default, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ struct Packed<'a> {
     messages: BTreeMap<usize, Cow<'a, str>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     judge_messages: BTreeMap<usize, Cow<'a, str>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    awards: BTreeMap<usize, Award>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     scores: BTreeMap<usize, f64>,
     /// CPU and wall microseconds, and bytes of memory.
@@ -60,6 +62,7 @@ pub fn pack(judging: &Judging) -> String {
         {
             packed.differences.insert(index, Cow::Borrowed(difference));
         }
+        packed.awards.extend(test.award.map(|award| (index, award)));
         packed.scores.extend(test.score.map(|score| (index, score)));
         packed.usage.extend(
             test.usage
@@ -79,6 +82,7 @@ impl FromRow for Results {
                 compare_us,
                 message: packed.messages.remove(&index).map(Cow::into_owned),
                 judge_message: packed.judge_messages.remove(&index).map(Cow::into_owned),
+                award: packed.awards.remove(&index),
                 score: packed.scores.remove(&index),
                 difference: packed
                     .differences

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::db::driver::{Access, Fetch};
-use super::db::sql::{Json, Sql, json, row, sql};
+use super::db::sql::{Sql, row, sql};
 use super::epoch;
 use super::queue::Priority;
 use super::queue::requeue::requeue;
@@ -19,7 +19,8 @@ row! {
     struct RevisionRow {
         problem: String,
         hash: ContentHash,
-        definition: Json<Arc<Problem>>,
+        version: u64,
+        definition: String,
     }
 }
 
@@ -127,13 +128,16 @@ impl Store {
         let load = async {
             let row: RevisionRow = self
                 .db
-                .one(sql!("SELECT problem, hash, definition FROM revisions WHERE id = ?", id))
+                .one(sql!(
+                    "SELECT problem, hash, version, definition FROM revisions WHERE id = ?",
+                    id
+                ))
                 .await?;
             Ok(Arc::new(Revision {
                 id,
                 hash: row.hash,
                 name: row.problem,
-                problem: row.definition.0,
+                problem: Problem::from_spec(row.version, &row.definition)?.into(),
             }))
         };
         self.revisions.get_or_insert_async(&id, load).await
@@ -171,7 +175,7 @@ impl Store {
         affects: fn(&Change) -> bool,
     ) -> Result<Option<(RevisionId, u64)>> {
         self.put_contents(reading.contents).await?;
-        let definition = json(&reading.problem);
+        let definition = reading.problem.to_spec();
         let hash = ContentHash::of(definition.as_bytes());
         let find = sql!("SELECT id FROM revisions WHERE problem = ? AND hash = ?", name, hash);
 
@@ -204,8 +208,8 @@ impl Store {
             }
         }
         tx.push(sql!(
-            "INSERT INTO revisions (problem, hash, published_at, definition) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            name, hash, Timestamp::now(), definition
+            "INSERT INTO revisions (problem, hash, published_at, version, definition) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            name, hash, Timestamp::now(), crate::problem::spec::VERSION, definition
         ));
         let id: RevisionId = tx.one(find).await?;
         tx.push(sql!(

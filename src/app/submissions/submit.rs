@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
-
 use super::intake::{Admission, Arrival};
 use super::{Result, SubmissionError, Submissions};
 use crate::model::{ContentHash, Kind, Serial, SubmissionId, Timestamp, User, UserName};
@@ -49,10 +47,6 @@ impl Receipt {
     }
 }
 
-fn digest(facts: &impl Serialize) -> ContentHash {
-    ContentHash::of(&serde_json::to_vec(facts).expect("facts are plain data"))
-}
-
 fn key_of_files(name: &UserName, problem: &str, hand_in: &HandIn) -> ContentHash {
     // The stored order of the files follows the tests, which may have changed meanwhile.
     let mut files: Vec<_> = hand_in
@@ -60,7 +54,7 @@ fn key_of_files(name: &UserName, problem: &str, hand_in: &HandIn) -> ContentHash
         .map(|(name, bytes)| (name, ContentHash::of(bytes)))
         .collect();
     files.sort();
-    digest(&(name.folded(), problem, &hand_in.language, files))
+    ContentHash::of_facts(&(name.folded(), problem, &hand_in.language, files))
 }
 
 impl SubmitRequest<'_> {
@@ -71,7 +65,7 @@ impl SubmitRequest<'_> {
             Repeat::Never => None,
             Repeat::ByKey(key) => Some(RequestKey {
                 key: ContentHash::of(&[self.user.name.as_str().as_bytes(), b"\0", key].concat()),
-                request: digest(&(
+                request: ContentHash::of_facts(&(
                     problem,
                     &hand_in.language,
                     &hand_in.names,

@@ -56,14 +56,14 @@ struct ProblemPage<'a> {
 pub async fn problem(app: State, viewer: Viewer, Path(name): Path<String>) -> Result<Html<String>> {
     let revision = app.portal.revision(&viewer, &name).await?;
     let (problem, config) = (app.portal.problem(&viewer, &revision).await?, &app.service.config);
-    let accepts = &revision.problem.accepts;
+    let accepts = revision.problem.task.accepts();
     let is_allowed =
         |name| accepts.contains(&Kind::Program) && problem.languages.as_ref().is_none_or(|names| names.contains(name));
     Ok(page(&ProblemPage {
         viewer,
         statement: statement::to_html(
             problem.statement.as_deref().unwrap_or_default(),
-            revision.problem.statement_is_tex,
+            revision.problem.statement.is_tex,
         ),
         samples: app.portal.samples(&revision).await?,
         takes_answers: accepts.contains(&Kind::Answers),

@@ -9,7 +9,7 @@ use super::{Format, Version, text_of, words_of, yaml};
 use crate::model::{Kind, Verdict};
 use crate::package::error::FolderFault;
 use crate::package::read::Reader;
-use crate::problem::{Problem, Program, Scoring, TimeDerivation};
+use crate::problem::{Problem, Program, Scoring, TimeDerivation, TimeLimit};
 
 const RULES: &str = "submissions/submissions.yaml";
 
@@ -202,14 +202,14 @@ impl Format {
                 overrun,
             });
         }
-        if problem.reference.is_some() || !problem.accepts.contains(&Kind::Program) {
+        if problem.reference.is_some() || !problem.takes(Kind::Program) {
             problem.model_solutions.clear();
         }
-        if problem.limits.time_ms.is_none() && problem.accepts.contains(&Kind::Program) {
+        if problem.time_limit == TimeLimit::Unstated && problem.takes(Kind::Program) {
             if timed.is_empty() {
                 return Err(reader.invalid(super::FILE_NAME, "it states no time limit, and there is no accepted submission to derive one from: add a .timelimit file"));
             }
-            problem.derivation = Some(TimeDerivation {
+            problem.time_limit = TimeLimit::Derived(TimeDerivation {
                 multiplier: self.multiplier,
                 resolution_ms: self.resolution_ms,
                 programs: timed,

@@ -110,7 +110,7 @@ fn legacy_group(reader: &Reader, tree: &Tree, name: &str, has_grader: bool) -> R
     Ok(group)
 }
 
-fn modern_group(reader: &Reader, tree: &Tree, name: &str, problem: &Problem) -> Result<Group, FolderFault> {
+fn modern_group(reader: &Reader, tree: &Tree, name: &str) -> Result<Group, FolderFault> {
     let invalid = |cause: &str| tree.invalid(reader, name, cause);
     let mut group = Group {
         name: name.into(),
@@ -119,7 +119,6 @@ fn modern_group(reader: &Reader, tree: &Tree, name: &str, problem: &Problem) -> 
     };
     if !name.starts_with("secret") {
         return Ok(Group {
-            accept_score: Some(0.0),
             ignores_sample: name.is_empty(),
             ..group
         });
@@ -153,14 +152,6 @@ fn modern_group(reader: &Reader, tree: &Tree, name: &str, problem: &Problem) -> 
         .map(words_of)
         .unwrap_or_default();
     group.stops_at_failure = group.score != ScoreRule::Sum;
-    let tests = problem.tests.iter().filter(|test| group.holds(&test.name)).count();
-    group.accept_score = group.max_score.map(|max| {
-        if group.score == ScoreRule::Sum {
-            max / tests as f64
-        } else {
-            max
-        }
-    });
     Ok(group)
 }
 
@@ -185,7 +176,7 @@ impl Format {
             words_of(tree.inherited(name, &["output_validator_args", "output_validator_flags"])),
         ]
         .concat();
-        if !problem.checking.programs.is_empty() {
+        if !problem.task.compares_tokens() {
             setup.checker_arguments = flags;
         } else if !flags.is_empty() {
             let compare = flags
@@ -223,7 +214,7 @@ impl Format {
                 tree.0.insert(name.into(), (file, keys));
             }
         }
-        if problem.checking.programs.is_empty() && !self.flags.is_empty() {
+        if problem.task.compares_tokens() && !self.flags.is_empty() {
             problem.compare = self
                 .flags
                 .join(" ")
@@ -235,9 +226,7 @@ impl Format {
         }
         for &folder in folders.iter().skip(1) {
             let setup = self.setup(reader, &tree, folder, problem)?;
-            problem
-                .new_test_setups
-                .extend((setup != Setup::default()).then(|| (folder.into(), setup)));
+            reader.folder_setups.insert(folder.into(), setup);
         }
 
         // A package that calls itself 2023-07-draft may still score by the legacy rules.
@@ -257,7 +246,7 @@ impl Format {
             };
             problem.groups = filled
                 .filter(is_group)
-                .map(|name| modern_group(reader, &tree, name, problem))
+                .map(|name| modern_group(reader, &tree, name))
                 .collect::<Result<_, _>>()?;
             for group in &problem.groups {
                 if let Some(needed) = group.requires.iter().find(|&needed| {

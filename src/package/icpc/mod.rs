@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::error::FolderFault;
 use super::read::Reader;
 use crate::model::Kind;
-use crate::problem::{Limits, Problem, Scoring};
+use crate::problem::{Limits, Problem, Scoring, TimeLimit};
 use crate::text::split_last;
 
 pub use examples::{Demand, Example, Expectation};
@@ -149,7 +149,7 @@ fn read_domjudge(reader: &Reader, problem: &mut Problem, stated: Option<f64>) ->
         .collect();
     if let Some(key) = ["special_run", "special_compare"]
         .into_iter()
-        .find(|key| ini.contains_key(key) && problem.checking.programs.is_empty())
+        .find(|key| ini.contains_key(key) && reader.task.checker.programs.is_empty())
     {
         return Err(unsupported(
             reader,
@@ -179,11 +179,13 @@ fn read_domjudge(reader: &Reader, problem: &mut Problem, stated: Option<f64>) ->
             ));
         }
     }
-    problem.limits.time_ms = time.or(problem.limits.time_ms);
+    if let Some(ms) = time {
+        problem.time_limit = TimeLimit::StatedMs(ms);
+    }
     Ok(())
 }
 
-fn read_checkers(reader: &mut Reader, problem: &mut Problem, is_custom: bool) -> Result<(), FolderFault> {
+fn read_checkers(reader: &mut Reader, is_custom: bool) -> Result<(), FolderFault> {
     let mut folder = "output_validator";
     // Some packages keep the one program in a folder of its own inside.
     let children = reader.children(folder);
@@ -191,9 +193,9 @@ fn read_checkers(reader: &mut Reader, problem: &mut Problem, is_custom: bool) ->
         folder = only;
     }
     if !children.is_empty() {
-        problem.checking.programs = vec![reader.program(folder, false)?];
+        reader.task.checker.programs = vec![reader.program(folder, false)?];
     } else if is_custom {
-        problem.checking.programs = reader.programs("output_validators")?;
+        reader.task.checker.programs = reader.programs("output_validators")?;
     }
     Ok(())
 }
@@ -239,9 +241,9 @@ pub fn read_settings(reader: &mut Reader, problem: &mut Problem) -> Result<Forma
     } else if is("interactive") && is("submit-answer") {
         return Err(reader.invalid(FILE_NAME, "an interactive problem cannot take answer files"));
     }
-    read_checkers(reader, problem, is("custom") || version != Version::Legacy)?;
-    problem.checking.interactive = is("interactive");
-    match problem.checking.programs.len() {
+    read_checkers(reader, is("custom") || version != Version::Legacy)?;
+    reader.task.is_interactive = is("interactive");
+    match reader.task.checker.programs.len() {
         0 if is("custom") || is("interactive") => {
             return Err(reader.invalid(FILE_NAME, "it calls for an output validator, and the package has none"));
         }
@@ -267,7 +269,7 @@ pub fn read_settings(reader: &mut Reader, problem: &mut Problem) -> Result<Forma
     }
     problem.title = text_of(&settings.name).unwrap_or(problem.title.clone());
     problem.source = text_of(&settings.source);
-    problem.accepts = vec![if is("submit-answer") {
+    reader.task.accepts = vec![if is("submit-answer") {
         Kind::Answers
     } else {
         Kind::Program
@@ -293,8 +295,8 @@ pub fn read_settings(reader: &mut Reader, problem: &mut Problem) -> Result<Forma
     };
     if version != Version::Plain {
         let whole = |name, value, default| number(name, value, default).map(|number: f64| number.ceil() as u64);
+        problem.time_limit = TimeLimit::Unstated;
         problem.limits = Limits {
-            time_ms: None,
             time_ms_for: BTreeMap::new(),
             memory_mib: whole("memory", limits.memory, 2048.0)?,
             output_mib: whole("output", limits.output, 8.0)?,

@@ -11,7 +11,7 @@ use crate::text::listed;
 
 impl Viewer {
     pub(super) fn sees_input(&self, problem: &Problem, test: &Test) -> bool {
-        self.sees_everything() || test.is_sample() || problem.accepts.contains(&Kind::Answers)
+        self.sees_everything() || test.is_sample() || problem.takes(Kind::Answers)
     }
 
     /// What concerns a submission as a whole. A fault of the judge may quote a checker or a test.
@@ -45,7 +45,7 @@ fn redact_tests(submission: &mut Submission, judged: &Problem, current: &Problem
         if is_open && report.verdict != Verdict::JudgeError {
             continue;
         }
-        let is_checkers = !judged.checking.programs.is_empty();
+        let is_checkers = !judged.task.compares_tokens();
         if !(is_checkers && matches!(report.verdict, Verdict::Accepted | Verdict::WrongAnswer)) {
             report.message = None;
         }

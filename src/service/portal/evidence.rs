@@ -23,7 +23,7 @@ impl Portal {
     /// An interactive problem has dialogues instead, since its tests' files are the interactor's.
     pub async fn samples(&self, revision: &Revision) -> Result<Vec<Sample>> {
         let (problem, mut samples) = (&revision.problem, Vec::new());
-        for &dialogue in problem.dialogues.iter().take(MOST_SAMPLES) {
+        for &dialogue in problem.statement.dialogues.iter().take(MOST_SAMPLES) {
             samples.push(Sample {
                 input: start_of(&self.service.content(dialogue).await?, SHOWN_BYTES),
                 expected: String::new(),
@@ -33,7 +33,7 @@ impl Portal {
         for test in problem
             .tests
             .iter()
-            .filter(|test| test.is_sample() && !problem.checking.interactive)
+            .filter(|test| test.is_sample() && !problem.task.is_interactive())
             .take(MOST_SAMPLES)
         {
             // A statement is worth showing even where the reference cannot run.

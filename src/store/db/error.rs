@@ -27,6 +27,8 @@ pub enum StoreError {
     #[error("stored data is damaged: {0}")]
     Damaged(String),
     #[error(transparent)]
+    Spec(#[from] crate::problem::spec::SpecError),
+    #[error(transparent)]
     Obstacle(#[from] crate::store::Obstacle),
     #[error(transparent)]
     Migration(#[from] sqlx::migrate::MigrateError),

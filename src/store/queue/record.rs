@@ -23,6 +23,7 @@ pub struct Graded {
     revision: RevisionId,
     reason: Reason,
     score: Option<f64>,
+    max_score: Option<f64>,
     message: Option<String>,
     tests: String,
     parts: Option<String>,
@@ -39,6 +40,7 @@ impl Graded {
             revision: job.current,
             reason: job.reason,
             score: judging.score,
+            max_score: judging.max_score,
             tests: pack(&judging),
             parts: (!judging.parts.is_empty()).then(|| json(&judging.parts)),
             message: judging.message,
@@ -116,6 +118,7 @@ impl Store {
                     graded.reason.as_str().into(),
                     graded.verdict.as_str().into(),
                     graded.score.into(),
+                    graded.max_score.into(),
                     now.into(),
                     graded.timings.queued_us.into(),
                     graded.timings.judging_us.into(),
@@ -126,7 +129,7 @@ impl Store {
                 ]
             });
             let insert = sql!(
-                "INSERT INTO judgings (submission, number, problem, revision, reason, verdict, score, judged_at,
+                "INSERT INTO judgings (submission, number, problem, revision, reason, verdict, score, max_score, judged_at,
                                        queued_us, judging_us, worker, message, tests, parts) VALUES"
             );
             tx.push(insert.rows(rows));

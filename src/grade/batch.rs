@@ -1,0 +1,39 @@
+//! Runs a submission on one input, and then judges what it printed.
+
+use std::sync::Arc;
+
+use super::checker::Texts;
+use super::solution::failure;
+use super::{Grader, Result};
+use crate::language::{Built, Invocation};
+use crate::model::TestResult;
+use crate::problem::Test;
+
+impl Grader<'_> {
+    /// `expected` is called only if the run ends well.
+    pub(super) fn run_batch(
+        &self,
+        built: &Built,
+        invocation: Invocation,
+        test: &Test,
+        input: &[u8],
+        expected: impl FnOnce() -> Result<Arc<Vec<u8>>>,
+    ) -> Result<TestResult> {
+        let (report, output) = self.toolbox.run_on(built, input, invocation)?;
+        if let Some(failure) = failure(&report) {
+            return Ok(failure);
+        }
+        let result = self.check(
+            test,
+            Texts {
+                input,
+                expected: &expected()?,
+            },
+            &output,
+        )?;
+        Ok(TestResult {
+            usage: Some((&report).into()),
+            ..result
+        })
+    }
+}
