@@ -1,25 +1,17 @@
 """PostgreSQL beside SQLite, and beside apalis on the same server."""
 
-import random
 import statistics
 from pathlib import Path
 
-from harness import medians, ms, new_judge, probe, report, report_ratio, run
+from harness import databases, medians, ms, new_judge, probe, report, report_ratio, run
 from queues import JOBS, apalis, drain_seconds
 
 
 def measure(scratch: Path, server: str) -> None:
-    names = []
-
-    def database() -> str:
-        names.append(f"bench{random.getrandbits(60)}")
-        run("psql", server, "-c", f"CREATE DATABASE {names[-1]}")
-        return f"{server}?dbname={names[-1]}"
-
     def latency(url: str | None) -> float:
         return statistics.median(run(probe(), "latency", "one", 100, cwd=new_judge(scratch, url)).numbers())
 
-    try:
+    with databases(server) as database:
         one, all_tests, local, peer = medians(
             5,
             lambda: drain_seconds(new_judge(scratch, database()), "one"),
@@ -45,6 +37,3 @@ def measure(scratch: Path, server: str) -> None:
         )
         report("64 workers on 100 ms jobs, share of time busy", f"{busy:.1%}", "", "target 90%", busy >= 0.9)
         report("64 workers on 1 ms jobs, claimed singly", f"{flat_out * 64_000:,.0f}/s")
-    finally:
-        for name in names:
-            run("psql", server, "-c", f"DROP DATABASE {name} WITH (FORCE)")

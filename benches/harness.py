@@ -2,12 +2,15 @@
 
 import json
 import os
+import random
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,8 +50,8 @@ def peak_mib(*command: Word, cwd: Path) -> float:
 
 
 @cache
-def built(name: str, *target: str) -> Path:
-    lines = run("cargo", "build", "--release", "--message-format=json", *target, cwd=ROOT).output.splitlines()
+def built(name: str, *target: str, checkout: Path = ROOT) -> Path:
+    lines = run("cargo", "build", "--release", "--message-format=json", *target, cwd=checkout).output.splitlines()
     messages = (json.loads(line) for line in lines)
     return next(Path(m["executable"]) for m in messages if m.get("executable") and m["target"]["name"] == name)
 
@@ -62,16 +65,36 @@ def probe() -> Path:
 
 
 def new_judge(scratch: Path, database: str | None = None) -> Path:
-    """A fresh judge with the bundled problems, and `one`, which has a single test."""
+    """A fresh judge with hdu2612, and `one`, which has a single test."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     run(judged(), "init", folder)
     if database:
         (folder / "config.toml").write_text(f'database = "{database}"\n')
+    # The other bundled problems would be checked in the middle of a measurement.
+    for name in ("coins", "tour"):
+        shutil.rmtree(folder / "problems" / name)
     (folder / "problems/one").mkdir()
     (folder / "problems/one/problem.toml").write_text('reference = "hdu2612"\naccepts = ["answers"]\n')
     run(judged(), "test", "add", "one", "problems/hdu2612/data/sample/01.in", cwd=folder)
-    run(judged(), "problem", "list", cwd=folder)
+    run(judged(), "problem", "publish", "hdu2612", cwd=folder)
     return folder
+
+
+@contextmanager
+def databases(server: str) -> Iterator[Callable[[], str]]:
+    """Gives a function that makes a database and returns its URL. They are all dropped at the end."""
+    names = []
+
+    def database() -> str:
+        names.append(f"bench{random.getrandbits(60)}")
+        run("psql", server, "-c", f"CREATE DATABASE {names[-1]}")
+        return f"{server}?dbname={names[-1]}"
+
+    try:
+        yield database
+    finally:
+        for name in names:
+            run("psql", server, "-c", f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:

@@ -13,8 +13,17 @@ import programs
 import queues
 import scale
 import solver
+import upgrade
 import web
 from harness import ROOT
+
+REQUIRED_OPTIONS = (
+    ("solver", "write-up"),
+    ("cluster", "postgres"),
+    ("packages", "packages"),
+    ("upgrade", "previous"),
+    ("upgrade", "postgres"),
+)
 
 
 def main() -> None:
@@ -23,6 +32,7 @@ def main() -> None:
     parser.add_argument("--write-up", type=Path, help="the HDU 2612 write-up whose C++ is the solver's baseline")
     parser.add_argument("--postgres", metavar="URL", help="a server on which databases may be created")
     parser.add_argument("--packages", type=Path, nargs="+", metavar="DIR", help="real problem packages to check")
+    parser.add_argument("--previous", type=Path, metavar="DIR", help="a checkout of the release to upgrade from")
     parser.add_argument("--seed", type=int, default=random.randrange(10**9))
     options = parser.parse_args()
     parts: dict[str, Callable[[Path], None]] = {
@@ -34,11 +44,12 @@ def main() -> None:
         "cluster": lambda scratch: cluster.measure(scratch, options.postgres),
         "packages": lambda scratch: packages.measure(scratch, options.packages),
         "scale": lambda scratch: scale.measure(scratch, options.seed),
+        "upgrade": lambda scratch: upgrade.measure(scratch, options.previous, options.postgres, options.seed),
     }
     chosen = options.parts or list(parts)
     if unknown := set(chosen) - set(parts):
         parser.error(f"there is no benchmark {unknown.pop()}; choose from {', '.join(parts)}")
-    for part, option in (("solver", "write-up"), ("cluster", "postgres"), ("packages", "packages")):
+    for part, option in REQUIRED_OPTIONS:
         if part in chosen and not getattr(options, option.replace("-", "_")):
             parser.error(f"the benchmark {part} needs --{option}")
     print(f"seed {options.seed}")

@@ -45,7 +45,7 @@ def many_problems(scratch: Path) -> None:
     for judge, count in ((small, 20), (large, 200)):
         for number in range(count):
             shutil.copytree(judge / "problems/hdu2612", judge / f"problems/copy{number}")
-        report(f"publish {count} problems", ms(timer(judge, "problem", "list")()))
+        report(f"publish {count} problems", ms(timer(judge, "worker", "--drain")()))
     for line in ("problem list", "list", "submit copy7 problems/hdu2612/submissions/accepted/answers"):
         times = medians(11, *(timer(judge, *line.split()) for judge in (small, large)))
         report_growth(f"{line.split(' copy')[0]}: 200 problems, against 20", times[0], times[1], None)

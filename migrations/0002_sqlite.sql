@@ -6,6 +6,14 @@ DROP INDEX submissions_by_user;
 ALTER TABLE submissions DROP COLUMN user_name;
 CREATE INDEX submissions_by_user ON submissions (user_id, serial);
 
+INSERT INTO test_history
+SELECT r.problem, t.value ->> 'name', t.value ->> 'input', min(r.id)
+FROM revisions r JOIN json_each(r.definition, '$.tests') t GROUP BY 1, 2, 3;
+
+-- Format 1 knew of one folder on SQLite. It is taken to be where the default settings have it.
+UPDATE folders SET place = '../problems';
+UPDATE problems SET published_from = '../problems';
+
 -- The views are for people with `sqlite3`. judged does not read them.
 
 CREATE VIEW verdicts AS
@@ -15,3 +23,15 @@ SELECT s.id, s.problem, u.name AS user_name, s.kind, s.language, j.verdict, j.sc
 FROM submissions s
 JOIN users u ON u.id = s.user_id
 LEFT JOIN judgings j ON j.submission = s.serial AND j.latest = 1;
+
+DROP VIEW tests;
+CREATE VIEW tests AS
+SELECT r.id AS revision, r.problem, t.key AS position, t.value ->> 'name' AS name,
+       t.value ->> 'input' AS input, coalesce(x.output, t.value ->> 'answer') AS expected,
+       x.run_us AS reference_us
+FROM revisions r
+JOIN json_each(r.definition, '$.tests') t
+LEFT JOIN reference_runs x ON x.input = t.value ->> 'input'
+    AND x.reference = coalesce(r.definition ->> '$.reference.program.digest',
+            (r.definition ->> '$.reference.built_in.name') || '@' || (r.definition ->> '$.reference.built_in.version'))
+        || coalesce(t.value ->> '$.setup.arguments', '');

@@ -68,4 +68,72 @@ ALTER TABLE revisions ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
 -- For a scored problem, the most that the submission could have scored. Format 1 did not record it.
 ALTER TABLE judgings ADD COLUMN max_score REAL;
 
+-- What the check of a revision found odd, as JSON. It is null for those of format 1, which were never checked.
+ALTER TABLE revisions ADD COLUMN check_warnings TEXT;
+
+-- Each test that has ever been in force, and the first revision that had it.
+CREATE TABLE test_history (
+    problem TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    input   TEXT NOT NULL,
+    since   INTEGER NOT NULL REFERENCES revisions,
+    PRIMARY KEY (problem, name, input)
+) STRICT, WITHOUT ROWID;
+
+-- The problem's newest revision when the submission came. Answer files are held to the tests of that
+-- one and of all before it. Format 1 did not keep their spare files, so its submissions are not.
+ALTER TABLE submissions ADD COLUMN history_until INTEGER NOT NULL DEFAULT 0;
+-- JSON, or empty: the index and path of each file that was named for no test, and may answer a later one.
+ALTER TABLE submissions ADD COLUMN spare_files TEXT NOT NULL DEFAULT '';
+
+-- Each copy of a problem's folder, as it was last read.
+ALTER TABLE folders RENAME TO old_folders;
+CREATE TABLE folders (
+    problem     TEXT NOT NULL,
+    place       TEXT NOT NULL, -- host:path on PostgreSQL, and the path from the database's folder on SQLite
+    stamp       TEXT NOT NULL, -- tells whether the folder has changed since
+    reading     TEXT, -- the hash of the problem that it held, unless it could not be read
+    base        INTEGER REFERENCES revisions, -- the revision that it matched before it changed, unless it is out of date
+    fault       TEXT, -- why it could not be read, or failed its check
+    file_stamps BLOB NOT NULL, -- tells which files need no second reading
+    PRIMARY KEY (problem, place)
+) STRICT;
+INSERT INTO folders (problem, place, stamp, reading, file_stamps)
+SELECT problem, place, '', reading, file_stamps FROM old_folders;
+DROP TABLE old_folders;
+
+-- A folder's problem that waits for its check. It becomes a revision only if it passes.
+CREATE TABLE candidates (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    problem    TEXT NOT NULL,
+    place      TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    version    INTEGER NOT NULL,
+    definition TEXT NOT NULL,
+    UNIQUE (problem, place)
+) STRICT;
+
+-- A row for each job that is owed. Recording its result deletes it.
+ALTER TABLE queue RENAME TO old_queue;
+DROP INDEX queue_waiting;
+DROP INDEX queue_held;
+CREATE TABLE queue (
+    job         INTEGER PRIMARY KEY, -- the kind in the top byte, then its subject: 0 a submission to judge, 1 a candidate to check
+    number      INTEGER NOT NULL, -- of the judging to be made
+    reason      TEXT NOT NULL,
+    lane        INTEGER NOT NULL, -- 0 small answers, 1 large answers, 2 programs, 3 retried after a crash, 4 checks
+    needs       TEXT NOT NULL DEFAULT '', -- a language that its worker must have
+    priority    INTEGER NOT NULL, -- the lowest goes first
+    turn        INTEGER NOT NULL, -- then this, which takes users in rotation
+    enqueued_at INTEGER NOT NULL,
+    attempts    INTEGER NOT NULL DEFAULT 0,
+    token       INTEGER, -- the claim that holds it
+    held_until  INTEGER  -- the end of that claim's lease, or of a pause after a fault, in milliseconds
+) STRICT;
+INSERT INTO queue
+SELECT submission, number, reason, lane, needs, priority, turn, enqueued_at, attempts, token, held_until FROM old_queue;
+DROP TABLE old_queue;
+CREATE INDEX queue_waiting ON queue (lane, priority, turn, job) WHERE held_until IS NULL;
+CREATE INDEX queue_held ON queue (token, job) WHERE held_until IS NOT NULL;
+
 DROP VIEW verdicts;

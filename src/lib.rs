@@ -24,8 +24,6 @@ pub mod api;
 
 pub mod app;
 
-pub mod service;
-
 pub mod worker;
 
 pub mod http;

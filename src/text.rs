@@ -154,7 +154,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The start of any bytes as short, printable text.
 pub fn excerpt(bytes: &[u8]) -> String {
-    start_of(bytes, 40)
+    shortened(bytes, 40)
 }
 
 /// What a program said, as one printable line of bounded length.
@@ -165,10 +165,10 @@ pub fn sentence(bytes: &[u8]) -> String {
         .take(1000)
         .map(|&byte| if byte.is_ascii_whitespace() { b' ' } else { byte })
         .collect();
-    start_of(&flat, 400)
+    shortened(&flat, 400)
 }
 
-fn start_of(bytes: &[u8], longest: usize) -> String {
+fn shortened(bytes: &[u8], longest: usize) -> String {
     let mut end = bytes.len().min(longest);
     // Step back to the start of a UTF-8 character.
     while end < bytes.len() && end > longest - 3 && bytes[end] & 0xC0 == 0x80 {
@@ -212,6 +212,20 @@ pub fn rounded(score: f64) -> f64 {
 
 pub fn score(score: Option<f64>) -> String {
     score.map(|score| rounded(score).to_string()).unwrap_or_default()
+}
+
+/// `31 of 100`, or `31` where the most is not known.
+pub fn score_of(points: Option<f64>, most: Option<f64>) -> String {
+    match points.and(most) {
+        Some(_) => format!("{} of {}", score(points), score(most)),
+        None => score(points),
+    }
+}
+
+/// The first `most` bytes as text, with a mark if there are more.
+pub fn start_of(bytes: &[u8], most: usize) -> String {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(most)]);
+    start.into_owned() + if bytes.len() > most { "…" } else { "" }
 }
 
 /// `1 test`, `2 tests`.

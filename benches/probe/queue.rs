@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use judged::app::App;
+use judged::app::catalog::InForce;
+use judged::app::judging::GradingContext;
 use judged::app::submissions::{Repeat, SubmitRequest};
 use judged::config::Config;
-use judged::model::{Judging, Serial, SubmissionId, Timestamp, Timings, User, Verdict};
-use judged::problem::Revision;
-use judged::service::Service;
+use judged::model::{Judging, PublishReason, Serial, SubmissionId, Timestamp, Timings, User, Verdict};
 use judged::store::{ClaimRequest, Graded, Lane, NewSubmission, Outcome, Store, WorkerRow};
 use judged::upload::HandIn;
 use judged::worker;
@@ -18,34 +19,28 @@ const STUDENTS: usize = 1000;
 
 /// Makes submissions with a file for each test. No two have the same contents, and one in five is wrong.
 struct Class {
-    service: Arc<Service>,
-    revision: Arc<Revision>,
+    app: Arc<App>,
+    problem: InForce,
     students: Vec<User>,
     right: HandIn,
 }
 
 impl Class {
     async fn open(problem: &str) -> Result<Self> {
-        let service = Service::open(Config::load(None)?).await?;
-        let revision = service.problem(problem).await?.revision;
-        let mut intake = service.app.submissions.intake();
+        let app = App::open(Config::load(None)?).await?;
+        let problem = app.catalog.settle(problem, PublishReason::Noticed).await?.usable()?;
+        let revision = &problem.revision;
+        let mut intake = app.submissions.intake();
         for test in &revision.problem.tests {
-            let (_, data) = service.test_data(&revision, &test.name).await?;
-            intake.add_bytes(&data.expected, &format!("{}.out", test.name))?;
+            let expected = app.judge.expected(&GradingContext::of(revision), test).await?;
+            intake.add_bytes(&expected, &format!("{}.out", test.name))?;
         }
-        let right = service
-            .app
-            .submissions
-            .hand_in(intake, &revision, &Default::default())?;
+        let right = app.submissions.hand_in(intake, revision, &Default::default())?;
         let names = (0..STUDENTS).map(|number| Ok(format!("student{number}").parse()?));
-        let students = service
-            .app
-            .accounts
-            .find_or_add(&names.collect::<Result<Vec<_>>>()?)
-            .await?;
+        let students = app.accounts.find_or_add(&names.collect::<Result<Vec<_>>>()?).await?;
         Ok(Self {
-            service,
-            revision,
+            app,
+            problem,
             students,
             right,
         })
@@ -57,7 +52,7 @@ impl Class {
             .map(|bit| if number >> bit & 1 == 0 { b' ' } else { b'\n' })
             .collect();
         ending.extend(number.is_multiple_of(5).then_some(b'7'));
-        hand_in.layout[self.revision.problem.tests.len() - 1].1 += ending.len();
+        hand_in.layout[self.problem.revision.problem.tests.len() - 1].1 += ending.len();
         hand_in.contents.extend(ending);
         hand_in
     }
@@ -65,13 +60,13 @@ impl Class {
     async fn submit(&self, number: usize) -> Result {
         let request = SubmitRequest {
             user: &self.students[number % STUDENTS],
-            revision: &self.revision,
+            problem: &self.problem,
             hand_in: self.hand_in(number),
             received_at: Timestamp::now(),
             repeat: Repeat::Never,
             is_limited: false,
         };
-        self.service.app.submissions.submit(request).await?;
+        self.app.submissions.submit(request).await?;
         Ok(())
     }
 
@@ -79,8 +74,9 @@ impl Class {
     fn single_job(&self, number: usize) -> NewSubmission {
         NewSubmission {
             id: SubmissionId::fresh(),
-            problem: self.revision.name.clone(),
-            revision: self.revision.id,
+            problem: self.problem.revision.name.clone(),
+            revision: self.problem.revision.id,
+            history_until: self.problem.revision.id,
             user: self.students[number % STUDENTS].id,
             hand_in: self.hand_in(number),
             submitted_at: Timestamp::now(),
@@ -96,7 +92,7 @@ pub async fn fill(problem: &str, count: usize) -> Result {
         let batch = (first..count.min(first + 5000)).map(|number| class.submit(number));
         futures_util::future::try_join_all(batch).await?;
     }
-    class.service.store.close().await;
+    class.app.store().close().await;
     Ok(())
 }
 
@@ -104,11 +100,11 @@ pub async fn fill(problem: &str, count: usize) -> Result {
 pub async fn latency(problem: &str, count: usize) -> Result {
     let class = Class::open(problem).await?;
     tokio::spawn(worker::run(
-        class.service.clone(),
+        class.app.clone(),
         worker::Options::default(),
         Default::default(),
     ));
-    let mut recorded = class.service.store.recorded();
+    let mut recorded = class.app.store().recorded();
     for number in 0..count {
         tokio::time::sleep(Duration::from_millis(15 + number as u64 % 11)).await;
         let started = Instant::now();
@@ -179,11 +175,11 @@ pub async fn busy(problem: &str, workers: usize, job_ms: u64) -> Result {
     let class = Class::open(problem).await?;
     let count = (workers * 31_000 / job_ms as usize).min(300_000);
     class
-        .service
-        .store
+        .app
+        .store()
         .enqueue((0..count).map(|number| class.single_job(number)).collect())
         .await?;
-    let stores = futures_util::future::try_join_all((0..workers).map(|_| Store::open(&class.service.config))).await?;
+    let stores = futures_util::future::try_join_all((0..workers).map(|_| Store::open(&class.app.config))).await?;
     let (started, job) = (Instant::now(), Duration::from_millis(job_ms));
     let start = |(number, store)| {
         tokio::spawn(wait_on_jobs(

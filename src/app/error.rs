@@ -105,3 +105,14 @@ impl Classified for Refusal {
         }
     }
 }
+
+/// The cache folder cannot be written to, or read back.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write to the cache folder: {0}")]
+pub struct CacheError(#[from] pub std::io::Error);
+
+impl Classified for CacheError {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::Judge
+    }
+}

@@ -1,38 +1,76 @@
 //! The use cases, shared by every interface. Each folder has one struct, with its own error.
 
 pub mod accounts;
-pub(crate) mod batch;
-pub(crate) mod epoch;
+pub mod authoring;
+mod batch;
+pub mod catalog;
+mod epoch;
 mod error;
+pub mod export;
+pub mod judging;
+pub mod operations;
 pub mod policy;
+pub mod standings;
 pub mod submissions;
 
 use std::sync::Arc;
 
 use crate::config::Config;
-use crate::store::Store;
+use crate::store::{Store, StoreError};
 use accounts::Accounts;
+use authoring::Authoring;
+use catalog::Catalog;
 use epoch::EpochWatch;
+use judging::Judge;
+use operations::Operations;
+use standings::Standings;
 use submissions::Submissions;
 
 pub use batch::BatchError;
-pub use error::{Classified, ErrorKind, Usage};
+pub use error::{CacheError, Classified, ErrorKind, Usage};
 
 pub struct App {
     pub config: Arc<Config>,
     pub accounts: Accounts,
+    pub authoring: Authoring,
+    pub catalog: Arc<Catalog>,
+    pub judge: Arc<Judge>,
+    pub operations: Operations,
+    pub standings: Standings,
     pub submissions: Submissions,
-    pub(crate) epoch: Arc<EpochWatch>,
+    store: Arc<Store>,
 }
 
 impl App {
-    pub fn new(config: &Arc<Config>, store: &Arc<Store>) -> Self {
-        let epoch = Arc::new(EpochWatch::new(store));
-        Self {
-            config: config.clone(),
-            accounts: Accounts::new(store, &epoch),
-            submissions: Submissions::new(config, store),
-            epoch,
-        }
+    pub async fn open(config: Config) -> Result<Arc<Self>, StoreError> {
+        let config = Arc::new(config);
+        let store = Arc::new(Store::open(&config).await?);
+        let epoch = Arc::new(EpochWatch::new(&store));
+        let judge = Arc::new(Judge::new(&config, &store));
+        let catalog = Arc::new(Catalog::new(&config, &store, &judge, &epoch));
+        Ok(Arc::new(Self {
+            accounts: Accounts::new(&store, &epoch),
+            authoring: Authoring::new(&config, &store, &judge, &catalog),
+            operations: Operations::new(&config, &store, &judge, &catalog),
+            standings: Standings::new(&config, &store, &judge),
+            submissions: Submissions::new(&config, &store, &judge, &catalog),
+            config,
+            catalog,
+            judge,
+            store,
+        }))
+    }
+
+    /// For the worker, which works the queue itself.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+}
+
+/// Runs work that blocks or computes for long without holding up other tasks.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(value) => value,
+        Err(error) => std::panic::resume_unwind(error.into_panic()),
     }
 }

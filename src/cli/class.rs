@@ -9,10 +9,9 @@ use futures_util::future::join_all;
 use super::output::{self, Output};
 use super::{Exit, Failure, Outcome, reports, status, usage};
 use crate::app::App;
-use crate::app::submissions::{Receipt, Repeat, SubmitRequest};
+use crate::app::catalog::InForce;
+use crate::app::submissions::{Detail, Receipt, Repeat, SubmitRequest};
 use crate::model::{Serial, Timestamp, UserName};
-use crate::problem::Revision;
-use crate::service::{Detail, Service};
 use crate::text::counted;
 use crate::upload::{ClassEntry, HandIn, HandInOptions, class_entries};
 
@@ -21,7 +20,7 @@ const COMMIT_BYTES: usize = 8 << 20;
 
 struct Class<'a> {
     app: &'a App,
-    revision: &'a Revision,
+    problem: &'a InForce,
     options: HandInOptions,
     received_at: Timestamp,
     /// The first entry of each user, by their folded name.
@@ -39,7 +38,10 @@ impl<'a> Class<'a> {
         let mut intake = self.app.submissions.intake();
         entry.read_into(&mut intake)?;
         self.options.own_name = entry.name.clone();
-        let hand_in = self.app.submissions.hand_in(intake, self.revision, &self.options)?;
+        let hand_in = self
+            .app
+            .submissions
+            .hand_in(intake, &self.problem.revision, &self.options)?;
         for warning in &hand_in.warnings {
             output::warning(format_args!("{}: {warning}", entry.name));
         }
@@ -60,7 +62,11 @@ impl<'a> Class<'a> {
         self.pending_bytes = 0;
         let total = pending.len();
         // Those that went in before are sifted out first, so that a name which has since been changed stays unused.
-        let pending = self.app.submissions.not_yet_submitted(self.revision, pending).await?;
+        let pending = self
+            .app
+            .submissions
+            .not_yet_submitted(&self.problem.revision, pending)
+            .await?;
         self.unchanged += total - pending.len();
         let names: Vec<_> = pending.iter().map(|(name, _)| name.clone()).collect();
         let users = self.app.accounts.find_or_add(&names).await?;
@@ -69,7 +75,7 @@ impl<'a> Class<'a> {
             .zip(&users)
             .map(|((name, hand_in), user)| SubmitRequest {
                 user,
-                revision: self.revision,
+                problem: self.problem,
                 hand_in,
                 received_at: self.received_at,
                 repeat: Repeat::ByFiles(name),
@@ -110,8 +116,8 @@ impl<'a> Class<'a> {
 }
 
 pub async fn submit_each(
-    service: &Arc<Service>,
-    revision: &Revision,
+    app: &Arc<App>,
+    problem: &InForce,
     folder: &Path,
     options: HandInOptions,
     wait: bool,
@@ -122,8 +128,8 @@ pub async fn submit_each(
         return Err(usage(format!("{} holds no hand-ins", folder.display())));
     }
     let mut class = Class {
-        app: &service.app,
-        revision,
+        app,
+        problem,
         options,
         received_at: Timestamp::now(),
         entries_by_user: HashMap::new(),
@@ -157,16 +163,22 @@ pub async fn submit_each(
 
     let mut exit = class.exit();
     if !wait {
-        status::note_if_no_worker(service).await?;
-    } else if let Some(cut_short) = status::wait(service, class.enqueued.clone()).await? {
+        status::note_if_no_worker(app).await?;
+    } else if let Some(cut_short) = status::wait(app, class.enqueued.clone()).await? {
         exit = cut_short;
     }
-    let submissions = service
-        .submissions_with(class.enqueued, out.json.then_some(Detail::Tests))
-        .await?;
+    let submissions = app.submissions.summaries(class.enqueued.clone()).await?;
     if wait {
         exit = submissions.iter().map(status::exit_for).fold(exit, Exit::max);
     }
-    out.report(&submissions[..], reports::submission_table)?;
+    if !out.json {
+        reports::submission_table(out, &submissions)?;
+        return Ok(exit);
+    }
+    let mut details = Vec::new();
+    for serial in class.enqueued {
+        details.push(app.submissions.report(serial, Detail::Tests).await?);
+    }
+    out.report(&details, |_, _| Ok(()))?;
     Ok(exit)
 }

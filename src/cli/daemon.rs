@@ -15,8 +15,8 @@ use super::args::{Daemon, Worker};
 use super::output::Output;
 use super::table::{Cell, table};
 use super::{Exit, Outcome, format, usage};
+use crate::app::App;
 use crate::config::{Config, Database, LogFormat, LogLevel};
-use crate::service::Service;
 use crate::text::printable;
 use crate::worker;
 
@@ -86,9 +86,9 @@ pub fn stop_on_signal() -> io::Result<CancellationToken> {
     Ok(stop)
 }
 
-pub async fn worker(service: &Arc<Service>, args: &Worker) -> Outcome {
+pub async fn worker(app: &Arc<App>, args: &Worker) -> Outcome {
     worker::run(
-        service.clone(),
+        app.clone(),
         worker::Options {
             drain: args.drain,
             watch: true,
@@ -99,28 +99,25 @@ pub async fn worker(service: &Arc<Service>, args: &Worker) -> Outcome {
     Ok(Exit::Done)
 }
 
-pub async fn copy_to(service: &Service, url: String, out: &mut Output) -> Outcome {
+pub async fn copy_to(app: &App, url: String, out: &mut Output) -> Outcome {
     let target = Database::try_from(url).map_err(|error| usage(error.to_string()))?;
-    out.report(
-        &service.store.copy_to(&target, &service.config.problems).await?,
-        |out, tables| {
-            table(
-                out,
-                ["TABLE", "ROWS"],
-                tables
-                    .iter()
-                    .map(|copied| [(&copied.table).into(), Cell::number(copied.rows)]),
-            )?;
-            out.line(format_args!(
-                "\ncopied and verified. Next: set `database` to {}",
-                printable(&target.to_string())
-            ))
-        },
-    )?;
+    out.report(&app.operations.copy_to(&target).await?, |out, tables| {
+        table(
+            out,
+            ["TABLE", "ROWS"],
+            tables
+                .iter()
+                .map(|copied| [(&copied.table).into(), Cell::number(copied.rows)]),
+        )?;
+        out.line(format_args!(
+            "\ncopied and verified. Next: set `database` to {}",
+            printable(&target.to_string())
+        ))
+    })?;
     Ok(Exit::Done)
 }
 
-pub async fn backup(service: &Service, file: &Path, out: &mut Output) -> Outcome {
+pub async fn backup(app: &App, file: &Path, out: &mut Output) -> Outcome {
     let name = file.display().to_string();
     if file.symlink_metadata().is_ok() {
         return Err(usage(format!("{name} exists, and a backup overwrites nothing")));
@@ -130,7 +127,7 @@ pub async fn backup(service: &Service, file: &Path, out: &mut Output) -> Outcome
     {
         return Err(usage(format!("cannot write {name}: its folder does not exist")));
     }
-    service.store.backup(file).await?;
+    app.operations.backup(file).await?;
     let bytes = file.metadata()?.len();
     let report = serde_json::json!({ "file": name, "bytes": bytes });
     out.report(&report, |out, _| {

@@ -3,7 +3,8 @@
 use anstyle::{AnsiColor, Style};
 
 use super::table::Cell;
-use crate::model::{State, Submission, Verdict};
+use crate::api::SubmissionSummary;
+use crate::model::{State, Verdict};
 pub use crate::text::{bytes, duration, score};
 
 pub fn duration_cell(micros: Option<u64>) -> Cell {
@@ -21,21 +22,27 @@ pub fn verdict_style(verdict: Verdict) -> Style {
 }
 
 pub fn verdict(verdict: Verdict) -> Cell {
-    verdict_noting(verdict, false)
+    mark(verdict, false, None)
 }
 
-pub fn verdict_noting(verdict: Verdict, outdated: bool) -> Cell {
-    Cell::styled(
-        format!("{verdict}{}", if outdated { " (outdated)" } else { "" }),
-        verdict_style(verdict),
-    )
+/// An accepted submission that has less than the full score is called partial.
+pub fn mark(verdict: Verdict, is_partial: bool, remark: Option<&str>) -> Cell {
+    let (word, style) = match is_partial {
+        true => ("partial", AnsiColor::Yellow.on_default()),
+        false => (verdict.as_str(), verdict_style(verdict)),
+    };
+    Cell::styled(remark.map_or(word.into(), |remark| format!("{word} ({remark})")), style)
+}
+
+pub fn outdated(is_outdated: bool) -> Option<&'static str> {
+    is_outdated.then_some("outdated")
 }
 
 /// A submission's verdict, or its state while it has none.
-pub fn standing(submission: &Submission) -> Cell {
+pub fn standing(submission: &SubmissionSummary) -> Cell {
     match (submission.verdict, submission.state) {
         (None, state) => state.as_str().into(),
-        (Some(verdict), State::Done) => verdict_noting(verdict, submission.outdated),
-        (Some(verdict), state) => Cell::styled(format!("{verdict} (rejudge {state})"), verdict_style(verdict)),
+        (Some(verdict), State::Done) => mark(verdict, submission.partial, outdated(submission.outdated)),
+        (Some(verdict), state) => mark(verdict, submission.partial, Some(&format!("rejudge {state}"))),
     }
 }

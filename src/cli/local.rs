@@ -9,11 +9,12 @@ use serde_json::json;
 
 use super::args::{Cli, Solve};
 use super::output::Output;
-use super::{Exit, Outcome};
-use crate::config::Config;
+use super::{Exit, Failure, Outcome};
+use crate::app::App;
+use crate::app::authoring::AuthoringError;
+use crate::config::{Config, ConfigError};
 use crate::package::{FolderFault, Manifest, bundled, problem_names};
 use crate::reference::{self, InputError, Reference};
-use crate::service::{Error, Service};
 use crate::text::{decoded, printable};
 use crate::upload::FilesError;
 
@@ -39,33 +40,48 @@ pub fn init(folder: &Path, out: &mut Output) -> Outcome {
     Ok(Exit::Done)
 }
 
-/// The built-in solver that a problem's manifest names, which also works with no folder at all.
-fn built_in(config: &Config, typed: &str) -> Option<&'static dyn Reference> {
-    let names = problem_names(&config.problems).unwrap_or_default();
-    match names.iter().find(|name| name.eq_ignore_ascii_case(typed)) {
-        Some(name) => Manifest::read(&config.problems.join(name)).ok()?.built_in(),
+/// The built-in solver that a problem's manifest names, which also works with no site at all.
+fn built_in(config: &Result<Config, ConfigError>, typed: &str) -> Option<&'static dyn Reference> {
+    let folder = match config {
+        Ok(config) => {
+            let names = problem_names(&config.problems).unwrap_or_default();
+            names
+                .iter()
+                .find(|name| name.eq_ignore_ascii_case(typed))
+                .map(|name| config.problems.join(name))
+        }
+        Err(ConfigError::NoSite) => None,
+        Err(_) => return None,
+    };
+    match folder {
+        Some(folder) => Manifest::read(&folder).ok()?.built_in(),
         None => reference::built_in(&typed.to_lowercase()),
     }
 }
 
 /// Any other problem's reference is a program, and takes the database and the sandbox.
-pub async fn solve_by_program(service: &Service, args: Solve, out: &mut Output) -> Outcome {
-    let revision = super::problem::in_force(service, &args.problem).await?.revision;
+pub async fn solve_by_program(app: &App, args: Solve, out: &mut Output) -> Outcome {
+    let problem = super::folders::overview(app, &args.problem).await?;
     if args.explain {
-        return Err(Error::Lacks {
-            problem: revision.name.clone(),
+        return Err(AuthoringError::Lacks {
+            problem: problem.name,
             lacks: "built-in solver, so there is nothing to draw",
         }
         .into());
     }
-    let mut intake = service.test_intake();
+    let mut intake = app.authoring.intake();
     super::submit::gather(&mut intake, &[args.file.unwrap_or("-".into())])?;
     let input = intake
         .files
         .pop()
         .filter(|_| intake.files.is_empty())
         .ok_or_else(|| super::usage("solve takes one input"))?;
-    show_output(&service.solve(&revision, input).await?, out)
+    show_output(
+        &app.authoring
+            .solve(&problem.name, &problem.shown()?.context, input)
+            .await?,
+        out,
+    )
 }
 
 fn show_output(output: &[u8], out: &mut Output) -> Outcome {
@@ -76,7 +92,7 @@ fn show_output(output: &[u8], out: &mut Output) -> Outcome {
 }
 
 /// Nothing, if the problem has no built-in solver.
-pub fn solve(config: &Config, args: &Solve, out: &mut Output) -> Option<Outcome> {
+pub fn solve(config: &Result<Config, ConfigError>, args: &Solve, out: &mut Output) -> Option<Outcome> {
     built_in(config, &args.problem).map(|solver| solve_with(solver, args, out))
 }
 
@@ -84,7 +100,7 @@ fn solve_with(solver: &dyn Reference, args: &Solve, out: &mut Output) -> Outcome
     let file = args.file.as_deref().filter(|file| *file != Path::new("-"));
     let name = file.map_or("standard input".into(), |file| file.display().to_string());
     let failed = |error| match error {
-        InputError::Unreadable(source) => Error::from(FilesError::Unreadable {
+        InputError::Unreadable(source) => Failure::from(FilesError::Unreadable {
             name: name.clone(),
             source,
         }),

@@ -1,8 +1,9 @@
-//! The command line: parses a request, calls the service, and shows the result.
+//! The command line: parses a request, calls a use case, and shows the result.
 
 mod args;
 mod class;
 mod daemon;
+mod folders;
 mod format;
 mod local;
 mod output;
@@ -22,9 +23,8 @@ use std::sync::Arc;
 
 use clap::Parser;
 
-use crate::app::{Classified, ErrorKind, Usage};
+use crate::app::{App, Classified, ErrorKind, Usage};
 use crate::config::Config;
-use crate::service::Service;
 use args::{Cli, Command, LocalCommand, Serve, StoreCommand, Worker};
 use output::Output;
 
@@ -92,12 +92,13 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
         Command::Local(LocalCommand::Init { dir }) => local::init(&dir, out),
         Command::Local(LocalCommand::Completions { shell }) => local::completions(shell, out),
         Command::Store(command) => {
-            let mut config = config()?;
+            let config = config();
             if let StoreCommand::Solve(args) = &command
                 && let Some(outcome) = local::solve(&config, args, out)
             {
                 return outcome;
             }
+            let mut config = config?;
             let mut runtime = tokio::runtime::Builder::new_current_thread();
             let mut _log = None;
             if let StoreCommand::Worker(Worker { daemon, .. }) | StoreCommand::Serve(Serve { daemon, .. }) = &command {
@@ -107,11 +108,11 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
                 daemon::log_warnings();
             }
             runtime.enable_all().build()?.block_on(async {
-                let service = Service::open(config).await?;
-                let outcome = dispatch(command, &service, out).await;
+                let app = App::open(config).await?;
+                let outcome = dispatch(command, &app, out).await;
                 // The reader need not wait for the database to close.
                 let flushed = out.finish();
-                service.store.close().await;
+                app.operations.close().await;
                 flushed?;
                 outcome
             })
@@ -119,23 +120,23 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
     }
 }
 
-async fn dispatch(command: StoreCommand, service: &Arc<Service>, out: &mut Output) -> Outcome {
+async fn dispatch(command: StoreCommand, app: &Arc<App>, out: &mut Output) -> Outcome {
     match command {
-        StoreCommand::Submit(args) => submit::run(service, args, out).await,
-        StoreCommand::Status(args) => status::run(service, args, out).await,
-        StoreCommand::List(args) => reports::list(service, args, out).await,
-        StoreCommand::Scores(args) => reports::scores(service, args, out).await,
-        StoreCommand::Queue => reports::queue(service, out).await,
-        StoreCommand::Rejudge(args) => submit::rejudge(service, args, out).await,
-        StoreCommand::Test(command) => test::run(service, command, out).await,
-        StoreCommand::Problem(command) => problem::run(service, command, out).await,
-        StoreCommand::Worker(args) => daemon::worker(service, &args).await,
-        StoreCommand::Counterexample(args) => setter::counterexample(service, args, out).await,
-        StoreCommand::Solve(args) => local::solve_by_program(service, args, out).await,
-        StoreCommand::CopyTo { url } => daemon::copy_to(service, url, out).await,
-        StoreCommand::Serve(args) => serve::serve(service, &args, out).await,
-        StoreCommand::User(command) => user::run(&service.app, command, out).await,
-        StoreCommand::Doctor => setter::doctor(service, out).await,
-        StoreCommand::Backup { file } => daemon::backup(service, &file, out).await,
+        StoreCommand::Submit(args) => submit::run(app, args, out).await,
+        StoreCommand::Status(args) => status::run(app, args, out).await,
+        StoreCommand::List(args) => reports::list(app, args, out).await,
+        StoreCommand::Scores(args) => reports::scores(app, args, out).await,
+        StoreCommand::Queue => reports::queue(app, out).await,
+        StoreCommand::Rejudge(args) => submit::rejudge(app, args, out).await,
+        StoreCommand::Test(command) => test::run(app, command, out).await,
+        StoreCommand::Problem(command) => problem::run(app, command, out).await,
+        StoreCommand::Worker(args) => daemon::worker(app, &args).await,
+        StoreCommand::Counterexample(args) => setter::counterexample(app, args, out).await,
+        StoreCommand::Solve(args) => local::solve_by_program(app, args, out).await,
+        StoreCommand::CopyTo { url } => daemon::copy_to(app, url, out).await,
+        StoreCommand::Serve(args) => serve::serve(app, &args, out).await,
+        StoreCommand::User(command) => user::run(app, command, out).await,
+        StoreCommand::Doctor => setter::doctor(app, out).await,
+        StoreCommand::Backup { file } => daemon::backup(app, &file, out).await,
     }
 }

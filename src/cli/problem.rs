@@ -8,46 +8,22 @@ use serde::Serialize;
 use super::args::ProblemCommand;
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
-use super::{Exit, Outcome, setter};
+use super::{Exit, Outcome, folders, setter};
+use crate::api::{ProblemDetail, ProblemSummary};
+use crate::app::App;
+use crate::app::catalog::{FolderState, Offer, Overview};
+use crate::app::judging::GradingContext;
 use crate::model::Kind;
 use crate::package::io_fault;
-use crate::problem::Revision;
-use crate::service::{ProblemDetail, ProblemSummary, Published, Result, Service};
 use crate::text::{counted, listed};
 
-pub fn warn_of_fault(problem: &str, fault: Option<&str>) {
-    if let Some(fault) = fault {
-        output::warning(format_args!(
-            "the folder of {problem} cannot be used, so its last good revision stays in force:\n{fault}"
-        ));
-    }
-}
-
-/// The revision in force, with a warning if that is not what the folder holds.
-pub async fn in_force(service: &Service, typed: &str) -> Result<Published> {
-    let published = service.problem(typed).await?;
-    warn_of_fault(&published.revision.name, published.fault.as_deref());
-    Ok(published)
-}
-
-pub async fn run(service: &Service, command: ProblemCommand, out: &mut Output) -> Outcome {
+pub async fn run(app: &App, command: ProblemCommand, out: &mut Output) -> Outcome {
     match command {
-        ProblemCommand::List => list(service, out).await,
-        ProblemCommand::Check { problem } => setter::check(service, &problem, out).await,
-        ProblemCommand::Publish { problem } => {
-            let (published, changes) = service.publish_anyway(&problem).await?;
-            changes.iter().for_each(output::note);
-            out.report(&ProblemSummary::from(&published), |out, problem| {
-                let (name, revision) = (listed([&problem.name]), published.revision.hash.short());
-                let rejudged = counted(published.requeued as usize, "submission");
-                out.line(format_args!(
-                    "{name} is at revision {revision}; {rejudged} will be judged again"
-                ))
-            })?;
-            Ok(Exit::Done)
-        }
+        ProblemCommand::List => list(app, out).await,
+        ProblemCommand::Check { problem } => setter::check(app, &problem, out).await,
+        ProblemCommand::Publish { problem } => publish(app, &problem, out).await,
         ProblemCommand::Remove { problem } => {
-            let name = service.withdraw(&problem).await?;
+            let name = app.catalog.withdraw(&problem).await?;
             out.report(&serde_json::json!({ "removed": name }), |out, _| {
                 out.line(format_args!(
                     "removed {}; its submissions stay, and its folder would bring it back",
@@ -56,34 +32,62 @@ pub async fn run(service: &Service, command: ProblemCommand, out: &mut Output) -
             })?;
             Ok(Exit::Done)
         }
-        ProblemCommand::New { name } => created(service, &service.new_problem(&name).await?, out),
+        ProblemCommand::New { name } => created(app, &app.authoring.new_problem(&name).await?, out),
         ProblemCommand::Import { path, name } => {
-            let (published, warnings) = service.import_problem(&path, name).await?;
+            let (offer, warnings) = app.authoring.import_problem(&path, name).await?;
             warnings.iter().for_each(output::warning);
-            created(service, &published, out)
+            created(app, &offer, out)
         }
-        ProblemCommand::Show { problem } => show(service, &in_force(service, &problem).await?, out).await,
+        ProblemCommand::Show { problem } => show(app, &folders::overview(app, &problem).await?, out).await,
         ProblemCommand::Inputs { problem, out: folder } => {
-            inputs(
-                service,
-                &in_force(service, &problem).await?.revision,
-                folder.as_deref(),
-                out,
-            )
-            .await
+            let problem = folders::overview(app, &problem).await?;
+            inputs(app, &problem.shown()?.context, folder.as_deref(), out).await
         }
     }
 }
 
-fn created(service: &Service, published: &Published, out: &mut Output) -> Outcome {
-    out.report(&ProblemSummary::from(published), |out, problem| {
-        let folder = listed([service.config.problems.join(&problem.name).display()]);
+fn short_revision(problem: &ProblemSummary) -> String {
+    problem.revision.map(|revision| revision.short()).unwrap_or_default()
+}
+
+async fn publish(app: &App, problem: &str, out: &mut Output) -> Outcome {
+    let (offer, changes) = app.catalog.publish(problem).await?;
+    changes.iter().for_each(output::note);
+    out.report(&offer.summary(), |out, problem| {
+        let rejudged = counted(offer.requeued as usize, "submission");
         out.line(format_args!(
-            "wrote {folder}, with {}\nNext: judged problem check {}",
-            counted(problem.tests, "test"),
+            "{} is at revision {}; {rejudged} will be judged again",
+            listed([&problem.name]),
+            short_revision(problem)
+        ))
+    })?;
+    Ok(Exit::Done)
+}
+
+fn created(app: &App, offer: &Offer, out: &mut Output) -> Outcome {
+    out.report(&offer.summary(), |out, problem| {
+        let folder = listed([app.catalog.folder_path(&problem.name).display()]);
+        let tests = problem
+            .revision
+            .map(|_| format!(", with {}", counted(problem.tests, "test")));
+        out.line(format_args!(
+            "wrote {folder}{}\nNext: judged problem check {}",
+            tests.unwrap_or_default(),
             problem.name
         ))
     })?;
+    out.finish()?;
+    match (&offer.folder, offer.usable()) {
+        (FolderState::Faulty(fault), _) => {
+            output::error(format_args!(
+                "{} is not in force, because it does not pass its check:\n{fault}",
+                offer.name
+            ));
+            return Ok(Exit::NotAccepted);
+        }
+        (_, Err(unchecked)) => output::warning(unchecked),
+        _ => {}
+    }
     Ok(Exit::Done)
 }
 
@@ -110,47 +114,55 @@ fn kinds(kinds: &[Kind]) -> String {
     }))
 }
 
-async fn list(service: &Service, out: &mut Output) -> Outcome {
-    let problems = service.problems().await?;
-    let row = |problem: &ProblemSummary| {
+fn folder_word(problem: &Overview) -> &'static str {
+    match problem.folder {
+        FolderState::InStep | FolderState::NotHere => "",
+        FolderState::Changed | FolderState::Checking { .. } if problem.is_in_force => "changed",
+        FolderState::Changed | FolderState::Checking { .. } => "new",
+        FolderState::Faulty(_) => "broken",
+        FolderState::OutOfDate(_) => "out of date",
+    }
+}
+
+async fn list(app: &App, out: &mut Output) -> Outcome {
+    let problems = app.catalog.overviews().await?;
+    let summaries: Vec<_> = problems.iter().map(Overview::summary).collect();
+    let row = |(summary, problem): (&ProblemSummary, &Overview)| {
         [
-            (&problem.name).into(),
-            problem.title.as_deref().unwrap_or_default().into(),
-            kinds(&problem.accepts).into(),
-            Cell::number(problem.tests),
-            problem
-                .revision
-                .map(|revision| revision.short())
-                .unwrap_or_default()
-                .into(),
-            if problem.fault.is_some() { "broken" } else { "" }.into(),
+            (&summary.name).into(),
+            summary.title.as_deref().unwrap_or_default().into(),
+            kinds(&summary.accepts).into(),
+            Cell::number(summary.tests),
+            short_revision(summary).into(),
+            folder_word(problem).into(),
         ]
     };
-    out.report(&problems, |out, problems| {
+    out.report(&summaries, |out, summaries| {
         table(
             out,
             ["PROBLEM", "TITLE", "TAKES", "TESTS", "REVISION", "FOLDER"],
-            problems.iter().map(row),
+            summaries.iter().zip(&problems).map(row),
         )
     })?;
     out.finish()?;
     for problem in &problems {
-        match (&problem.fault, problem.revision) {
-            (Some(fault), None) => output::warning(format_args!("{} cannot be used:\n{fault}", problem.name)),
-            (fault, _) => warn_of_fault(&problem.name, fault.as_deref()),
+        if problem.is_in_force {
+            folders::remark_on(&problem.name, &problem.folder);
+        } else if let Some(fault) = problem.folder.fault() {
+            output::warning(format_args!("{} cannot be used:\n{fault}", problem.name));
         }
     }
     if problems.is_empty() {
         output::note(format_args!(
             "{}/ holds no problems; `judged init` sets up a judge here",
-            service.config.problems.display()
+            app.config.problems.display()
         ));
     }
     Ok(Exit::Done)
 }
 
-async fn show(service: &Service, published: &Published, out: &mut Output) -> Outcome {
-    let problem = service.describe(published).await?;
+async fn show(app: &App, overview: &Overview, out: &mut Output) -> Outcome {
+    let problem = app.catalog.describe(overview).await?;
     problem.warnings.iter().for_each(output::warning);
     out.report(&problem, |out, problem| {
         let summary = &problem.summary;
@@ -179,7 +191,7 @@ async fn show(service: &Service, published: &Published, out: &mut Output) -> Out
                 ),
                 ("Comparison", (&problem.comparison).into()),
                 ("Reference", problem.reference.as_deref().unwrap_or("none").into()),
-                ("Revision", published.revision.hash.short().into()),
+                ("Revision", short_revision(summary).into()),
             ],
         )?;
         problem
@@ -199,13 +211,13 @@ struct Input<'a> {
     file: Option<String>,
 }
 
-async fn inputs(service: &Service, revision: &Revision, folder: Option<&Path>, out: &mut Output) -> Outcome {
+async fn inputs(app: &App, context: &GradingContext, folder: Option<&Path>, out: &mut Output) -> Outcome {
     let mut report = Vec::new();
-    for test in &revision.problem.tests {
-        let bytes = service.store.content(test.input).await?;
+    for test in &context.problem.tests {
+        let bytes = app.judge.content_once(context, test.input).await?;
         if let Some(folder) = folder {
             let file = folder.join(format!("{}.in", test.name));
-            let written = fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, bytes));
+            let written = fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, &*bytes));
             written.map_err(io_fault(&file))?;
             report.push(Input {
                 name: &test.name,

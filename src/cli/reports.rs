@@ -5,18 +5,20 @@ use std::io::{self, Write};
 use super::args::{List, Scores};
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
-use super::{Exit, Failure, Outcome, format};
-use crate::model::{Filter, Submission, UserName, Verdict};
-use crate::service::export::{self, Csv};
-use crate::service::{Service, Standing};
-use crate::store::WorkerRow;
+use super::{Exit, Failure, Outcome, folders, format};
+use crate::api::{BestPart, Standing, SubmissionSummary};
+use crate::app::App;
+use crate::app::export::{self, Csv};
+use crate::app::operations::WorkerRow;
+use crate::model::{Filter, UserName, Verdict};
+use crate::text::{listed, printable};
 
 const DEFAULT_LIMIT: usize = 20;
 /// Long lists are fetched and printed in pages, so memory does not grow with them.
 const PAGE: usize = 2000;
 
-pub async fn list(service: &Service, args: List, out: &mut Output) -> Outcome {
-    let filter = filter(service, args.problem, args.user.as_ref(), args.verdict).await?;
+pub async fn list(app: &App, args: List, out: &mut Output) -> Outcome {
+    let filter = filter(app, args.problem, args.user.as_ref(), args.verdict).await?;
     let limit = args.limit.unwrap_or(if args.all || args.csv {
         usize::MAX
     } else {
@@ -24,7 +26,7 @@ pub async fn list(service: &Service, args: List, out: &mut Output) -> Outcome {
     });
     let (mut shown, mut before) = (0, None);
     loop {
-        let (page, next) = service.submissions(&filter, before, PAGE.min(limit - shown)).await?;
+        let (page, next) = app.submissions.list(&filter, before, PAGE.min(limit - shown)).await?;
         if args.csv {
             export::submissions(out.raw(), if before.is_none() { Csv::Start } else { Csv::More }, &page)?;
         } else if out.json {
@@ -44,30 +46,32 @@ pub async fn list(service: &Service, args: List, out: &mut Output) -> Outcome {
         out.line(if shown == 0 { "[]" } else { "\n]" })?;
     }
     out.finish()?;
+    folders::remark_on_changes(app, filter.problem.as_deref()).await?;
     if shown == 0 && limit > 0 {
-        note_nothing_found(service, args.user.as_ref()).await?;
-    } else if before.is_some() && args.limit.is_none() && !service.submissions(&filter, before, 1).await?.0.is_empty() {
+        note_nothing_found(app, args.user.as_ref()).await?;
+    } else if before.is_some() && args.limit.is_none() && !app.submissions.list(&filter, before, 1).await?.0.is_empty()
+    {
         output::note(format_args!("these are the newest {limit}; --all shows the rest"));
     }
     Ok(Exit::Done)
 }
 
 pub async fn filter(
-    service: &Service,
+    app: &App,
     problem: Option<String>,
     user: Option<&UserName>,
     verdict: Option<Verdict>,
 ) -> Result<Filter, Failure> {
     let user = match user {
-        Some(name) => Some(service.app.accounts.id_of(name).await?),
+        Some(name) => Some(app.accounts.id_of(name).await?),
         None => None,
     };
-    Ok(service.checked(Filter { problem, user, verdict }).await?)
+    Ok(app.submissions.spelled_right(Filter { problem, user, verdict }).await?)
 }
 
-pub async fn note_nothing_found(service: &Service, user: Option<&UserName>) -> Result<(), Failure> {
+pub async fn note_nothing_found(app: &App, user: Option<&UserName>) -> Result<(), Failure> {
     match user {
-        Some(name) if let Err(unknown) = service.app.accounts.find(name).await => {
+        Some(name) if let Err(unknown) = app.accounts.find(name).await => {
             output::note(format_args!("no submissions found: {unknown}"));
         }
         _ => output::note("no submissions found"),
@@ -75,8 +79,8 @@ pub async fn note_nothing_found(service: &Service, user: Option<&UserName>) -> R
     Ok(())
 }
 
-pub fn submission_table(out: &mut Output, submissions: &[Submission]) -> io::Result<()> {
-    let row = |submission: &Submission| {
+pub fn submission_table(out: &mut Output, submissions: &[SubmissionSummary]) -> io::Result<()> {
+    let row = |submission: &SubmissionSummary| {
         [
             submission.id.short().into(),
             submission.submitted_at.local().into(),
@@ -93,43 +97,94 @@ pub fn submission_table(out: &mut Output, submissions: &[Submission]) -> io::Res
     )
 }
 
-pub async fn scores(service: &Service, args: Scores, out: &mut Output) -> Outcome {
-    let filter = filter(service, args.problem.or(args.named_problem), args.user.as_ref(), None).await?;
-    let standings = service.scores(&filter).await?;
-    let row = |standing: &Standing| {
+fn standing_row(standing: &Standing) -> [Cell; 6] {
+    let best = if standing.parts.is_empty() {
+        standing.id.short()
+    } else {
+        "several".into()
+    };
+    [
+        (&standing.problem).into(),
+        (&standing.user).into(),
+        Cell::number(format::score(standing.score)),
+        format::mark(standing.verdict, standing.partial, format::outdated(standing.outdated)),
+        Cell::number(standing.submissions),
+        best.into(),
+    ]
+}
+
+fn show_parts(out: &mut Output, standing: &Standing) -> io::Result<()> {
+    out.line(format_args!(
+        "\nThe score for {} adds up the best on each part:",
+        printable(&standing.problem)
+    ))?;
+    let row = |BestPart { part, id }: &BestPart| {
         [
-            (&standing.problem).into(),
-            (&standing.user).into(),
-            Cell::number(format::score(standing.score)),
-            format::verdict_noting(standing.verdict, standing.outdated),
-            Cell::number(standing.submissions),
-            standing.id.short().into(),
+            (&part.name).into(),
+            format::verdict(part.verdict),
+            Cell::number(format::score(Some(part.score))),
+            Cell::number(format::score(part.max_score)),
+            id.short().into(),
         ]
     };
-    out.report(&standings, |out, standings| match args.csv {
-        true => export::scores(out.raw(), standings),
-        false => table(
+    table(
+        out,
+        ["PART", "VERDICT", "SCORE", "OF", "FROM"],
+        standing.parts.iter().map(row),
+    )
+}
+
+pub async fn scores(app: &App, args: Scores, out: &mut Output) -> Outcome {
+    let filter = filter(app, args.problem.or(args.named_problem), args.user.as_ref(), None).await?;
+    let standings = app.standings.marks(&filter).await?;
+    let mut combined = standings.iter().filter(|standing| !standing.parts.is_empty());
+    out.report(&standings, |out, standings| {
+        if args.csv {
+            return export::scores(out.raw(), standings);
+        }
+        table(
             out,
             ["PROBLEM", "USER", "SCORE", "VERDICT", "TRIES", "BEST"],
-            standings.iter().map(row),
-        ),
+            standings.iter().map(standing_row),
+        )?;
+        if args.user.is_some() {
+            return combined.try_for_each(|standing| show_parts(out, standing));
+        }
+        combined.next().map_or(Ok(()), |_| {
+            out.line("\nWhere the best is several submissions, `judged scores --user NAME` shows each part.")
+        })
     })?;
     out.finish()?;
-    let queue = service.store.queue_figures().await?;
+    folders::remark_on_changes(app, filter.problem.as_deref()).await?;
+    let unmarked: Vec<_> = standings
+        .iter()
+        .filter(|standing| standing.verdict == Verdict::JudgeError)
+        .collect();
+    if !unmarked.is_empty() {
+        output::warning(format_args!(
+            "the judge failed, so these have no mark: {}; `judged status ID` says why",
+            listed(
+                unmarked
+                    .iter()
+                    .map(|standing| format!("{} on {}", standing.user, standing.problem))
+            )
+        ));
+    }
+    let queue = app.operations.queue().await?;
     if queue.queued + queue.running > 0 {
         output::warning(format_args!(
             "scores may still change: {} in the queue",
             queue.queued + queue.running
         ));
-        super::status::note_if_no_worker(service).await?;
+        super::status::note_if_no_worker(app).await?;
     } else if standings.is_empty() {
-        note_nothing_found(service, args.user.as_ref()).await?;
+        note_nothing_found(app, args.user.as_ref()).await?;
     }
     Ok(Exit::Done)
 }
 
-pub async fn queue(service: &Service, out: &mut Output) -> Outcome {
-    out.report(&service.store.queue_figures().await?, |out, queue| {
+pub async fn queue(app: &App, out: &mut Output) -> Outcome {
+    out.report(&app.operations.queue().await?, |out, queue| {
         let workers = match queue.workers.len() {
             0 => "none alive: start `judged worker`".into(),
             count => format!("{count} alive"),

@@ -9,11 +9,11 @@ use super::args::Serve;
 use super::daemon::stop_on_signal;
 use super::output::Output;
 use super::{Exit, Outcome, usage};
-use crate::service::Service;
+use crate::app::App;
 use crate::{http, worker};
 
-pub async fn serve(service: &Arc<Service>, args: &Serve, out: &mut Output) -> Outcome {
-    let wanted = args.listen.unwrap_or(service.config.server.listen).0;
+pub async fn serve(app: &Arc<App>, args: &Serve, out: &mut Output) -> Outcome {
+    let wanted = args.listen.unwrap_or(app.config.server.listen).0;
     let listen = || {
         let socket = if wanted.is_ipv4() {
             TcpSocket::new_v4()
@@ -33,9 +33,15 @@ pub async fn serve(service: &Arc<Service>, args: &Serve, out: &mut Output) -> Ou
     if address.ip().is_unspecified() {
         address = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), address.port());
     }
-    let watcher = tokio::spawn(worker::watch::start(service.clone(), stop.clone()).await);
-    let link = service
-        .app
+    let watcher = tokio::spawn(worker::watch::start(app.clone(), stop.clone()).await);
+    let worker =
+        (!args.no_worker).then(|| tokio::spawn(worker::run(app.clone(), worker::Options::default(), stop.clone())));
+    if worker.is_some() {
+        stop.run_until_cancelled(app.catalog.await_first_checks())
+            .await
+            .transpose()?;
+    }
+    let link = app
         .accounts
         .first_link()
         .await?
@@ -52,9 +58,7 @@ pub async fn serve(service: &Arc<Service>, args: &Serve, out: &mut Output) -> Ou
         },
     )?;
     out.finish()?;
-    let worker =
-        (!args.no_worker).then(|| tokio::spawn(worker::run(service.clone(), worker::Options::default(), stop.clone())));
-    let server = tokio::spawn(http::serve(service.clone(), listener, stop));
+    let server = tokio::spawn(http::serve(app.clone(), listener, stop));
     // If one part fails, the process ends rather than go on without it.
     let parts = futures_util::future::try_join_all([server, watcher].into_iter().chain(worker));
     parts

@@ -9,8 +9,10 @@ use super::args::Counterexample;
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
 use super::{Exit, Outcome, format, test};
+use crate::api::{Check, Checked, CheckedTest, Finding, Health, Search};
+use crate::app::App;
+use crate::app::authoring::AddOptions;
 use crate::model::Verdict;
-use crate::service::{AddOptions, Check, Checked, Finding, Health, Search, Service};
 use crate::text::{counted, printable};
 use crate::upload::File;
 use crate::upload::pairing::Pair;
@@ -19,11 +21,13 @@ const BOLD: Style = Style::new().bold();
 /// The most tests in one line of the matrix.
 const WIDEST: usize = 80;
 
-pub async fn check(service: &Service, problem: &str, out: &mut Output) -> Outcome {
+pub async fn check(app: &App, problem: &str, out: &mut Output) -> Outcome {
     let bar = output::progress("checking", 0);
-    let check = service
+    let check = app
+        .authoring
         .check(problem, move |done, total| {
-            bar.update(|state| (state.set_len(total as u64), state.set_pos(done as u64)).0)
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
         })
         .await?;
     out.report(&check, show_check)?;
@@ -40,7 +44,7 @@ fn letters(submission: &Checked, tests: std::ops::Range<usize>) -> String {
         .slowest_us
         .zip(submission.share_of_limit)
         .map(|(slowest, share)| slowest as f64 / share);
-    let letter = |cell: &crate::service::CheckedTest| {
+    let letter = |cell: &CheckedTest| {
         let is_close = cell
             .cpu_us
             .zip(limit)
@@ -92,7 +96,7 @@ fn show_check(out: &mut Output, check: &Check) -> io::Result<()> {
         let row = |submission: &Checked| {
             [
                 (&submission.name).into(),
-                format::verdict(submission.verdict),
+                format::mark(submission.verdict, submission.partial, None),
                 Cell::number(format::score(submission.score)),
                 format::duration_cell(submission.slowest_us),
                 Cell::number(
@@ -136,10 +140,11 @@ fn show_check(out: &mut Output, check: &Check) -> io::Result<()> {
     facts(out, not_run.chain(warnings).chain(faults).chain(totals))
 }
 
-pub async fn counterexample(service: &Service, args: Counterexample, out: &mut Output) -> Outcome {
-    let search = service
+pub async fn counterexample(app: &App, args: Counterexample, out: &mut Output) -> Outcome {
+    let search = app
+        .authoring
         .counterexample(
-            service.find_submission(&args.id).await?,
+            app.submissions.find(&args.id).await?,
             Duration::from_secs(args.seconds.into()),
         )
         .await?;
@@ -156,7 +161,7 @@ pub async fn counterexample(service: &Service, args: Counterexample, out: &mut O
             answer: None,
         };
         change = Some(
-            service
+            app.authoring
                 .add_tests(&search.problem, vec![pair], &AddOptions::default())
                 .await?,
         );
@@ -189,8 +194,8 @@ fn show_search(out: &mut Output, search: &Search) -> io::Result<()> {
     )
 }
 
-pub async fn doctor(service: &Service, out: &mut Output) -> Outcome {
-    let findings = service.doctor().await?;
+pub async fn doctor(app: &App, out: &mut Output) -> Outcome {
+    let findings = app.operations.doctor().await?;
     let row = |finding: &Finding| {
         let (word, colour) = match finding.health {
             Health::Ok => ("ok", AnsiColor::Green),

@@ -6,46 +6,48 @@ use std::sync::Arc;
 use super::args::Status;
 use super::output::{self, Output};
 use super::table::{Cell, facts, table};
-use super::{Exit, Failure, Outcome, daemon, format};
-use crate::model::{Kind, Part, PastJudging, Reason, Serial, State, Submission, TestReport, Verdict};
-use crate::service::{Detail, Service};
-use crate::text::printable;
+use super::{Exit, Failure, Outcome, daemon, folders, format};
+use crate::api::{PastJudging, Submission, SubmissionSummary, TestReport};
+use crate::app::App;
+use crate::app::submissions::Detail;
+use crate::model::{Kind, Part, Reason, Serial, State, Verdict};
+use crate::text::{printable, score_of};
 use crate::worker::wait::{Waited, until_judged};
 
-pub async fn run(service: &Arc<Service>, args: Status, out: &mut Output) -> Outcome {
-    let serial = service.find_submission(&args.id).await?;
-    service
-        .notice_changes(Some(&service.store.submission(serial).await?.problem))
-        .await?;
+pub async fn run(app: &Arc<App>, args: Status, out: &mut Output) -> Outcome {
+    let serial = app.submissions.find(&args.id).await?;
+    let problem = app.submissions.problem_of(serial).await?;
     let detail = if args.history { Detail::History } else { Detail::Tests };
     if args.wait {
-        return wait_and_show(service, serial, detail, out).await;
+        folders::settle_changes(app, Some(&problem)).await?;
+        return wait_and_show(app, serial, detail, out).await;
     }
-    let submission = service.submission(serial, detail).await?;
+    let submission = app.submissions.report(serial, detail).await?;
     out.report(&submission, show)?;
+    out.finish()?;
+    folders::remark_on_changes(app, Some(&problem)).await?;
     if submission.state != State::Done {
-        out.finish()?;
-        note_if_no_worker(service).await?;
+        note_if_no_worker(app).await?;
     }
     Ok(Exit::Done)
 }
 
-pub async fn note_if_no_worker(service: &Service) -> Result<(), Failure> {
-    if service.store.live_workers().await?.is_empty() {
+pub async fn note_if_no_worker(app: &App) -> Result<(), Failure> {
+    if !app.operations.has_live_worker().await? {
         output::note("no worker is alive, so the queue waits: start `judged worker`, or use --wait");
     }
     Ok(())
 }
 
 /// Returns how the command ends, if the verdicts did not come.
-pub async fn wait(service: &Arc<Service>, serials: Vec<Serial>) -> Result<Option<Exit>, Failure> {
+pub async fn wait(app: &Arc<App>, serials: Vec<Serial>) -> Result<Option<Exit>, Failure> {
     let total = serials.len();
     let bar = if total > 1 {
         output::progress("grading", total)
     } else {
         indicatif::ProgressBar::hidden()
     };
-    let waited = until_judged(service, serials, &daemon::stop_on_signal()?, |left| {
+    let waited = until_judged(app, serials, &daemon::stop_on_signal()?, |left| {
         bar.set_position((total - left) as u64)
     })
     .await?;
@@ -65,14 +67,14 @@ pub async fn wait(service: &Arc<Service>, serials: Vec<Serial>) -> Result<Option
     })
 }
 
-pub async fn wait_and_show(service: &Arc<Service>, serial: Serial, detail: Detail, out: &mut Output) -> Outcome {
-    let cut_short = wait(service, vec![serial]).await?;
-    let submission = service.submission(serial, detail).await?;
+pub async fn wait_and_show(app: &Arc<App>, serial: Serial, detail: Detail, out: &mut Output) -> Outcome {
+    let cut_short = wait(app, vec![serial]).await?;
+    let submission = app.submissions.report(serial, detail).await?;
     out.report(&submission, show)?;
     Ok(cut_short.unwrap_or(exit_for(&submission)))
 }
 
-pub fn exit_for(submission: &Submission) -> Exit {
+pub fn exit_for(submission: &SubmissionSummary) -> Exit {
     match submission.verdict {
         Some(Verdict::Accepted) => Exit::Done,
         Some(Verdict::JudgeError) => Exit::JudgeFailed,
@@ -81,7 +83,7 @@ pub fn exit_for(submission: &Submission) -> Exit {
 }
 
 fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
-    let tests = submission.tests.as_deref().unwrap_or_default();
+    let tests = &submission.tests;
     if !tests.is_empty() {
         out.line("")?;
         table(
@@ -106,7 +108,7 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
             [
                 (&part.name).into(),
                 format::verdict(part.verdict),
-                Cell::number(part.score),
+                Cell::number(format::score(Some(part.score))),
                 Cell::number(format::score(part.max_score)),
             ]
         };
@@ -125,18 +127,16 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
             .try_for_each(|line| out.line(printable(&line.replace('\t', "    "))))?;
     }
     let count = |wanted| tests.iter().filter(|test| test.verdict == wanted).count();
-    let (passed, counted) = (
-        count(Verdict::Accepted),
-        tests.len()
-            - if submission.kind == Kind::Answers {
-                count(Verdict::Skipped)
-            } else {
-                0
-            },
-    );
+    let passed = count(Verdict::Accepted);
+    let not_held = if submission.kind == Kind::Answers {
+        count(Verdict::Skipped)
+    } else {
+        0
+    };
+    let points = score_of(submission.score, submission.max_score);
     let score = submission
         .score
-        .map(|score| format!("{score} ({passed} of {counted} tests passed)"));
+        .map(|_| format!("{points} ({passed} of {} tests passed)", tests.len() - not_held));
     let timings = submission.timings.map(|took| {
         format!(
             "queued {}, judging {}",
@@ -211,7 +211,7 @@ fn history_row(judging: &PastJudging) -> [Cell; 6] {
         Cell::number(judging.number),
         judging.judged_at.local().into(),
         judging.revision.short().into(),
-        format::verdict(judging.verdict),
+        format::mark(judging.verdict, judging.partial, None),
         Cell::number(format::score(judging.score)),
         judging
             .changes

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::args::{Rejudge, Submit};
 use super::output::{self, Output};
-use super::{Exit, Outcome, class, problem, reports, status};
-use crate::app::submissions::{Receipt, Repeat, SubmitRequest};
+use super::{Exit, Outcome, class, folders, reports, status};
+use crate::app::App;
+use crate::app::submissions::{Detail, HeldTo, Receipt, Repeat, SubmitRequest};
 use crate::model::{Timestamp, UserName};
-use crate::service::{Detail, Service};
 use crate::text::counted;
 use crate::upload::{FilesError, HandInOptions, Intake};
 
@@ -33,21 +33,20 @@ fn login_name() -> UserName {
         .expect("the last name is valid")
 }
 
-pub async fn run(service: &Arc<Service>, args: Submit, out: &mut Output) -> Outcome {
-    let revision = problem::in_force(service, &args.problem).await?.revision;
-    let app = &service.app;
+pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
+    let problem = folders::in_force(app, &args.problem).await?;
     let options = HandInOptions {
         test: args.test,
         language: args.language,
         own_name: String::new(),
     };
     if let Some(folder) = &args.each {
-        return class::submit_each(service, &revision, folder, options, args.wait, out).await;
+        return class::submit_each(app, &problem, folder, options, args.wait, out).await;
     }
     let mut intake = app.submissions.intake();
     gather(&mut intake, &args.paths)?;
     let received_at = Timestamp::now();
-    let hand_in = app.submissions.hand_in(intake, &revision, &options)?;
+    let hand_in = app.submissions.hand_in(intake, &problem.revision, &options)?;
     hand_in.warnings.iter().for_each(output::warning);
     let user = app
         .accounts
@@ -55,38 +54,40 @@ pub async fn run(service: &Arc<Service>, args: Submit, out: &mut Output) -> Outc
         .await?;
     let request = SubmitRequest {
         user: &user,
-        revision: &revision,
+        problem: &problem,
         hand_in,
         received_at,
         repeat: Repeat::Never,
         is_limited: false,
     };
-    let Receipt::New { serial, id } = app.submissions.submit(request).await? else {
+    let Receipt::New { serial, summary } = app.submissions.submit(request).await? else {
         unreachable!("a request with no key is never a repeat")
     };
     if !out.json {
-        out.line(id)?;
+        out.line(summary.id)?;
         out.finish()?;
     }
     if args.wait {
-        return status::wait_and_show(service, serial, Detail::Tests, out).await;
+        return status::wait_and_show(app, serial, Detail::Tests, out).await;
     }
     if out.json {
-        out.report(&service.submission(serial, Detail::Tests).await?, |_, _| Ok(()))?;
+        out.report(&app.submissions.report(serial, Detail::Tests).await?, |_, _| Ok(()))?;
     }
-    status::note_if_no_worker(service).await?;
+    status::note_if_no_worker(app).await?;
     Ok(Exit::Done)
 }
 
-pub async fn rejudge(service: &Service, args: Rejudge, out: &mut Output) -> Outcome {
-    let filter = reports::filter(service, args.problem, args.user.as_ref(), args.verdict).await?;
-    let count = service.rejudge(&args.ids, filter, args.all_tests).await?;
+pub async fn rejudge(app: &App, args: Rejudge, out: &mut Output) -> Outcome {
+    let filter = reports::filter(app, args.problem, args.user.as_ref(), args.verdict).await?;
+    folders::settle_changes(app, filter.problem.as_deref()).await?;
+    let held_to = HeldTo::from_options(args.all_tests, args.original_tests);
+    let count = app.submissions.rejudge(&args.ids, filter, held_to).await?;
     out.report(&serde_json::json!({ "queued": count }), |out, _| {
         out.line(format_args!("queued {}", counted(count as usize, "submission")))
     })?;
     match count {
-        0 => reports::note_nothing_found(service, args.user.as_ref()).await?,
-        _ => status::note_if_no_worker(service).await?,
+        0 => reports::note_nothing_found(app, args.user.as_ref()).await?,
+        _ => status::note_if_no_worker(app).await?,
     }
     Ok(Exit::Done)
 }

@@ -3,14 +3,17 @@
 use std::io;
 
 use super::args::{Placing, TestAdd, TestCommand};
+use super::folders::{overview, warn_of_fault};
 use super::output::{self, Output};
-use super::problem::{in_force, warn_of_fault};
 use super::submit::gather;
 use super::table::{Cell, table};
 use super::{Exit, Failure, Outcome, format, status, usage};
+use crate::api::{Effect, TestChange, TestSummary};
+use crate::app::App;
+use crate::app::authoring::AddOptions;
 use crate::reference::Recipe;
-use crate::service::{AddOptions, Effect, Service, TestChange, TestSummary};
 use crate::text::{counted, printable};
+use crate::upload::matching::find_test;
 use crate::upload::pairing::{Pair, pair_intake};
 
 impl From<Placing> for AddOptions {
@@ -32,14 +35,14 @@ impl From<Placing> for AddOptions {
     }
 }
 
-pub async fn run(service: &Service, command: TestCommand, out: &mut Output) -> Outcome {
+pub async fn run(app: &App, command: TestCommand, out: &mut Output) -> Outcome {
     let change = match command {
-        TestCommand::List { problem } => return list(service, &problem, out).await,
-        TestCommand::Show { problem, test } => return show(service, &problem, &test, out).await,
+        TestCommand::List { problem } => return list(app, &problem, out).await,
+        TestCommand::Show { problem, test } => return show(app, &problem, &test, out).await,
         TestCommand::Add(args) => {
-            let problem = service.problem_name(&args.problem).await?;
-            service
-                .add_tests(&problem, read_pairs(service, &args)?, &args.placing.into())
+            let problem = app.catalog.name(&args.problem).await?;
+            app.authoring
+                .add_tests(&problem, read_pairs(app, &args)?, &args.placing.into())
                 .await?
         }
         TestCommand::Generate(args) => {
@@ -48,23 +51,28 @@ pub async fn run(service: &Service, command: TestCommand, out: &mut Output) -> O
                 size: args.size,
             };
             let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000_000));
-            let pairs = service.generate_inputs(&args.problem, recipe, args.count, seed).await?;
-            service.add_tests(&args.problem, pairs, &args.placing.into()).await?
+            let pairs = app
+                .authoring
+                .generate_inputs(&args.problem, recipe, args.count, seed)
+                .await?;
+            app.authoring
+                .add_tests(&args.problem, pairs, &args.placing.into())
+                .await?
         }
-        TestCommand::Remove { problem, test, dry_run } => service.remove_test(&problem, &test, dry_run).await?,
+        TestCommand::Remove { problem, test, dry_run } => app.authoring.remove_test(&problem, &test, dry_run).await?,
     };
     out.report(&change, show_change)?;
     out.finish()?;
     change.warnings.iter().for_each(output::warning);
     warn_of_fault(&change.problem, change.fault.as_deref());
-    if change.rejudged > 0 {
-        status::note_if_no_worker(service).await?;
+    if change.rejudged > 0 && !change.dry_run {
+        status::note_if_no_worker(app).await?;
     }
     Ok(Exit::Done)
 }
 
-fn read_pairs(service: &Service, args: &TestAdd) -> Result<Vec<Pair>, Failure> {
-    let mut intake = service.test_intake();
+fn read_pairs(app: &App, args: &TestAdd) -> Result<Vec<Pair>, Failure> {
+    let mut intake = app.authoring.intake();
     gather(&mut intake, &args.paths)?;
     let (mut pairs, warning) = pair_intake(&mut intake, "standard input")?;
     warning.iter().for_each(output::warning);
@@ -106,10 +114,9 @@ pub fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
         out.line(printable(&line))?;
     }
     if change.dry_run {
-        let changed = change
-            .effects
-            .iter()
-            .filter(|effect| effect.verdict_before != effect.verdict_after);
+        let changed = change.effects.iter().filter(|effect| {
+            (effect.verdict_before, effect.partial_before) != (effect.verdict_after, effect.partial_after)
+        });
         out.line(format_args!("{} would change", counted(changed.count(), "verdict")))?;
         return table(
             out,
@@ -117,7 +124,9 @@ pub fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
             change.effects.iter().map(effect_row),
         );
     }
-    let revision = change.revision.map(|revision| revision.short()).unwrap_or_default();
+    let Some(revision) = change.revision.map(|revision| revision.short()) else {
+        return Ok(());
+    };
     let rejudged = match change.rejudged {
         0 => String::new(),
         count => format!("; {} will be judged again", counted(count as usize, "submission")),
@@ -132,16 +141,25 @@ fn effect_row(effect: &Effect) -> [Cell; 6] {
     [
         effect.id.short().into(),
         (&effect.user).into(),
-        format::verdict_noting(effect.verdict_before, effect.outdated_before),
+        format::mark(
+            effect.verdict_before,
+            effect.partial_before,
+            format::outdated(effect.outdated_before),
+        ),
         Cell::number(format::score(effect.score_before)),
-        format::verdict_noting(effect.verdict_after, effect.outdated_after),
+        format::mark(
+            effect.verdict_after,
+            effect.partial_after,
+            format::outdated(effect.outdated_after),
+        ),
         Cell::number(format::score(effect.score_after)),
     ]
 }
 
-async fn list(service: &Service, problem: &str, out: &mut Output) -> Outcome {
-    let tests = service
-        .test_summaries(&in_force(service, problem).await?.revision)
+async fn list(app: &App, problem: &str, out: &mut Output) -> Outcome {
+    let tests = app
+        .catalog
+        .tests(&overview(app, problem).await?.shown()?.context)
         .await?;
     let row = |test: &TestSummary| {
         [
@@ -156,21 +174,24 @@ async fn list(service: &Service, problem: &str, out: &mut Output) -> Outcome {
     Ok(Exit::Done)
 }
 
-async fn show(service: &Service, problem: &str, typed: &str, out: &mut Output) -> Outcome {
-    let revision = in_force(service, problem).await?.revision;
-    let (test, data) = service.test_data(&revision, typed).await?;
+async fn show(app: &App, problem: &str, typed: &str, out: &mut Output) -> Outcome {
+    let problem = overview(app, problem).await?;
+    let context = &problem.shown()?.context;
+    let test = &context.problem.tests[find_test(&context.problem.tests, typed)?];
+    let input = app.judge.content(context, test.input).await?;
+    let expected = app.judge.expected(context, test).await?;
     let report = serde_json::json!({
         "name": test.name,
         "sample": test.is_sample(),
-        "input": String::from_utf8_lossy(&data.input),
-        "expected": String::from_utf8_lossy(&data.expected),
+        "input": String::from_utf8_lossy(&input),
+        "expected": String::from_utf8_lossy(&expected),
     });
     out.report(&report, |out, _| {
         let bold = anstyle::Style::new().bold();
         out.line(format_args!("{bold}Input of {}{bold:#}", printable(&test.name)))?;
-        out.lines(&data.input)?;
+        out.lines(&input)?;
         out.line(format_args!("\n{bold}Expected output{bold:#}"))?;
-        out.lines(&data.expected)
+        out.lines(&expected)
     })?;
     Ok(Exit::Done)
 }

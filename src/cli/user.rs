@@ -12,8 +12,8 @@ use super::{Exit, Outcome, usage};
 use crate::api::UserSummary;
 use crate::app::App;
 use crate::app::accounts::{ClassList, look_alikes};
+use crate::app::export;
 use crate::model::Role;
-use crate::service::export;
 use crate::text::counted;
 
 pub async fn run(app: &App, command: UserCommand, out: &mut Output) -> Outcome {

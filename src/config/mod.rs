@@ -2,6 +2,7 @@
 
 mod database;
 mod server;
+mod site;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ pub use database::{BadDatabase, Database};
 pub use server::{Address, Server};
 
 pub const FILE_NAME: &str = "config.toml";
+const DEFAULT_DATABASE: &str = "data/judged.db";
+const DEFAULT_PROBLEMS: &str = "problems";
 const DATABASE_VARIABLE: &str = "JUDGED_DATABASE";
 
 #[derive(Debug, Clone, Deserialize)]
@@ -95,8 +98,8 @@ pub enum LogLevel {
 impl Default for Config {
     fn default() -> Self {
         Self {
-            database: Database::Sqlite("data/judged.db".into()),
-            problems: "problems".into(),
+            database: Database::Sqlite(DEFAULT_DATABASE.into()),
+            problems: DEFAULT_PROBLEMS.into(),
             cache: "data/cache".into(),
             languages: Languages::default(),
             file: None,
@@ -139,17 +142,27 @@ pub enum ConfigError {
     File(#[from] TomlError),
     #[error("${DATABASE_VARIABLE}: {0}")]
     Variable(#[from] BadDatabase),
+    #[error(
+        "there is no site in this folder or above it: go to the site's folder, give --config, or make a site here with `judged init`"
+    )]
+    NoSite,
 }
 
 impl Config {
-    /// Reads the file given, or else `./config.toml` if there is one. Then the environment has its say.
+    /// Reads the file given, or else the settings of the site that the working folder is in. Then
+    /// the environment has its say, and a database that it names needs no site.
     pub fn load(given: Option<&Path>) -> Result<Self, ConfigError> {
+        let url = std::env::var_os(DATABASE_VARIABLE).filter(|url| !url.is_empty());
         let mut config = match given {
             Some(file) => Self::read(file)?,
-            None if Path::new(FILE_NAME).exists() => Self::read(Path::new(FILE_NAME))?,
-            None => Self::default(),
+            None => match site::find() {
+                Some(site) if site.join(FILE_NAME).is_file() => Self::read(&site.join(FILE_NAME))?,
+                Some(site) => Self::default().within(&site),
+                None if url.is_some() => Self::default(),
+                None => return Err(ConfigError::NoSite),
+            },
         };
-        if let Some(url) = std::env::var_os(DATABASE_VARIABLE).filter(|url| !url.is_empty()) {
+        if let Some(url) = url {
             config.database = url.to_string_lossy().into_owned().try_into()?;
         }
         Ok(config)
@@ -157,17 +170,22 @@ impl Config {
 
     /// Reads a file. Paths in it are relative to the file.
     pub fn read(file: &Path) -> Result<Self, TomlError> {
-        let mut config: Self = read_toml(file)?;
-        let folder = file.parent().unwrap_or(Path::new(""));
+        let config = Self {
+            file: Some(file.into()),
+            ..read_toml(file)?
+        };
+        Ok(config.within(file.parent().unwrap_or(Path::new(""))))
+    }
+
+    fn within(mut self, folder: &Path) -> Self {
         // A file written on Windows may separate folders with backslashes.
         let resolve = |path: &mut PathBuf| *path = folder.join(path.to_string_lossy().replace('\\', "/"));
-        resolve(&mut config.problems);
-        resolve(&mut config.cache);
-        config.file = Some(file.into());
-        if let Database::Sqlite(path) = &mut config.database {
+        resolve(&mut self.problems);
+        resolve(&mut self.cache);
+        if let Database::Sqlite(path) = &mut self.database {
             resolve(path);
         }
-        Ok(config)
+        self
     }
 
     /// The judge's own files besides its problems, which no sandbox may show.

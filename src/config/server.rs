@@ -17,7 +17,7 @@ impl Default for Server {
     fn default() -> Self {
         Self {
             listen: Address((Ipv4Addr::LOCALHOST, 2612).into()),
-            public_scoreboard: true,
+            public_scoreboard: false,
         }
     }
 }

@@ -10,6 +10,7 @@ pub mod output_only;
 pub mod program;
 mod solution;
 mod tools;
+mod verify;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use crate::problem::{Problem, Test};
 use crate::sandbox::SandboxError;
 
 pub use tools::in_parallel;
+pub use verify::Findings;
 
 /// How many of a problem's own programs a grader keeps at hand.
 const KEPT_TOOLS: usize = 16;
@@ -37,6 +39,16 @@ pub enum GradeError {
     Layout(#[from] output_only::DamagedLayout),
     #[error(transparent)]
     Materials(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl GradeError {
+    /// The language that this machine lacks, and why, if that is what went wrong.
+    pub fn missing_language(&self) -> Option<(&str, &str)> {
+        match self {
+            Self::Language(LanguageError::Unavailable { language, cause }) => Some((language, cause)),
+            _ => None,
+        }
+    }
 }
 
 impl From<SandboxError> for GradeError {
@@ -78,7 +90,7 @@ impl<'a> Grader<'a> {
     }
 }
 
-fn fault(program: &str, cause: impl Into<String>) -> GradeError {
+pub fn fault(program: &str, cause: impl Into<String>) -> GradeError {
     GradeError::Problem {
         program: program.into(),
         cause: cause.into(),

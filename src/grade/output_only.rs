@@ -1,7 +1,4 @@
 //! Grades answer files.
-//!
-//! Three states of the problem matter: the one whose inputs the author saw, the one that the
-//! submission is held to, and the current one. They differ only after tests have changed.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,219 +7,223 @@ use std::time::Instant;
 use super::Grader;
 use crate::compare::{Comparison, Tokens};
 use crate::model::{Difference, Judging, Layout, TestResult, Verdict, micros};
-use crate::problem::Problem;
 use crate::problem::scoring::by_percentage;
+use crate::upload::Bearing;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Versions<'a> {
-    pub seen: &'a Problem,
-    pub held_to: &'a Problem,
-    pub current: &'a Problem,
-}
-
-/// How one test of the current problem bears on a submission.
-#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
-pub enum Bearing {
-    /// The author saw its input, as the test of this index.
-    Seen(usize),
-    /// The author never saw it, and is held to it all the same.
-    Demanded,
-    NotHeld,
-}
-
-impl Versions<'_> {
-    pub fn bearings(&self) -> Vec<Bearing> {
-        let held = self.current.counterparts(self.held_to);
-        let bearing = |counterparts| match counterparts {
-            (Some(seen), _) => Bearing::Seen(seen),
-            (None, Some(_)) => Bearing::Demanded,
-            (None, None) => Bearing::NotHeld,
-        };
-        self.current
-            .counterparts(self.seen)
-            .into_iter()
-            .zip(held)
-            .map(bearing)
-            .collect()
-    }
-
-    /// Whether a judging against `earlier` could differ from one against the current problem.
-    pub fn differ_from(&self, earlier: &Problem) -> bool {
-        let fingerprint = |current: &Problem| {
-            let fingerprints = current.fingerprints(crate::model::Kind::Answers);
-            let tests = current.tests.iter().zip(Versions { current, ..*self }.bearings());
-            let counted = tests.filter(|(_, bearing)| *bearing != Bearing::NotHeld);
-            fingerprints.of_judging(
-                &counted
-                    .map(|(test, bearing)| (&test.name, bearing, fingerprints.of_test(test)))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        fingerprint(self.current) != fingerprint(earlier)
-    }
+/// The files of a hand-in.
+pub struct Answers {
+    pub layout: Layout,
+    pub contents: Vec<u8>,
 }
 
 /// A test of the current problem, ready to grade against.
-pub enum Slot {
-    Compare {
-        seen: usize,
-        expected: Arc<Vec<u8>>,
-        compare: Comparison,
-    },
-    Demanded,
-    NotHeld,
+pub struct Slot {
+    pub bearing: Bearing,
+    /// Empty where no file can answer the test.
+    pub expected: Arc<Vec<u8>>,
+    pub compare: Comparison,
 }
 
-/// All that it takes to grade the submissions that share their [`Versions`].
+/// All that it takes to grade the hand-ins that share a timeline.
 pub struct AnswerKey {
     /// Otherwise it takes a [`Grader`].
     pub is_plain: bool,
     pub slots: Vec<Slot>,
-    /// How many tokens answer each test that the author saw.
-    pub token_counts: Vec<usize>,
+    /// How many tests the author saw.
+    pub seen_tests: usize,
+    /// How many tokens answer each of those, if one file may answer them all.
+    pub token_counts: Option<Vec<usize>>,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("the stored list of files does not fit the stored contents")]
 pub struct DamagedLayout;
 
-/// Where in the contents each test that the author saw is answered.
-type Places = Vec<Option<Range<usize>>>;
+/// Where in the contents each test is answered.
+struct Places<'a> {
+    answers: &'a Answers,
+    /// By the index of the test that the author saw.
+    seen: Vec<Option<Range<usize>>>,
+    /// If one file answers all tests: how many tokens it has, and how many it should.
+    one_file: Option<TokenCount>,
+}
+
+#[derive(Clone, Copy)]
+struct TokenCount {
+    found: usize,
+    expected: usize,
+}
+
+impl Places<'_> {
+    fn of(&self, bearing: Bearing) -> Option<Range<usize>> {
+        match bearing {
+            Bearing::Seen(test) => self.seen[test].clone(),
+            Bearing::Spare(file) => {
+                let &(_, length) = self.answers.layout.get(file)?;
+                let start = self.answers.layout[..file].iter().map(|&(_, length)| length).sum();
+                Some(start..start + length)
+            }
+            Bearing::Unanswered | Bearing::NotHeld => None,
+        }
+    }
+}
 
 impl AnswerKey {
-    pub fn grade(&self, layout: &Layout, contents: &[u8]) -> Result<Judging, DamagedLayout> {
-        if let [(None, _)] = layout[..] {
-            return Ok(self.grade_one_file(contents));
-        }
-        Ok(by_percentage(self.compare_all(
-            &self.places(layout, contents)?,
-            contents,
-            false,
-        )))
+    /// How many tokens one file for all tests has.
+    pub fn total_tokens(&self) -> Option<usize> {
+        Some(self.token_counts.as_ref()?.iter().sum())
     }
 
-    fn places(&self, layout: &Layout, contents: &[u8]) -> Result<Places, DamagedLayout> {
-        let mut places = vec![None; self.token_counts.len()];
+    /// The file that answers all tests, if one does. A lone file that is called like a test, such as
+    /// `output1.txt`, does so when its length is nearer to that of all answers than to that test's.
+    pub fn file_for_all<'a>(&self, answers: &'a Answers) -> Option<&'a [u8]> {
+        let counts = self.token_counts.as_ref()?;
+        let (&(test, length), others) = answers.layout.split_first()?;
+        let file = answers.contents.get(..length)?;
+        let Some(test) = test else { return Some(file) };
+        if counts.len() == 1 || others.iter().any(|(test, _)| test.is_some()) {
+            return None;
+        }
+        let found = Tokens::new(file).count();
+        (found.abs_diff(self.total_tokens()?) < found.abs_diff(*counts.get(test)?)).then_some(file)
+    }
+
+    fn places<'a>(&self, answers: &'a Answers) -> Result<Places<'a>, DamagedLayout> {
+        let mut seen = vec![None; self.seen_tests];
         let mut end = 0_usize;
-        for &(test, length) in layout {
+        for &(test, length) in &answers.layout {
             let start = end;
             end = start.saturating_add(length);
-            *test.and_then(|test| places.get_mut(test)).ok_or(DamagedLayout)? = Some(start..end);
-        }
-        if end == contents.len() {
-            Ok(places)
-        } else {
-            Err(DamagedLayout)
-        }
-    }
-
-    /// Deals the tokens of one file out to the tests in order, and counts them.
-    fn deal(&self, contents: &[u8]) -> (Places, usize) {
-        let mut tokens = Tokens::new(contents);
-        let mut found = 0;
-        let mut deal = |&count: &usize| {
-            let start = tokens.offset();
-            let dealt = tokens.by_ref().take(count).count();
-            found += dealt;
-            (dealt > 0 || count == 0).then_some(start..tokens.offset())
-        };
-        let places: Places = self.token_counts.iter().map(&mut deal).collect();
-        (places, found + tokens.count())
-    }
-
-    fn grade_one_file(&self, contents: &[u8]) -> Judging {
-        let (places, found) = self.deal(contents);
-        let expected: usize = self.token_counts.iter().sum();
-        let mut tests = self.compare_all(&places, contents, true);
-        if found == expected {
-            return by_percentage(tests);
-        }
-        let miscount = format!("expected {expected} answers in the one file for all tests, found {found}");
-        let failed = tests
-            .iter()
-            .position(|test| matches!(test.verdict, Verdict::WrongAnswer | Verdict::Missing));
-        let last_accepted = || tests.iter().rposition(|test| test.verdict == Verdict::Accepted);
-        if let Some(blamed) = failed.or_else(|| last_accepted().filter(|_| found > expected)) {
-            let test = &mut tests[blamed];
-            if test.verdict == Verdict::Accepted {
-                test.verdict = Verdict::WrongAnswer;
+            if let Some(test) = test {
+                *seen.get_mut(test).ok_or(DamagedLayout)? = Some(start..end);
             }
-            test.message = Some(match test.message.take() {
-                Some(mismatch) if test.verdict == Verdict::WrongAnswer => format!("{mismatch}; {miscount}"),
-                _ => miscount.clone(),
-            });
         }
-        Judging {
-            message: Some(miscount),
-            ..by_percentage(tests)
+        if end != answers.contents.len() {
+            return Err(DamagedLayout);
+        }
+        Ok(match self.file_for_all(answers).zip(self.token_counts.as_ref()) {
+            Some((file, counts)) => deal(answers, file, counts),
+            None => Places {
+                answers,
+                seen,
+                one_file: None,
+            },
+        })
+    }
+
+    /// Grades by comparing tokens and counting tests.
+    pub fn grade(&self, answers: &Answers) -> Result<Judging, DamagedLayout> {
+        let places = self.places(answers)?;
+        let mut tests = self.compare_all(&places);
+        match places.one_file {
+            Some(count) if count.found != count.expected => {
+                let message = blame_miscount(&mut tests, count);
+                Ok(Judging {
+                    message: Some(message),
+                    ..by_percentage(tests)
+                })
+            }
+            _ => Ok(by_percentage(tests)),
         }
     }
 
-    fn compare_all(&self, places: &Places, contents: &[u8], one_file: bool) -> Vec<TestResult> {
+    fn compare_all(&self, places: &Places) -> Vec<TestResult> {
+        let contents = &places.answers.contents;
+        let is_one_file = places.one_file.is_some();
         // One reading of the clock ends one comparison and starts the next.
         let mut clock = Instant::now();
-        let (mut lines, mut kept) = (LineCounter::default(), 0..Difference::KEPT);
-        let judge = |slot: &Slot| match slot {
-            Slot::NotHeld => TestResult::bare(Verdict::Skipped),
-            Slot::Demanded => TestResult::bare(Verdict::Missing),
-            Slot::Compare {
-                seen,
-                expected,
-                compare,
-            } => {
-                let compare = if one_file { compare.by_tokens() } else { *compare };
-                let Some(place) = places[*seen].clone() else {
-                    return TestResult::bare(Verdict::Missing);
-                };
-                let answer = &contents[place.clone()];
-                let mut difference = None;
-                let message = compare.check(expected, answer).err().map(|mismatch| {
-                    difference = kept.next().map(|_| mismatch.difference(expected, answer));
-                    let earlier_lines = if one_file {
-                        lines.before(contents, place.start)
-                    } else {
-                        0
-                    };
-                    mismatch.describe_after(earlier_lines, answer)
-                });
-                let started = std::mem::replace(&mut clock, Instant::now());
-                let verdict = if message.is_none() {
-                    Verdict::Accepted
+        let mut lines = LineCounter::default();
+        let mut differences_left = 0..Difference::KEPT;
+        let judge = |Slot {
+                         bearing,
+                         expected,
+                         compare,
+                     }: &Slot| {
+            let Some(place) = places.of(*bearing) else {
+                return TestResult::bare(if *bearing == Bearing::NotHeld {
+                    Verdict::Skipped
                 } else {
-                    Verdict::WrongAnswer
+                    Verdict::Missing
+                });
+            };
+            let compare = if is_one_file { compare.by_tokens() } else { *compare };
+            let answer = &contents[place.clone()];
+            let mut result = TestResult::bare(Verdict::Accepted);
+            if let Err(mismatch) = compare.check(expected, answer) {
+                let earlier_lines = if is_one_file {
+                    lines.before(contents, place.start)
+                } else {
+                    0
                 };
-                TestResult {
-                    compare_us: micros(clock - started).max(1),
-                    message,
-                    difference,
-                    ..TestResult::bare(verdict)
-                }
+                result.verdict = Verdict::WrongAnswer;
+                result.message = Some(mismatch.describe_after(earlier_lines, answer));
+                result.difference = differences_left.next().map(|_| mismatch.difference(expected, answer));
             }
+            let started = std::mem::replace(&mut clock, Instant::now());
+            result.compare_us = micros(clock - started).max(1);
+            result
         };
         self.slots.iter().map(judge).collect()
     }
 }
 
+/// Deals the tokens of one file out to the tests in order.
+fn deal<'a>(answers: &'a Answers, file: &[u8], counts: &[usize]) -> Places<'a> {
+    let mut tokens = Tokens::new(file);
+    let mut found = 0;
+    let mut seen = Vec::with_capacity(counts.len());
+    for &count in counts {
+        let start = tokens.offset();
+        let dealt = tokens.by_ref().take(count).count();
+        found += dealt;
+        seen.push((dealt > 0 || count == 0).then_some(start..tokens.offset()));
+    }
+    let count = TokenCount {
+        found: found + tokens.count(),
+        expected: counts.iter().sum(),
+    };
+    Places {
+        answers,
+        seen,
+        one_file: Some(count),
+    }
+}
+
+/// Notes on one test that the file has too few or too many tokens, and returns the same words.
+fn blame_miscount(tests: &mut [TestResult], TokenCount { found, expected }: TokenCount) -> String {
+    let miscount = format!("expected {expected} answers in the one file for all tests, found {found}");
+    let failed = tests
+        .iter()
+        .position(|test| matches!(test.verdict, Verdict::WrongAnswer | Verdict::Missing));
+    let last_accepted = || tests.iter().rposition(|test| test.verdict == Verdict::Accepted);
+    if let Some(blamed) = failed.or_else(|| last_accepted().filter(|_| found > expected)) {
+        let test = &mut tests[blamed];
+        if test.verdict == Verdict::Accepted {
+            test.verdict = Verdict::WrongAnswer;
+        }
+        test.message = Some(match test.message.take() {
+            Some(mismatch) => format!("{mismatch}; {miscount}"),
+            None => miscount.clone(),
+        });
+    }
+    miscount
+}
+
 impl Grader<'_> {
     /// Grades answer files with the problem's checkers and groups.
-    pub fn judge_answers(&self, key: &AnswerKey, layout: &Layout, contents: &[u8]) -> super::Result<Judging> {
+    pub fn judge_answers(&self, key: &AnswerKey, answers: &Answers) -> super::Result<Judging> {
         if key.is_plain {
-            return Ok(key.grade(layout, contents)?);
+            return Ok(key.grade(answers)?);
         }
-        let mut places = match layout[..] {
-            [(None, _)] => key.deal(contents).0,
-            _ => key.places(layout, contents)?,
-        };
-        if let ([(None, _)], Some(Some(last))) = (&layout[..], places.last_mut()) {
-            last.end = contents.len();
+        let mut places = key.places(answers)?;
+        // Tokens that are left over make the last answer wrong.
+        if let (Some(_), Some(Some(last))) = (places.one_file, places.seen.last_mut()) {
+            last.end = answers.layout[0].1;
         }
-        let held: Vec<_> = key.slots.iter().map(|slot| !matches!(slot, Slot::NotHeld)).collect();
-        let judging = self.add_up(&held, true, |index| match &key.slots[index] {
-            Slot::NotHeld => Ok(TestResult::bare(Verdict::Skipped)),
-            Slot::Compare { seen, .. } if let Some(place) = places[*seen].clone() => {
-                self.check_stored(&self.problem.tests[index], &contents[place])
-            }
-            _ => Ok(TestResult::bare(Verdict::Missing)),
+        let held: Vec<_> = key.slots.iter().map(|slot| slot.bearing != Bearing::NotHeld).collect();
+        let judging = self.add_up(&held, true, |index| match places.of(key.slots[index].bearing) {
+            Some(place) => self.check_stored(&self.problem.tests[index], &answers.contents[place]),
+            None => Ok(TestResult::bare(Verdict::Missing)),
         })?;
         Ok(if self.problem.groups.is_empty() {
             by_percentage(judging.tests)

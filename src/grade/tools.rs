@@ -133,12 +133,16 @@ impl Grader<'_> {
 
     /// The input validators that can be run here, and a sentence for each that cannot.
     pub fn validators(&self) -> Result<(Vec<&Program>, Vec<String>)> {
-        let (mut usable, mut unusable) = (Vec::new(), Vec::new());
+        let mut usable = Vec::new();
+        let mut unusable = Vec::new();
         for validator in &self.problem.validators {
             match self.tool(validator) {
                 Ok(_) => usable.push(validator),
                 Err(GradeError::Language(LanguageError::Unavailable { cause, .. })) => {
                     unusable.push(format!("{} was not run: {cause}", validator.name))
+                }
+                Err(error @ GradeError::Problem { .. }) => {
+                    unusable.push(format!("an input validator was not run: {error}"))
                 }
                 Err(error) => return Err(error),
             }

@@ -11,8 +11,9 @@ use futures_util::{StreamExt, stream};
 
 use super::guard::{self, Holding};
 use super::{Result, State};
+use crate::api::Event;
+use crate::app::policy::Viewer;
 use crate::model::JudgingId;
-use crate::service::portal::{Event, Viewer};
 
 /// A comment this often keeps proxies from closing a quiet stream.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -28,28 +29,27 @@ fn spell(events: &[Event]) -> String {
 
 /// Follow verdicts as they land
 ///
-/// Each event is called `verdict`, and its data is an `Event`. A submitter gets their own, and an admin all.
+/// Each event is called `verdict`, and its data is an `Event`. A submitter gets their own, and staff all.
 #[utoipa::path(
     get, path = "/api/v1/events",
     params(("Last-Event-ID" = Option<String>, Header, description = "Resume after this event, within the last 10,000 judgings")),
     responses((status = 200, description = "A stream that does not end", content_type = "text/event-stream", body = Event)),
 )]
-pub async fn follow(app: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
-    let share = app.throttle.hold(&viewer, Holding::Stream)?;
+pub async fn follow(site: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
+    let share = site.throttle.hold(&viewer, Holding::Stream)?;
     let since = guard::text(&headers, "last-event-id")
         .and_then(|id| id.parse().ok())
         .map(JudgingId);
-    let subscription = app.portal.subscribe(&viewer, since).await?;
+    let subscription = site.app.submissions.feed.subscribe(&viewer, since).await?;
     let greeting = format!("retry: 1000\nid: {}\n\n", subscription.position.0);
-    let events = stream::unfold((app, viewer, subscription, share), async |mut state| {
-        let (app, viewer, subscription, _) = &mut state;
-        let events = app
+    let events = stream::unfold((site, viewer, subscription, share), async |mut state| {
+        let (site, viewer, subscription, _) = &mut state;
+        let events = site
             .stop
             .run_until_cancelled(tokio::time::timeout(KEEP_ALIVE, subscription.next()))
             .await?;
         let text = spell(&events.unwrap_or(Some(Vec::new()))?);
-        app.service
-            .app
+        site.app
             .accounts
             .is_still_valid(viewer)
             .await

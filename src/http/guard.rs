@@ -16,7 +16,7 @@ use governor::{DefaultKeyedRateLimiter, Quota};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::failure::{Failure, reshape};
-use super::{App, Result, State};
+use super::{Result, Site, State};
 use crate::app::policy::{Permission, Viewer};
 use crate::config::Config;
 use crate::model::{CredentialKind, UserId};
@@ -150,11 +150,11 @@ pub fn must_be_from_here(headers: &HeaderMap) -> Result<()> {
         .ok_or_else(|| Failure::new(StatusCode::FORBIDDEN, "this form was sent from another site"))
 }
 
-impl App {
+impl Site {
     /// Whoever `credential` lets in, once the request has been counted.
     pub async fn admit(&self, parts: &Parts, credential: Option<(&str, CredentialKind)>) -> Result<Viewer> {
         let viewer = match credential {
-            Some((secret, kind)) => self.service.app.accounts.authenticate(secret, kind).await?,
+            Some((secret, kind)) => self.app.accounts.authenticate(secret, kind).await?,
             None => None,
         };
         let Some(viewer) = viewer else {
@@ -169,7 +169,7 @@ impl App {
 
     /// For a request that has gone on for a while.
     pub async fn must_still_be_valid(&self, viewer: &Viewer) -> Result<()> {
-        let is_valid = self.service.app.accounts.is_still_valid(viewer).await?;
+        let is_valid = self.app.accounts.is_still_valid(viewer).await?;
         is_valid
             .then_some(())
             .ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, "your access has ended"))
@@ -177,16 +177,16 @@ impl App {
 }
 
 /// The API takes no cookies, so no other site can borrow a user's access to it.
-pub async fn by_token(app: State, request: Request, next: Next) -> Result<Response> {
+pub async fn by_token(site: State, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
-    let viewer = app.admit(&parts, bearer(&parts.headers)).await?;
+    let viewer = site.admit(&parts, bearer(&parts.headers)).await?;
     parts.extensions.insert(viewer);
     Ok(next.run(Request::from_parts(parts, body)).await)
 }
 
-pub async fn finish(app: State, request: Request, next: Next) -> Response {
+pub async fn finish(site: State, request: Request, next: Next) -> Response {
     let mut response = reshape(next.run(request).await).await;
-    app.responses.count(response.status());
+    site.responses.count(response.status());
     for (name, value) in HEADERS {
         response
             .headers_mut()

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use axum::extract::Request;
 
 use super::upload::{PASTED_NAME, Upload};
-use super::{App, Result};
-use crate::app::policy::Permission;
+use super::{Result, Site};
+use crate::api::SubmissionView;
+use crate::app::authoring::AddOptions;
+use crate::app::catalog::InForce;
+use crate::app::policy::{Permission, Viewer};
 use crate::app::submissions::{Repeat, SubmitRequest};
-use crate::app::{BatchError, Usage};
-use crate::model::{Kind, Serial, Submission};
+use crate::app::{BatchError, Usage, off_thread};
+use crate::model::{Kind, Serial};
 use crate::problem::Revision;
-use crate::service::portal::Viewer;
-use crate::service::{AddOptions, off_thread};
 use crate::upload::pairing::{Pair, pair_intake};
 use crate::upload::{HandIn, HandInOptions};
 
@@ -22,9 +23,9 @@ pub struct NewTests {
     pub warning: Option<String>,
 }
 
-impl App {
+impl Site {
     fn hand_in(&self, upload: &Upload, revision: &Revision) -> Result<HandIn> {
-        let submissions = &self.service.app.submissions;
+        let submissions = &self.app.submissions;
         let mut intake = submissions.intake();
         upload.unpack(&mut intake)?;
         let language = upload.field("language");
@@ -49,10 +50,11 @@ impl App {
     async fn submit(
         &self,
         viewer: &Viewer,
-        revision: &Revision,
+        problem: &InForce,
         upload: Upload,
         repeat: Repeat,
-    ) -> Result<(Serial, Submission)> {
+    ) -> Result<(Serial, SubmissionView)> {
+        let revision = &problem.revision;
         let hand_in = if upload.is_heavy() {
             tokio::task::block_in_place(|| self.hand_in(&upload, revision))?
         } else {
@@ -62,20 +64,17 @@ impl App {
         let is_limited = !viewer.may(Permission::ExceedLimits);
         let request = SubmitRequest {
             user: &viewer.user,
-            revision,
+            problem,
             hand_in,
             received_at: upload.received_at,
             repeat,
             is_limited,
         };
-        let serial = self.service.app.submissions.submit(request).await?.serial();
-        Ok((
-            serial,
-            Submission {
-                warnings,
-                ..self.portal.submission(viewer, serial).await?
-            },
-        ))
+        let receipt = self.app.submissions.submit(request).await?;
+        let serial = receipt.serial();
+        let mut view = self.app.submissions.view_of_receipt(viewer, receipt, revision).await?;
+        *view.warnings() = warnings;
+        Ok((serial, view))
     }
 
     /// Reads a hand-in and enqueues it.
@@ -84,14 +83,14 @@ impl App {
         viewer: &Viewer,
         problem: &str,
         request: Request,
-    ) -> Result<(Serial, Submission)> {
+    ) -> Result<(Serial, SubmissionView)> {
         let key = request.headers().get("idempotency-key").filter(|key| !key.is_empty());
         let repeat = key.map_or(Repeat::Never, |key| Repeat::ByKey(key.as_bytes().into()));
-        let limits = self.service.config.limits.of_submission();
+        let limits = self.app.config.limits.of_submission();
         let upload = Upload::read(self, viewer, request, limits, &["language", "test"]).await?;
-        let revision = self.portal.revision(viewer, problem).await?;
+        let problem = self.app.catalog.in_force_for(viewer, problem).await?;
         if !upload.is_heavy() {
-            return self.submit(viewer, &revision, upload, repeat).await;
+            return self.submit(viewer, &problem, upload, repeat).await;
         }
         let turn = self.throttle.unpacking.clone().acquire_owned().await;
         let site = self.clone();
@@ -99,13 +98,13 @@ impl App {
         // The turn lasts as long as the memory is held, even if the client leaves.
         let heavy = tokio::spawn(async move {
             let _turn = turn;
-            site.submit(&viewer, &revision, upload, repeat).await
+            site.submit(&viewer, &problem, upload, repeat).await
         });
         heavy.await.map_err(|_| BatchError::Panicked)?
     }
 
     pub async fn take_tests(&self, viewer: &Viewer, request: Request) -> Result<NewTests> {
-        let mut intake = self.service.test_intake();
+        let mut intake = self.app.authoring.intake();
         let upload = Upload::read(
             self,
             viewer,

@@ -21,8 +21,8 @@ impl Responses {
 
 /// Figures for Prometheus (staff and admins)
 #[utoipa::path(get, path = "/metrics", responses((status = 200, description = "The figures", content_type = "text/plain", body = String)))]
-pub async fn metrics(app: State, _: MaySeeEverything) -> Result<impl IntoResponse> {
-    let queue = app.service.store.queue_figures().await?;
+pub async fn metrics(site: State, _: MaySeeEverything) -> Result<impl IntoResponse> {
+    let queue = site.app.operations.queue().await?;
     let mut text = String::new();
     for (name, help, value) in [
         ("queued", "Submissions that wait for a worker", queue.queued as f64),
@@ -55,7 +55,7 @@ pub async fn metrics(app: State, _: MaySeeEverything) -> Result<impl IntoRespons
     }
     text +=
         "# HELP judged_http_responses_total Responses of this process\n# TYPE judged_http_responses_total counter\n";
-    for (class, count) in (1..).zip(&app.responses.0) {
+    for (class, count) in (1..).zip(&site.responses.0) {
         let _ = writeln!(
             text,
             "judged_http_responses_total{{class=\"{class}xx\"}} {}",

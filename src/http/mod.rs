@@ -1,4 +1,4 @@
-//! The HTTP API and the web pages: parses a request, calls the [`Portal`], and shows the result.
+//! The HTTP API and the web pages: parses a request, calls a use case, and shows the result.
 //!
 //! A route is closed to strangers by the router that it is added to: see [`api::routes`] and
 //! [`pages::routes`].
@@ -22,25 +22,24 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
-use crate::service::Service;
-use crate::service::portal::Portal;
+use crate::app::App;
 
 /// How long a client may be silent in the middle of a request.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 type Result<T> = std::result::Result<T, failure::Failure>;
-type State = axum::extract::State<Arc<App>>;
+type State = axum::extract::State<Arc<Site>>;
 
-struct App {
-    service: Arc<Service>,
-    portal: Arc<Portal>,
+/// What every request shares.
+struct Site {
+    app: Arc<App>,
     throttle: guard::Throttle,
     responses: metrics::Responses,
     stop: CancellationToken,
 }
 
-fn router(app: &Arc<App>) -> Router {
-    let (api, description) = api::routes(app);
+fn router(site: &Arc<Site>) -> Router {
+    let (api, description) = api::routes(site);
     let description = axum::body::Bytes::from(description.to_pretty_json().expect("the description is plain data"));
     Router::new()
         .route("/healthz", get(async || "ok\n"))
@@ -49,34 +48,32 @@ fn router(app: &Arc<App>) -> Router {
             get(async || ([("content-type", "application/json")], description)),
         )
         .merge(api)
-        .merge(pages::routes(app))
+        .merge(pages::routes(site))
         .fallback(async || failure::Failure::new(axum::http::StatusCode::NOT_FOUND, "there is nothing at this address"))
         .layer(RequestBodyTimeoutLayer::new(PATIENCE))
-        .layer(middleware::from_fn_with_state(app.clone(), guard::finish))
-        .with_state(app.clone())
+        .layer(middleware::from_fn_with_state(site.clone(), guard::finish))
+        .with_state(site.clone())
 }
 
 /// Serves until `stop`, and then lets the requests that are under way finish.
-pub async fn serve(service: Arc<Service>, listener: TcpListener, stop: CancellationToken) {
-    let (portal, throttle) = (Portal::new(&service), guard::Throttle::new(&service.config));
-    let app = Arc::new(App {
-        service,
-        portal,
-        throttle,
+pub async fn serve(app: Arc<App>, listener: TcpListener, stop: CancellationToken) {
+    let site = Arc::new(Site {
+        throttle: guard::Throttle::new(&app.config),
+        app,
         responses: Default::default(),
         stop,
     });
     let background = async {
         // The first scoreboard is the dear one, so no visitor is left to wait for it.
         let (_, never, _) = tokio::join!(
-            app.portal.board(),
-            app.portal.follow_verdicts(),
-            app.throttle.forget_the_idle()
+            site.app.standings.board(),
+            site.app.submissions.feed.follow_verdicts(),
+            site.throttle.forget_the_idle()
         );
         never
     };
     tokio::select! {
-        () = connections::accept(listener, router(&app), &app.stop) => {}
+        () = connections::accept(listener, router(&site), &site.stop) => {}
         never = background => match never {},
     }
 }

@@ -17,10 +17,10 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::failure::Failure;
 use super::guard::{self, Holding};
-use super::{App, Result};
+use super::{Result, Site};
+use crate::app::policy::Viewer;
+use crate::app::{CacheError, Usage};
 use crate::model::Timestamp;
-use crate::service::Error;
-use crate::service::portal::Viewer;
 use crate::text::excerpt;
 use crate::upload::names::archive_stem;
 use crate::upload::{FilesError, Intake, UploadLimits};
@@ -66,7 +66,7 @@ fn metered(request: Request) -> (Request, Arc<AtomicUsize>) {
 
 impl Upload {
     pub async fn read(
-        app: &App,
+        site: &Site,
         viewer: &Viewer,
         request: Request,
         limits: UploadLimits,
@@ -83,7 +83,7 @@ impl Upload {
         let _share = if is_small {
             None
         } else {
-            app.throttle.hold(viewer, Holding::LargeUpload)?
+            site.throttle.hold(viewer, Holding::LargeUpload)?
         };
         let ((mut request, unparsed), started) = (metered(request), Instant::now());
         DefaultBodyLimit::max(most_sent).apply(&mut request);
@@ -118,10 +118,10 @@ impl Upload {
                 unparsed.store(0, Ordering::Relaxed);
                 size += chunk.len();
                 if is_file {
-                    upload.append(app, &chunk).map_err(Error::Cache)?;
+                    upload.append(site, &chunk).map_err(CacheError)?;
                 } else if size > PART_BYTES || !fields.contains(&&*key) {
                     let (key, fields) = (excerpt(key.as_bytes()), fields.join(", "));
-                    return Err(Error::Usage(format!(
+                    return Err(Usage(format!(
                         "cannot use the part `{key}`: send each file as `curl -F file=@PATH` does; the other parts are {fields}"
                     ))
                     .into());
@@ -145,18 +145,18 @@ impl Upload {
         }
         upload.received_at = Timestamp::now();
         if !is_small || started.elapsed() > QUICK {
-            app.must_still_be_valid(viewer).await?;
+            site.must_still_be_valid(viewer).await?;
         }
         Ok(upload)
     }
 
-    fn append(&mut self, app: &App, bytes: &[u8]) -> io::Result<()> {
+    fn append(&mut self, site: &Site, bytes: &[u8]) -> io::Result<()> {
         self.tail.extend(bytes);
         if self.tail.len() > SMALL_BYTES {
             let spool = self
                 .spool
                 .take()
-                .map_or_else(|| app.service.toolbox.cache.scratch_file(), Ok)?;
+                .map_or_else(|| site.app.judge.toolbox.cache.scratch_file(), Ok)?;
             tokio::task::block_in_place(|| self.spool.insert(spool).write_all(&self.tail))?;
             self.tail.clear();
         }
@@ -171,7 +171,7 @@ impl Upload {
         match self.field(name).map(|value| value.to_lowercase()).as_deref() {
             None | Some("false" | "0") => Ok(false),
             Some("true" | "1") => Ok(true),
-            Some(_) => Err(Error::Usage(format!("`{name}` is true or false")).into()),
+            Some(_) => Err(Usage(format!("`{name}` is true or false")).into()),
         }
     }
 
@@ -180,18 +180,18 @@ impl Upload {
         self.spool.is_some() || self.files.iter().any(|(name, _)| archive_stem(name).is_some())
     }
 
-    pub fn unpack(&self, intake: &mut Intake) -> crate::service::Result<()> {
+    pub fn unpack(&self, intake: &mut Intake) -> Result<()> {
         self.spool
             .as_ref()
             .map(|mut spool| spool.write_all(&self.tail))
             .transpose()
-            .map_err(Error::Cache)?;
+            .map_err(CacheError)?;
         let mut start = 0;
         for (name, size) in &self.files {
             let mut spooled = Vec::new();
             if let Some(spool) = &self.spool {
                 spooled = vec![0; *size];
-                spool.read_exact_at(&mut spooled, start as u64).map_err(Error::Cache)?;
+                spool.read_exact_at(&mut spooled, start as u64).map_err(CacheError)?;
             }
             let bytes = if self.spool.is_some() {
                 &spooled

@@ -220,11 +220,15 @@ impl Toolbox {
                 main,
             })))
         };
-        if keep {
-            self.builds.get_or_insert_with(&identity, build)
-        } else {
-            build()
+        if !keep {
+            return build();
         }
+        // A failure is not kept, since it may come of a limit that is raised afterwards.
+        let kept = self.builds.get_or_insert_with(&identity, || match build() {
+            Ok(Ok(built)) => Ok(built),
+            failure => Err(failure),
+        });
+        kept.map_or_else(|failure| failure, |built| Ok(Ok(built)))
     }
 
     fn run_compiler(

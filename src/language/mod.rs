@@ -51,7 +51,7 @@ pub struct Toolbox {
     problems: PathBuf,
     private: Vec<PathBuf>,
     toolchains: Cache<String, Arc<Toolchain>>,
-    builds: Cache<ContentHash, Compiled>,
+    builds: Cache<ContentHash, Arc<Built>>,
     preparations: Cache<ContentHash, ()>,
 }
 

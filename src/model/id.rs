@@ -49,7 +49,11 @@ impl FromStr for SubmissionId {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Serial(pub i64);
 
-/// A revision's key in the database.
+/// The key of a problem that waits for its check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CandidateId(pub i64);
+
+/// A revision's key in the database. A revision that first came into force later has a higher one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RevisionId(pub i64);
 

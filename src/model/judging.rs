@@ -34,6 +34,12 @@ impl Judging {
     }
 }
 
+#[derive(Debug, Clone, Copy, Serialize, utoipa::ToSchema)]
+pub struct Timings {
+    pub queued_us: u64,
+    pub judging_us: u64,
+}
+
 /// The result of a group, or of a test that is in none.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Part {

@@ -9,9 +9,9 @@ mod user;
 mod words;
 
 pub use hash::ContentHash;
-pub use id::{JudgingId, RevisionId, Serial, SubmissionId};
-pub use judging::{Award, Difference, Excerpt, Judging, Part, TestResult, Usage};
-pub use submission::{Filter, Layout, PastJudging, Submission, TestReport, Timings};
+pub use id::{CandidateId, JudgingId, RevisionId, Serial, SubmissionId};
+pub use judging::{Award, Difference, Excerpt, Judging, Part, TestResult, Timings, Usage};
+pub use submission::{Filter, Layout};
 pub use time::{Timestamp, micros};
 pub use user::{BadUserName, User, UserId, UserName};
-pub use words::{CredentialKind, Kind, Reason, Role, State, UnknownWord, Verdict};
+pub use words::{CredentialKind, Kind, PublishReason, Reason, Role, State, UnknownWord, Verdict};

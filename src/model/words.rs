@@ -145,3 +145,17 @@ words! {
         RejudgeAllTests = "rejudge_all_tests",
     }
 }
+
+words! {
+    /// Why a folder is read, which decides whether it may replace the revision in force.
+    PublishReason {
+        /// A command reports on it. It replaces nothing.
+        Report = "report",
+        /// It has changed. It must have been up to date, and only the folder that moved on may go back.
+        Noticed = "noticed",
+        /// judged itself edited it. It must have been up to date.
+        Edited = "edited",
+        /// Someone asked for exactly this.
+        Ordered = "ordered",
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
@@ -18,7 +19,8 @@ pub const PLAIN_MANIFEST: &str = "accepts = [\"programs\"]\n\n[limits]\ntime_ms 
 
 /// The files of a small working problem to edit.
 pub fn template() -> Vec<(String, Vec<u8>)> {
-    let (mut files, mut folders) = (Vec::new(), vec![&TEMPLATE]);
+    let mut files = Vec::new();
+    let mut folders = vec![&TEMPLATE];
     while let Some(folder) = folders.pop() {
         files.extend(
             folder
@@ -28,6 +30,20 @@ pub fn template() -> Vec<(String, Vec<u8>)> {
         folders.extend(folder.dirs());
     }
     files
+}
+
+/// Makes the problems folder if need be, and shuts other users out of it, since it holds every answer.
+pub fn make_private_folder(problems: &Path) -> io::Result<()> {
+    fs::create_dir_all(problems)?;
+    let mode = problems.metadata()?.permissions().mode();
+    if mode & 0o007 == 0 {
+        return Ok(());
+    }
+    match fs::set_permissions(problems, fs::Permissions::from_mode(mode & !0o007)) {
+        // It is another user's folder, and theirs to decide about.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// What [`install`] did.
@@ -41,7 +57,7 @@ pub struct Installed {
 /// were removed from it stay removed.
 pub fn install(folder: &Path) -> Result<Installed, FolderFault> {
     let problems = folder.join("problems");
-    fs::create_dir_all(&problems).map_err(io_fault(&problems))?;
+    make_private_folder(&problems).map_err(io_fault(&problems))?;
     let mut installed = Installed::default();
     let mut place = |path: PathBuf, write: &dyn Fn(&Path) -> io::Result<()>| {
         if path.symlink_metadata().is_ok() {

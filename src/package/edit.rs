@@ -6,17 +6,23 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use super::error::{FolderFault, io_fault};
-use super::listing::Listing;
-use super::read::test_part;
 
 const STAGING: &str = ".staging";
 const COMMITTED: &str = ".committed";
 /// In a staged change, the paths to delete, each ended by a zero byte.
 const REMOVALS: &str = ".removals";
+
+/// Files to add and to delete, by their paths inside a problem's folder.
+#[derive(Debug, Clone, Default)]
+pub struct Edit {
+    pub added: Vec<(String, Arc<Vec<u8>>)>,
+    pub removed: Vec<String>,
+}
 
 /// A problem's folder, which no other `judged` reads or edits while this lives.
 pub struct LockedFolder {
@@ -55,9 +61,9 @@ impl LockedFolder {
         &self.path
     }
 
-    /// Writes new files, given by their paths inside the folder. None may exist.
-    pub fn add(&self, files: &[(String, Vec<u8>)]) -> Result<(), FolderFault> {
-        for (name, _) in files {
+    /// No file that is added may exist.
+    pub fn apply(&self, edit: &Edit) -> Result<(), FolderFault> {
+        for (name, _) in &edit.added {
             let target = self.path.join(name);
             if target.symlink_metadata().is_ok() {
                 return Err(io_fault(&target)(io::ErrorKind::AlreadyExists));
@@ -65,22 +71,13 @@ impl LockedFolder {
             let parent = target.parent().unwrap_or(&self.path);
             fs::create_dir_all(parent).map_err(io_fault(parent))?;
         }
-        self.commit(files).map_err(io_fault(&self.path))
+        let removals: String = edit.removed.iter().flat_map(|path| [path, "\0"]).collect();
+        let added = edit.added.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
+        let files: Vec<_> = added.chain([(REMOVALS, removals.as_bytes())]).collect();
+        self.commit(&files).map_err(io_fault(&self.path))
     }
 
-    /// Deletes the files of a test.
-    pub fn remove_test(&self, name: &str) -> Result<(), FolderFault> {
-        let belongs = |path: &str| test_part(path).is_some_and(|(test, _)| test.to_lowercase() == name.to_lowercase());
-        let entries = Listing::scan(&self.path)?.entries.into_iter();
-        let removals: String = entries
-            .filter(|entry| belongs(&entry.path))
-            .map(|entry| entry.path + "\0")
-            .collect();
-        self.commit(&[(REMOVALS.into(), removals.into())])
-            .map_err(io_fault(&self.path))
-    }
-
-    fn commit(&self, files: &[(String, Vec<u8>)]) -> io::Result<()> {
+    fn commit(&self, files: &[(&str, &[u8])]) -> io::Result<()> {
         let staging = self.path.join(STAGING);
         ignoring_absence(fs::remove_dir_all(&staging))?;
         let staged = files.iter().try_for_each(|(name, bytes)| {

@@ -3,8 +3,10 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::edit::Edit;
 use super::error::{FolderFault, io_fault};
 use crate::model::Timestamp;
 use crate::upload::names::is_litter;
@@ -49,6 +51,8 @@ pub struct Entry {
     pub stamp: Stamp,
     /// It is a link to nothing.
     pub is_dangling: bool,
+    /// Present for a file that is not on disk, and only a changed copy of the listing has.
+    pub planned: Option<Arc<Vec<u8>>>,
 }
 
 /// The files of a problem's folder, in no order.
@@ -88,6 +92,22 @@ impl Listing {
             listing = again;
         }
         Err(FolderFault::Unsettled(folder.display().to_string()))
+    }
+
+    /// The folder as it would be after an edit. Reading it gives what making the edit would.
+    pub fn after(&self, edit: &Edit) -> Self {
+        let mut copy = self.clone();
+        copy.entries.retain(|entry| !edit.removed.contains(&entry.path));
+        for (path, bytes) in &edit.added {
+            let stamp = Stamp::derived(path.as_bytes(), &[Stamp::of(bytes)]);
+            copy.entries.push(Entry {
+                path: path.clone(),
+                stamp,
+                is_dangling: false,
+                planned: Some(bytes.clone()),
+            });
+        }
+        copy
     }
 
     fn note_change(&mut self, metadata: &fs::Metadata) {
@@ -141,6 +161,7 @@ impl Listing {
                 path,
                 stamp,
                 is_dangling: metadata.is_symlink(),
+                planned: None,
             });
         }
         Ok(())

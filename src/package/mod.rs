@@ -12,10 +12,10 @@ mod statement;
 mod validate;
 
 pub use detect::foreign;
-pub use edit::LockedFolder;
+pub use edit::{Edit, LockedFolder};
 pub use error::{Faults, FolderFault, io_fault};
 pub use icpc::{Demand, Example, Expectation};
 pub use listing::{Listing, Stamp, problem_names};
 pub use native::Manifest;
 pub use read::{Contents, KnownFiles, Reading};
-pub use validate::Validator;
+pub use validate::{TestTexts, Validator};

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
+use std::sync::Arc;
 
 use super::error::{Faults, FolderFault, io_fault};
 use super::listing::{Entry, Listing, Stamp};
@@ -14,7 +15,7 @@ use crate::text::read_decoded;
 use crate::text::{split_last, strip_suffix};
 use crate::upload::File;
 
-pub type Contents = HashMap<ContentHash, Vec<u8>>;
+pub type Contents = HashMap<ContentHash, Arc<Vec<u8>>>;
 
 /// What earlier readings made of files, by the stamps of all that went into it.
 #[derive(Debug, Default)]
@@ -45,6 +46,7 @@ pub struct Reading {
     pub stamp: Stamp,
     pub known: KnownFiles,
     pub contents: Contents,
+    pub examples: Vec<Example>,
     /// By the name of a folder under `data/`, what a test that is added to it would inherit.
     pub folder_setups: BTreeMap<String, Setup>,
 }
@@ -185,7 +187,7 @@ impl<'a> Reader<'a> {
             Some(hashes) => hashes,
             None => make(self)?.map(|bytes| {
                 let hash = ContentHash::of(&bytes);
-                self.contents.insert(hash, bytes);
+                self.contents.insert(hash, bytes.into());
                 hash
             }),
         };
@@ -261,10 +263,17 @@ impl<'a> Reader<'a> {
                 return (!is_package).then(|| Err(FolderFault::NoInput(self.shown(orphans[orphans.len() - 1]))));
             };
             let hashes = self.remember(&[input, answer.unwrap_or(input)], |reader| {
-                validator.check(
-                    reader.open(&input.path)?,
-                    answer.map(|entry| reader.open(&entry.path)).transpose()?,
-                )
+                // The files of a planned test have been validated, and are as they will be stored.
+                if let Some((input, answer)) = input
+                    .planned
+                    .as_ref()
+                    .zip(answer.and_then(|entry| entry.planned.as_ref()))
+                {
+                    return Ok([input.to_vec(), answer.to_vec()]);
+                }
+                let answer = answer.map(|entry| reader.open(&entry.path)).transpose()?;
+                let texts = validator.check(reader.open(&input.path)?, answer)?;
+                Ok([texts.input, texts.answer])
             });
             let has_answer = answer.is_some() || problem.reference.is_none();
             Some(hashes.map(|[input, answer]| Test {
@@ -323,27 +332,43 @@ impl Listing {
         names.into_values().collect()
     }
 
+    /// The paths of the files that belong to a test.
+    pub fn files_of_test(&self, name: &str) -> Vec<String> {
+        let belongs =
+            |path: &&String| test_part(path).is_some_and(|(test, _)| test.to_lowercase() == name.to_lowercase());
+        self.entries
+            .iter()
+            .map(|entry| &entry.path)
+            .filter(belongs)
+            .cloned()
+            .collect()
+    }
+
     /// Reads the listed files, which need not hold a test, and fails if any changes meanwhile.
-    pub fn read_draft(&self, before: &KnownFiles) -> Result<(Reading, Vec<Example>), Faults> {
+    pub fn read_draft(&self, before: &KnownFiles) -> Result<Reading, Faults> {
         let mut reader = Reader::new(self, before);
         let (problem, examples) = reader.problem()?;
         if Self::scan(&self.folder)?.stamp != self.stamp {
             return Err(FolderFault::Unsettled(self.folder.display().to_string()).into());
         }
-        Ok((
-            Reading {
-                problem,
-                stamp: self.stamp,
-                known: reader.known,
-                contents: reader.contents,
-                folder_setups: reader.folder_setups,
-            },
+        let Reader {
+            known,
+            contents,
+            folder_setups,
+            ..
+        } = reader;
+        Ok(Reading {
+            problem,
+            stamp: self.stamp,
+            known,
+            contents,
             examples,
-        ))
+            folder_setups,
+        })
     }
 
     pub fn read(&self, before: &KnownFiles) -> Result<Reading, Faults> {
-        let (reading, _) = self.read_draft(before)?;
+        let reading = self.read_draft(before)?;
         if reading.problem.tests.is_empty() {
             return Err(FolderFault::NoTests(self.folder.display().to_string()).into());
         }

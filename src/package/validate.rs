@@ -13,6 +13,12 @@ pub struct Validator {
     needs_answer: bool,
 }
 
+/// A test's files as they are stored. Where there is no answer it is empty.
+pub struct TestTexts {
+    pub input: Vec<u8>,
+    pub answer: Vec<u8>,
+}
+
 /// Text gets plain line ends. Anything else is kept as it is.
 fn with_plain_line_ends(bytes: Vec<u8>) -> Vec<u8> {
     match memchr::memchr(b'\r', &bytes).and_then(|_| str::from_utf8(&bytes).ok()) {
@@ -38,13 +44,16 @@ impl Validator {
         }
     }
 
-    /// The input and the answer, as they are stored. Where there is no answer it is empty.
-    pub fn check(&self, input: File, answer: Option<File>) -> Result<[Vec<u8>; 2], FolderFault> {
+    pub fn check(&self, input: File, answer: Option<File>) -> Result<TestTexts, FolderFault> {
         let Some(reference) = self.reference else {
             if answer.is_none() && self.needs_answer {
                 return Err(FolderFault::NoAnswer(input.name));
             }
-            return Ok([input.bytes, answer.map(|answer| answer.bytes).unwrap_or_default()].map(with_plain_line_ends));
+            let answer = answer.map(|answer| answer.bytes).unwrap_or_default();
+            return Ok(TestTexts {
+                input: with_plain_line_ends(input.bytes),
+                answer: with_plain_line_ends(answer),
+            });
         };
         let valid = reference.validate(&input.bytes).map_err(|source| FolderFault::Input {
             path: input.name,
@@ -59,6 +68,9 @@ impl Validator {
                 mismatch,
             });
         }
-        Ok([valid.input, valid.output])
+        Ok(TestTexts {
+            input: valid.input,
+            answer: valid.output,
+        })
     }
 }

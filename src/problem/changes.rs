@@ -24,11 +24,6 @@ impl Problem {
         self.tests.iter().map(counterpart).collect()
     }
 
-    /// Whether some input here is not among those of `earlier`.
-    pub fn has_tests_beyond(&self, earlier: &Self) -> bool {
-        self.counterparts(earlier).contains(&None)
-    }
-
     /// Whether the two differ in more than what is shown to people.
     pub fn judges_unlike(&self, other: &Self) -> bool {
         let bare = |problem: &Self| Self {

@@ -101,6 +101,38 @@ impl Problem {
         }
     }
 
+    /// The examples whose outputs confirm the answers. A built-in solver needs nobody's word.
+    pub fn witnesses(&self) -> &[Program] {
+        let is_certain = self.built_in_solver().is_some() && self.task.compares_tokens();
+        if is_certain { &[] } else { &self.model_solutions }
+    }
+
+    /// Whether checking a revision of it runs any program.
+    pub fn has_programs(&self) -> bool {
+        let has_tools = !self.task.compares_tokens() || self.reference_program().is_some() || self.grader.is_some();
+        has_tools
+            || !self.validators.is_empty()
+            || !self.witnesses().is_empty()
+            || matches!(self.time_limit, TimeLimit::Derived(_))
+    }
+
+    /// The time limit, given the one that is stored beside the revision.
+    pub fn time_ms(&self, derived_ms: Option<u64>) -> Option<u64> {
+        match self.time_limit {
+            TimeLimit::StatedMs(ms) => Some(ms),
+            TimeLimit::Derived(_) | TimeLimit::Unstated => derived_ms,
+        }
+    }
+
+    /// What an input that is no test is run with: the setup of the last test, without its own files.
+    pub fn usual_setup(&self) -> Setup {
+        let setup = self.tests.last().map(|test| test.setup.clone()).unwrap_or_default();
+        Setup {
+            files: Files::new(),
+            ..setup
+        }
+    }
+
     pub fn comparison(&self, test: &Test) -> Comparison {
         test.setup.compare.unwrap_or(self.compare)
     }

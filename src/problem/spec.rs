@@ -38,6 +38,11 @@ impl Problem {
         serde_json::to_string(self).expect("a problem is plain data")
     }
 
+    /// The hash that names it as a revision.
+    pub fn hash(&self) -> ContentHash {
+        ContentHash::of(self.to_spec().as_bytes())
+    }
+
     pub fn from_spec(version: u64, json: &str) -> Result<Self, SpecError> {
         match version {
             1 => serde_json::from_str::<Version1>(json)?.upgraded(),

@@ -6,6 +6,7 @@ use super::db::driver::{Access, Fetch, Tx};
 use super::db::sql::{in_runs, row, sql};
 use super::{Result, Store, StoreError};
 use crate::model::ContentHash;
+use crate::package::Contents;
 
 /// Writers take turns, so large problems are stored in transactions of about this size.
 const TRANSACTION_BYTES: usize = 8 << 20;
@@ -63,7 +64,7 @@ impl Store {
         Ok(sizes)
     }
 
-    pub async fn put_contents(&self, contents: HashMap<ContentHash, Vec<u8>>) -> Result<()> {
+    pub async fn put_contents(&self, contents: Contents) -> Result<()> {
         // Two that store the same contents in the same order cannot deadlock.
         let mut contents = contents.into_iter().collect::<BTreeMap<_, _>>().into_iter().peekable();
         while contents.peek().is_some() {
@@ -71,7 +72,7 @@ impl Store {
             let mut size = 0;
             while let Some((hash, bytes)) = contents.next_if(|_| size < TRANSACTION_BYTES) {
                 size += bytes.len();
-                batch.push((hash, bytes));
+                batch.push((hash, bytes.to_vec()));
             }
             let mut tx = self.db.write(Access::Rows).await?;
             insert(&mut tx, batch);
@@ -96,6 +97,20 @@ impl Store {
             runs.extend(found.into_iter().map(|run| (run.input, run)));
         }
         Ok(runs)
+    }
+
+    /// Stores runs whose inputs and outputs are stored, each under the key of its reference.
+    pub async fn put_reference_runs(&self, runs: Vec<(String, ReferenceRun)>) -> Result<()> {
+        for batch in in_runs(runs) {
+            let rows = batch
+                .into_iter()
+                .map(|(key, run)| [key.into(), run.input.into(), run.output.into(), run.run_us.into()]);
+            let insert = sql!("INSERT INTO reference_runs (reference, input, output, run_us) VALUES").rows(rows);
+            self.db
+                .run(Access::Rows, insert.then(sql!("ON CONFLICT DO NOTHING")))
+                .await?;
+        }
+        Ok(())
     }
 
     /// Stores a run, unless another worker was first. Returns the output that stands.

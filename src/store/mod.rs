@@ -3,12 +3,16 @@
 //! Whatever a method here reports as written has been committed durably. Statements are portable,
 //! and what is particular to one database is in [`db`].
 
+mod cohorts;
 mod contents;
 mod credentials;
 mod db;
 mod epoch;
+mod folders;
 mod packed;
+mod place;
 mod problems;
+mod publish;
 mod queue;
 mod scores;
 mod submissions;
@@ -24,23 +28,28 @@ use crate::cache::{self, WeightedCache};
 use crate::config::{Config, Database};
 use crate::model::RevisionId;
 use crate::problem::Revision;
+use crate::upload::EarlierTests;
 use db::driver::Db;
 
+pub use cohorts::Cohort;
 pub use contents::ReferenceRun;
 pub use credentials::{Credential, Grant};
 pub use db::error::StoreError;
 pub use db::postgres::copy::Copied;
 pub use db::sql::Json;
 pub use epoch::Epoch;
-pub use problems::{Change, Cohort, ProblemRow, PublishReason};
+pub use folders::{Candidate, CheckResult, FolderRow, Relation};
+pub use place::describe_place;
+pub use problems::{Measurements, ProblemRow};
+pub use publish::Passed;
 pub use queue::claim::{Claim, ClaimRequest};
 pub use queue::enqueue::{Backlog, EarlierRequest, NewSubmission, RequestKey};
 pub use queue::record::{Graded, Outcome, Postponement};
-pub use queue::requeue::Selection;
-pub use queue::workers::{QueueFigures, WorkerRow};
-pub use queue::{Job, Lane, Waiting};
+pub use queue::requeue::{HeldTo, Selection};
+pub use queue::workers::{QueueFigures, WorkerRow, nobody_can};
+pub use queue::{CheckJob, JobId, JudgingJob, Lane, Waiting};
 pub use scores::{Landed, ScoreRow};
-pub use submissions::{HandInRow, JudgingRow, SubmissionRow};
+pub use submissions::{IdMatch, JudgingRow, SubmissionRow};
 pub use users::{Account, Merged};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -50,19 +59,11 @@ pub struct Store {
     /// What this process's problems folder is known by.
     place: String,
     revisions: WeightedCache<RevisionId, Arc<Revision>>,
+    histories: quick_cache::sync::Cache<RevisionId, Arc<EarlierTests>>,
     /// For each lane, notified when this process makes work available in it.
     arrivals: [Notify; Lane::ALL.len()],
     idle: [Mutex<Vec<queue::claim::Idle>>; Lane::ALL.len()],
     recorded: watch::Sender<()>,
-}
-
-/// What a problems folder is known by where several machines share the database.
-fn shared_place(problems: &Path) -> String {
-    let path = problems
-        .canonicalize()
-        .or_else(|_| std::path::absolute(problems))
-        .unwrap_or_default();
-    format!("{}:{}", gethostname::gethostname().to_string_lossy(), path.display())
 }
 
 /// Why a database was not copied.
@@ -85,11 +86,8 @@ impl Store {
     pub async fn open(config: &Config) -> Result<Self> {
         let store = Self {
             db: Db::open(&config.database).await?,
-            place: if matches!(config.database, Database::Sqlite(_)) {
-                String::new()
-            } else {
-                shared_place(&config.problems)
-            },
+            place: place::place_of(&config.problems, &config.database),
+            histories: quick_cache::sync::Cache::new(cohorts::CACHED_HISTORIES),
             revisions: cache::weighted(problems::CACHED_TESTS, |revision| {
                 10 + revision.problem.tests.len() as u64
             }),
@@ -123,7 +121,13 @@ impl Store {
             return Err(Obstacle::InUse.into());
         }
         Db::open(target).await?.close().await;
-        db::postgres::copy::copy(&mut db.hold_still().await?, server, &shared_place(problems)).await
+        db::postgres::copy::copy(
+            &mut db.hold_still().await?,
+            server,
+            &self.place,
+            &place::place_of(problems, target),
+        )
+        .await
     }
 
     /// A hint that nothing has been written lately. It can be wrong, so it may put a look off but not replace it.

@@ -1,8 +1,8 @@
 //! Reads results in bulk: all that stand, or those recorded since some moment.
 
+use super::cohorts::Cohort;
 use super::db::driver::Fetch;
 use super::db::sql::{Json, row, sql};
-use super::problems::Cohort;
 use super::submissions::conditions;
 use super::{Result, Store};
 use crate::model::{Filter, JudgingId, Part, RevisionId, Serial, SubmissionId, Timestamp, UserId, Verdict};
@@ -13,6 +13,8 @@ row! {
     pub struct ScoreRow {
         pub count: u64,
         pub current: RevisionId,
+        /// The revision that it was judged against.
+        pub revision: RevisionId,
         pub serial: Serial,
         pub id: SubmissionId,
         pub problem: String,
@@ -22,6 +24,7 @@ row! {
         pub submitted_at: Timestamp,
         pub verdict: Verdict,
         pub score: Option<f64>,
+        pub max_score: Option<f64>,
         pub parts: Option<Json<Vec<Part>>>,
     }
 }
@@ -37,8 +40,6 @@ row! {
     }
 }
 
-const SUBMISSION_COLUMNS: &str = "p.revision AS current, s.serial, s.id, s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, s.submitted_at,";
-
 impl Store {
     /// The newest judging. None will ever appear before it that is not there now.
     pub async fn last_judging(&self) -> Result<JudgingId> {
@@ -50,34 +51,35 @@ impl Store {
     /// The judgings that were the latest when `until` was recorded.
     pub async fn score_rows(&self, filter: &Filter, until: JudgingId) -> Result<Vec<ScoreRow>> {
         let alike = sql!(
-            "a.verdict, a.score, a.parts
-             FROM (SELECT min(s.serial) AS first, count(*) AS count, j.verdict, j.score, j.parts
+            "SELECT a.count, a.revision, a.verdict, a.score, a.max_score, a.parts, p.revision AS current, s.serial, s.id,
+                    s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, s.history_until, s.spare_files, s.submitted_at
+             FROM (SELECT min(s.serial) AS first, count(*) AS count, j.revision, j.verdict, j.score, j.max_score, j.parts
                    FROM submissions s CROSS JOIN judgings j WHERE j.submission = s.serial AND j.id + 0 <= ?
                    AND (j.latest = 1 OR (SELECT id FROM judgings WHERE submission = j.submission AND number = j.number + 1) > ?)",
-            until, until
+            until,
+            until
         );
-        let rest = sql!(
-            "GROUP BY s.problem, s.user_id, s.kind, s.held_to, j.verdict, j.score, j.parts) a
+        let grouping = sql!(
+            "GROUP BY s.user_id, s.seen, s.kind, s.held_to, s.history_until, s.spare_files,
+                      j.revision, j.verdict, j.score, j.max_score, j.parts) a
              JOIN submissions s ON s.serial = a.first JOIN users u ON u.id = s.user_id JOIN problems p ON p.name = s.problem"
         );
-        let select = sql!("SELECT a.count,").then(sql!(SUBMISSION_COLUMNS));
-        self.db
-            .all(select.then(alike).then(conditions(filter)).then(rest))
-            .await
+        self.db.all(alike.then(conditions(filter)).then(grouping)).await
     }
 
     /// The judgings after `after` and up to `until`, in order.
     pub async fn landed(&self, after: JudgingId, until: JudgingId, filter: &Filter) -> Result<Vec<Landed>> {
-        let rest = sql!(
-            "j.verdict, j.score, j.parts FROM judgings j CROSS JOIN submissions s CROSS JOIN problems p CROSS JOIN users u
-             WHERE u.id = s.user_id AND s.serial = j.submission AND p.name = s.problem AND j.id > ? AND j.id <= ?",
+        let query = sql!(
+            "SELECT j.id AS judging, j.number, j.judged_at, CAST(1 AS BIGINT) AS count,
+                    j.revision, j.verdict, j.score, j.max_score, j.parts, p.revision AS current, s.serial, s.id,
+                    s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, s.history_until, s.spare_files, s.submitted_at
+             FROM judgings j CROSS JOIN submissions s CROSS JOIN problems p CROSS JOIN users u
+             WHERE s.serial = j.submission AND p.name = s.problem AND u.id = s.user_id AND j.id > ? AND j.id <= ?",
             after,
             until
         );
-        let select = sql!("SELECT j.id AS judging, j.number, j.judged_at, CAST(1 AS BIGINT) AS count,")
-            .then(sql!(SUBMISSION_COLUMNS));
         self.db
-            .all(select.then(rest).then(conditions(filter)).then(sql!("ORDER BY j.id")))
+            .all(query.then(conditions(filter)).then(sql!("ORDER BY j.id")))
             .await
     }
 }

@@ -1,13 +1,15 @@
 //! Reads submissions and their judgings.
 
+use super::cohorts::Cohort;
 use super::db::driver::Fetch;
 use super::db::sql::{Json, Sql, in_runs, row, sql};
 use super::packed::Results;
-use super::problems::Cohort;
 use super::{Result, Store};
 use crate::model::{
     ContentHash, Filter, Layout, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, UserId, Verdict,
 };
+use crate::problem::scoring::is_partial;
+use crate::upload::HandIn;
 
 row! {
     #[derive(Debug, Clone)]
@@ -38,6 +40,8 @@ row! {
         pub reason: Reason,
         pub verdict: Verdict,
         pub score: Option<f64>,
+        pub max_score: Option<f64>,
+        pub parts: Option<Json<Vec<Part>>>,
         pub judged_at: Timestamp,
         pub queued_us: u64,
         pub judging_us: u64,
@@ -47,13 +51,11 @@ row! {
 }
 
 row! {
-    /// A submission's files.
-    #[derive(Debug)]
-    pub struct HandInRow {
-        pub language: Option<String>,
-        pub names: Json<Vec<String>>,
-        pub layout: Json<Layout>,
-        pub contents: Vec<u8>,
+    struct HandInRow {
+        language: Option<String>,
+        names: Json<Vec<String>>,
+        layout: Json<Layout>,
+        contents: Vec<u8>,
     }
 }
 
@@ -66,23 +68,13 @@ row! {
     }
 }
 
-row! {
-    /// What a judging found on each test and group.
-    pub struct Findings {
-        pub tests: Results,
-        pub parts: Option<Json<Vec<Part>>>,
+impl JudgingRow {
+    pub fn parts(&self) -> &[Part] {
+        self.parts.as_ref().map_or(&[], |parts| &parts.0)
     }
-}
 
-impl HandInRow {
-    /// Each file's name and contents.
-    pub fn files(&self) -> impl Iterator<Item = (&String, &[u8])> {
-        let mut rest = &self.contents[..];
-        self.names
-            .0
-            .iter()
-            .zip(&self.layout.0)
-            .map(move |(name, &(_, length))| (name, rest.split_off(..length).unwrap_or_default()))
+    pub fn is_partial(&self) -> bool {
+        is_partial(self.verdict, self.score, self.max_score, self.parts())
     }
 }
 
@@ -96,8 +88,8 @@ impl SubmissionRow {
     }
 }
 
-const JUDGING_COLUMNS: &str =
-    "j.number, j.revision, j.reason, j.verdict, j.score, j.judged_at, j.queued_us, j.judging_us, j.worker, j.message";
+const JUDGING_COLUMNS: &str = "j.number, j.revision, j.reason, j.verdict, j.score, j.max_score, j.parts, j.judged_at,
+     j.queued_us, j.judging_us, j.worker, j.message";
 
 /// The filter as `AND …` over the submissions `s`.
 pub(super) fn conditions(filter: &Filter) -> Sql {
@@ -119,7 +111,8 @@ pub(super) fn conditions(filter: &Filter) -> Sql {
 /// The rows of the submissions whose serials `chosen` selects, newest first.
 fn rows_of(chosen: Sql) -> Sql {
     sql!(
-        "SELECT s.serial, s.id, s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, p.revision AS current, s.submitted_at,
+        "SELECT s.serial, s.id, s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to,
+                s.history_until, s.spare_files, p.revision AS current, s.submitted_at,
                 s.language, q.needs, q.token, r.hash AS revision_hash, j.latest,"
     )
     .then(sql!(JUDGING_COLUMNS))
@@ -127,7 +120,7 @@ fn rows_of(chosen: Sql) -> Sql {
         "FROM submissions s
          JOIN users u ON u.id = s.user_id
          JOIN problems p ON p.name = s.problem
-         LEFT JOIN queue q ON q.submission = s.serial
+         LEFT JOIN queue q ON q.job = s.serial
          LEFT JOIN judgings j ON j.submission = s.serial AND j.latest = 1
          JOIN revisions r ON r.id = coalesce(j.revision, s.seen)
          WHERE s.serial {among}"
@@ -215,23 +208,34 @@ impl Store {
         self.db.all(sql!("SELECT").then(sql!(JUDGING_COLUMNS)).then(from)).await
     }
 
-    pub async fn results(&self, serial: Serial, number: u64) -> Result<(Results, Vec<Part>)> {
-        let query = sql!(
-            "SELECT tests, parts FROM judgings WHERE submission = ? AND number = ?",
-            serial,
-            number
-        );
-        let Findings { tests: results, parts } = self.db.one(query).await?;
-        Ok((results, parts.unwrap_or_default().0))
-    }
-
-    pub async fn hand_in(&self, serial: Serial) -> Result<HandInRow> {
+    pub async fn results(&self, serial: Serial, number: u64) -> Result<Results> {
         self.db
             .one(sql!(
-                "SELECT s.language, h.names, h.layout, h.contents
-             FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE s.serial = ?",
-                serial
+                "SELECT tests FROM judgings WHERE submission = ? AND number = ?",
+                serial,
+                number
             ))
             .await
+    }
+
+    pub async fn hand_in(&self, serial: Serial) -> Result<HandIn> {
+        let query = sql!(
+            "SELECT s.language, h.names, h.layout, h.contents
+             FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE s.serial = ?",
+            serial
+        );
+        let HandInRow {
+            language,
+            names: Json(names),
+            layout: Json(layout),
+            contents,
+        } = self.db.one(query).await?;
+        Ok(HandIn {
+            language,
+            names,
+            layout,
+            contents,
+            ..HandIn::default()
+        })
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::matching::{TestIndex, find_test};
-use super::names::{INPUT_SUFFIXES, is_packed};
-use super::{File, Intake, Refusal, UploadLimits, pairing};
+use super::names::{INPUT_SUFFIXES, answer_stem, is_packed};
+use super::{File, Intake, Refusal, SpareFile, UploadLimits, pairing};
 use crate::language::Languages;
 use crate::model::{Kind, Layout};
 use crate::problem::Problem;
-use crate::text::{listed, strip_suffix};
+use crate::text::{listed, split_last, strip_suffix};
 
 /// Sources in these are told apart from answers even where no language is set up for them.
 const OTHER_SOURCES: &[&str] = &[
@@ -20,6 +20,8 @@ const DOCUMENTS: &[&str] = &[
     ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".exe", ".ipynb",
 ];
 
+const LONGEST_SPARE_PATH: usize = 1000;
+
 /// The files of one submission, as they are stored.
 #[derive(Debug, Clone, Default)]
 pub struct HandIn {
@@ -29,6 +31,7 @@ pub struct HandIn {
     pub layout: Layout,
     /// The files, end to end.
     pub contents: Vec<u8>,
+    pub spares: Vec<SpareFile>,
     /// What was odd about the files.
     pub warnings: Vec<String>,
 }
@@ -282,6 +285,7 @@ impl Sorter<'_> {
         Ok(())
     }
 
+    /// Every file is kept. Those that could be answers are noted, since their tests may yet come.
     fn add_spares(&self, hand_in: &mut HandIn, spares: Vec<File>) {
         if spares.is_empty() {
             return;
@@ -289,6 +293,14 @@ impl Sorter<'_> {
         let names = listed(spares.iter().map(|file| &file.name));
         hand_in
             .warnings
-            .push(format!("named for no test, and left out: {names}"));
+            .push(format!("named for no test, so kept but not graded: {names}"));
+        for file in spares {
+            let path = self.path_of(&file);
+            let could_be_answer = answer_stem(path).is_some() || !split_last(path).1.contains('.');
+            if could_be_answer && path.len() <= LONGEST_SPARE_PATH {
+                hand_in.spares.push(SpareFile(hand_in.names.len(), path.into()));
+            }
+            hand_in.push(None, file);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Which test a file or a typed name means.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::names::answer_stem;
 use crate::text::{NameError, did_you_mean, split_last, strip_suffix};
@@ -57,11 +57,22 @@ impl<'a> TestIndex<'a> {
 
     /// The tests that a file of this path fits best: none, one, or several that fit equally.
     pub fn find(&self, path: &str) -> Vec<usize> {
+        self.best_fits(path, true)
+    }
+
+    /// As [`Self::find`], but a test's number alone does not fit it.
+    pub fn find_by_name(&self, path: &str) -> Vec<usize> {
+        self.best_fits(path, false)
+    }
+
+    fn best_fits(&self, path: &str, by_number_too: bool) -> Vec<usize> {
         let path = path.to_lowercase();
         let (folders, file) = split_last(&path);
         let stem = answer_stem(file).unwrap_or(file);
         let named = self.by_last_part.get(stem).or_else(|| self.by_last_part.get(file));
-        let numbered = called_number(stem).and_then(|number| self.by_number.get(&number));
+        let numbered = called_number(stem)
+            .filter(|_| by_number_too)
+            .and_then(|number| self.by_number.get(&number));
         // Folders that agree with the test's count most, then a name over a number.
         let fit = |index: usize, by_name: bool| {
             let groups = split_last(self.names[index]).0.to_lowercase();
@@ -81,6 +92,25 @@ impl<'a> TestIndex<'a> {
             .map(|(_, index)| index)
             .collect()
     }
+}
+
+/// The first new test whose name would draw the files that now go to another test by its number, and that other.
+pub fn usurper<'a>(before: &'a [impl AsRef<str>], after: &'a [impl AsRef<str>]) -> Option<[&'a str; 2]> {
+    let before = TestIndex::new(before);
+    let after = TestIndex::new(after);
+    let old_names: HashSet<_> = before.names.iter().collect();
+    after
+        .names
+        .iter()
+        .filter(|name| !old_names.contains(name))
+        .find_map(|&new| {
+            let file = split_last(new).1;
+            let ([old], [now]) = (&before.find(file)[..], &after.find(file)[..]) else {
+                return None;
+            };
+            let old = before.names[*old];
+            (after.names[*now] == new && after.names.contains(&old)).then_some([new, old])
+        })
 }
 
 /// The test that a person means by its name, its last part or its number.

@@ -13,6 +13,7 @@ mod metered;
 pub mod names;
 pub mod pairing;
 mod refusal;
+mod timeline;
 
 use std::fs;
 use std::io::{self, Read};
@@ -23,6 +24,7 @@ use crate::text::{decoded, printable};
 pub use class::{ClassEntry, class_entries};
 pub use hand_in::{HandIn, HandInOptions, Sorter};
 pub use refusal::Refusal;
+pub use timeline::{Bearing, Change, EarlierTests, SpareFile, Timeline};
 
 #[derive(Debug, Clone, Copy)]
 pub struct UploadLimits {

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use tracing::{error, info, warn};
 
 use super::{OUTAGE_PAUSE, Worker};
+use crate::app::judging::JudgingError;
+use crate::app::{Classified, ErrorKind};
 use crate::store::{Claim, ClaimRequest, Lane, Outcome};
 
 impl Worker {
     pub(super) async fn work(self: Arc<Self>, lane: Lane) {
-        let store = &self.service.store;
+        let store = self.app.store();
         let request = || ClaimRequest {
             lane,
-            lease: self.service.config.worker.lease,
+            lease: self.app.config.worker.lease,
             lacks: self.lacks().into_keys().collect(),
         };
         loop {
@@ -21,7 +23,7 @@ impl Worker {
                 Ok(Some(claim)) => {
                     let token = claim.token;
                     self.claims().insert(token);
-                    self.see_through(claim).await;
+                    self.see_through(lane, claim).await;
                     self.claims().remove(&token);
                 }
                 Err(error) => {
@@ -32,14 +34,23 @@ impl Worker {
         }
     }
 
+    async fn carry_out(&self, lane: Lane, claim: &Claim) -> Result<Outcome, JudgingError> {
+        if matches!(lane, Lane::Check | Lane::Suspect)
+            && let Some(outcome) = self.check_claim(claim).await?
+        {
+            return Ok(outcome);
+        }
+        self.grade_claim(claim).await
+    }
+
     /// An outage is waited out with the claim in hand, so that it costs no submission an attempt.
     /// After any other failure the claim is left to lapse, and its members are retried singly.
-    async fn see_through(&self, mut claim: Claim) {
-        let store = &self.service.store;
+    async fn see_through(&self, lane: Lane, mut claim: Claim) {
+        let store = self.app.store();
         let mut graded: Option<Outcome> = None;
         loop {
             let error = match &mut graded {
-                None => match self.grade_claim(&claim).await {
+                None => match self.carry_out(lane, &claim).await {
                     Ok(outcome) => {
                         graded = Some(outcome);
                         continue;
@@ -58,7 +69,7 @@ impl Worker {
                 }
             };
             error!(%error, submissions = claim.size, "cannot finish claimed work");
-            if !error.is_outage() {
+            if error.kind() != ErrorKind::Outage {
                 return;
             } else if !self.pause(OUTAGE_PAUSE).await {
                 if let Err(error) = store.release(claim).await {

@@ -4,8 +4,10 @@
 //! enqueue, one that keeps the leases up, and one that watches the problems folder. No failure of
 //! the database ends any of them.
 
+mod checking;
 mod grading;
 mod lane;
+mod setback;
 mod upkeep;
 pub mod wait;
 pub mod watch;
@@ -19,8 +21,8 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use tracing::info;
 
+use crate::app::App;
 use crate::model::Timestamp;
-use crate::service::Service;
 use crate::store::{Lane, WorkerRow};
 
 /// The pause before the database is tried again after a failure.
@@ -33,12 +35,12 @@ const RETRY_LANGUAGE: Duration = Duration::from_secs(60);
 pub struct Options {
     /// Stop once nothing is queued or running.
     pub drain: bool,
-    /// Publish problems whose folders change.
+    /// Offer problems whose folders change.
     pub watch: bool,
 }
 
 struct Worker {
-    service: Arc<Service>,
+    app: Arc<App>,
     row: WorkerRow,
     /// The tokens of the claims that are being worked on.
     claims: Mutex<HashSet<i64>>,
@@ -59,8 +61,8 @@ fn name_prefix() -> String {
 }
 
 /// Works until `stop`, and then finishes or releases what it has claimed.
-pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToken) {
-    let slots = service.config.worker.slots();
+pub async fn run(app: Arc<App>, options: Options, stop: CancellationToken) {
+    let slots = app.config.worker.slots();
     // Containers may share a host name and a process id.
     let name = format!("{}{:04x}", name_prefix(), fastrand::u16(..));
     let row = WorkerRow {
@@ -71,7 +73,7 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
     };
     let (claims, lacks, news) = Default::default();
     let worker = Arc::new(Worker {
-        service,
+        app,
         row,
         claims,
         lacks,
@@ -79,15 +81,16 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
         stop: stop.child_token(),
     });
     worker
-        .service
+        .app
+        .judge
         .toolbox
         .absent()
         .for_each(|(language, cause)| worker.note_lack(language.clone(), cause));
-    info!(worker = worker.row.name, slots, database = %worker.service.config.database, "started");
+    info!(worker = worker.row.name, slots, database = %worker.app.config.database, "started");
 
     let mut tasks = JoinSet::new();
     if options.watch {
-        tasks.spawn(watch::start(worker.service.clone(), worker.stop.clone()).await);
+        tasks.spawn(watch::start(worker.app.clone(), worker.stop.clone()).await);
     }
     // The leases are kept up until the last claim has been recorded.
     let finished = CancellationToken::new();
@@ -100,7 +103,7 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
         let loops = match lane {
             Lane::Small => slots.min(2),
             Lane::Program => slots,
-            Lane::Large | Lane::Suspect => 1,
+            Lane::Large | Lane::Suspect | Lane::Check => 1,
         };
         for _ in 0..loops {
             tasks.spawn(worker.clone().work(lane));
@@ -109,7 +112,7 @@ pub async fn run(service: Arc<Service>, options: Options, stop: CancellationToke
     tasks.join_all().await;
     finished.cancel();
     heart.await.expect("the heartbeat does not panic");
-    if let Err(error) = worker.service.store.retire(&worker.row.name).await {
+    if let Err(error) = worker.app.store().retire(&worker.row.name).await {
         tracing::warn!(%error, "cannot sign off, so this worker stays listed until its lease ends");
     }
     info!(worker = worker.row.name, "stopped");

@@ -18,10 +18,10 @@ const LONGEST_REST: Duration = Duration::from_millis(250);
 impl Worker {
     /// Polling is the source of truth. The notifications from within this process only come sooner.
     pub(super) async fn poll(self: Arc<Self>, drain: bool) {
-        let store = &self.service.store;
+        let store = self.app.store();
         let mut recorded = store.recorded();
         while !self.stop.is_cancelled() {
-            let mut pause = self.service.config.poll();
+            let mut pause = self.app.config.poll();
             match store.waiting(&self.lacks().into_keys().collect::<Vec<_>>()).await {
                 Ok(waiting) if drain && waiting.is_drained => self.stop.cancel(),
                 Ok(waiting) => waiting.lanes.into_iter().for_each(|lane| store.notify(lane)),
@@ -44,18 +44,18 @@ impl Worker {
     }
 
     pub(super) async fn listen(self: Arc<Self>) {
-        self.stop.run_until_cancelled(self.service.store.hear_of_work()).await;
+        self.stop.run_until_cancelled(self.app.store().hear_of_work()).await;
     }
 
     pub(super) async fn keep_leases(self: Arc<Self>, finished: CancellationToken) {
-        let lease = self.service.config.worker.lease;
+        let lease = self.app.config.worker.lease;
         loop {
             let tokens = self.claims().iter().copied().collect();
             let row = WorkerRow {
                 lacks: Json(self.lacks()),
                 ..self.row.clone()
             };
-            match self.service.store.heartbeat(&row, tokens, lease).await {
+            match self.app.store().heartbeat(&row, tokens, lease).await {
                 Ok(0) => {}
                 Ok(submissions) => warn!(submissions, "took over the work of a worker that died"),
                 Err(error) => error!(%error, "cannot renew leases"),

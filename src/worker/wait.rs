@@ -6,8 +6,9 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::Options;
+use crate::app::App;
 use crate::model::Serial;
-use crate::service::{Error, Result, Service, nobody_can};
+use crate::store::{Result, StoreError, nobody_can};
 
 const POLL: Duration = Duration::from_millis(5);
 const SLOWEST_POLL: Duration = Duration::from_millis(100);
@@ -25,7 +26,7 @@ pub enum Waited {
 
 /// Waits until no judging is owed to any of `serials`. `progress` is told how many are left.
 pub async fn until_judged(
-    service: &Arc<Service>,
+    app: &Arc<App>,
     mut serials: Vec<Serial>,
     stop: &CancellationToken,
     progress: impl Fn(usize),
@@ -33,17 +34,17 @@ pub async fn until_judged(
     let done = stop.child_token();
     let mut stand_in = None;
     let waited = async {
-        let mut recorded = service.store.recorded();
+        let mut recorded = app.store().recorded();
         let mut pause = POLL;
         while !stop.is_cancelled() {
             let state = async {
                 Ok((
-                    service.store.still_queued(serials.clone()).await?,
-                    service.store.live_workers().await?,
+                    app.store().still_queued(serials.clone()).await?,
+                    app.store().live_workers().await?,
                 ))
             };
             let (left, workers) = match state.await {
-                Err::<_, Error>(error) if error.is_outage() => {
+                Err::<_, StoreError>(error) if error.is_outage() => {
                     tracing::warn!(%error, "cannot read the queue, and will try again");
                     stop.run_until_cancelled(tokio::time::sleep(4 * super::OUTAGE_PAUSE))
                         .await;
@@ -70,11 +71,7 @@ pub async fn until_judged(
                     cause: blocked[0].1.clone(),
                 });
             } else if stand_in.is_none() && !blocked.is_empty() {
-                stand_in = Some(tokio::spawn(super::run(
-                    service.clone(),
-                    Options::default(),
-                    done.clone(),
-                )));
+                stand_in = Some(tokio::spawn(super::run(app.clone(), Options::default(), done.clone())));
             }
             let _ = tokio::time::timeout(pause, recorded.changed()).await;
             pause = pause.mul_f32(1.1).min(SLOWEST_POLL);

@@ -5,50 +5,50 @@ use serde_json::json;
 use crate::support::http::{Client, word_after};
 use crate::support::*;
 
-/// Every route, with what another user and an admin get. `{id}` is one of ada's submissions.
-const ROUTES: [(&str, u16, u16); 32] = [
-    ("POST /api/v1/problems/{problem}/submissions", 415, 415),
-    ("GET /api/v1/submissions/{id}", 404, 200),
-    ("GET /api/v1/submissions", 200, 200),
-    ("GET /api/v1/problems", 200, 200),
-    ("GET /api/v1/problems/{problem}", 200, 200),
-    ("GET /api/v1/problems/{problem}/inputs", 200, 200),
-    ("POST /api/v1/problems/{problem}/tests", 403, 415),
-    ("POST /api/v1/rejudge", 403, 415),
-    ("GET /api/v1/events", 200, 200),
-    ("GET /metrics", 403, 200),
-    ("GET /", 200, 200),
-    ("GET /problems/{problem}", 200, 200),
-    ("POST /problems/{problem}", 415, 415),
-    ("GET /problems/{problem}/inputs", 200, 200),
-    ("GET /problems/{problem}/tests", 403, 200),
-    ("POST /problems/{problem}/tests", 403, 415),
-    ("GET /submissions", 200, 200),
-    ("GET /submissions/{id}", 404, 200),
-    ("GET /scoreboard", 200, 200),
-    ("GET /queue", 403, 200),
-    ("POST /rejudge", 403, 415),
-    ("GET /users", 403, 200),
-    ("POST /users", 403, 415),
-    ("POST /users/revoke", 403, 415),
-    ("POST /users/token", 403, 415),
-    ("POST /users/rename", 403, 415),
-    ("POST /users/merge", 403, 415),
-    ("GET /submissions.csv", 403, 200),
-    ("GET /scores.csv", 403, 200),
-    ("GET /events", 200, 200),
-    ("GET /script.js", 200, 200),
-    ("POST /logout", 303, 303),
+/// Every route, with what another user, staff and an admin get. `{id}` is one of ada's submissions.
+const ROUTES: [(&str, u16, u16, u16); 32] = [
+    ("POST /api/v1/problems/{problem}/submissions", 415, 415, 415),
+    ("GET /api/v1/submissions/{id}", 404, 200, 200),
+    ("GET /api/v1/submissions", 200, 200, 200),
+    ("GET /api/v1/problems", 200, 200, 200),
+    ("GET /api/v1/problems/{problem}", 200, 200, 200),
+    ("GET /api/v1/problems/{problem}/inputs", 200, 200, 200),
+    ("POST /api/v1/problems/{problem}/tests", 403, 403, 415),
+    ("POST /api/v1/rejudge", 403, 415, 415),
+    ("GET /api/v1/events", 200, 200, 200),
+    ("GET /metrics", 403, 200, 200),
+    ("GET /", 200, 200, 200),
+    ("GET /problems/{problem}", 200, 200, 200),
+    ("POST /problems/{problem}", 415, 415, 415),
+    ("GET /problems/{problem}/inputs", 200, 200, 200),
+    ("GET /problems/{problem}/tests", 403, 200, 200),
+    ("POST /problems/{problem}/tests", 403, 403, 415),
+    ("GET /submissions", 200, 200, 200),
+    ("GET /submissions/{id}", 404, 200, 200),
+    ("GET /scoreboard", 200, 200, 200),
+    ("GET /queue", 403, 200, 200),
+    ("POST /rejudge", 403, 415, 415),
+    ("GET /users", 403, 200, 200),
+    ("POST /users", 403, 403, 415),
+    ("POST /users/revoke", 403, 403, 415),
+    ("POST /users/token", 403, 403, 415),
+    ("POST /users/rename", 403, 403, 415),
+    ("POST /users/merge", 403, 403, 415),
+    ("GET /submissions.csv", 403, 200, 200),
+    ("GET /scores.csv", 403, 200, 200),
+    ("GET /events", 200, 200, 200),
+    ("GET /script.js", 200, 200, 200),
+    ("POST /logout", 303, 303, 303),
 ];
 
 #[test]
-fn every_route_is_walked_as_a_stranger_another_user_and_an_admin() {
+fn every_route_is_walked_as_a_stranger_another_user_staff_and_an_admin() {
     let judge = Judge::small();
     let server = judge.serve("");
     let submission = server.client(&judge.token("ada")).judged("small", "all.txt", "22 33 0");
     let id = submission["id"].as_str().unwrap();
-    let [bob, admin] = ["bob", "grace --admin"].map(|line| judge.token(line));
-    for (route, for_bob, for_admin) in ROUTES {
+    let [bob, staff, admin] = ["bob", "tim --role staff", "grace --admin"].map(|line| judge.token(line));
+    for (route, for_bob, for_staff, for_admin) in ROUTES {
         let (method, path) = route.split_once(' ').unwrap();
         let ask = |client: Client| client.send(method, &path.replace("{problem}", "small").replace("{id}", id), b"");
         let is_api = path.starts_with("/api") || path == "/metrics";
@@ -59,11 +59,17 @@ fn every_route_is_walked_as_a_stranger_another_user_and_an_admin() {
                 server.visitor(token)
             }
         };
-        let statuses =
-            [server.stranger(), server.client("guess"), client(&bob), client(&admin)].map(|client| ask(client).status);
+        let statuses = [
+            server.stranger(),
+            server.client("guess"),
+            client(&bob),
+            client(&staff),
+            client(&admin),
+        ]
+        .map(|client| ask(client).status);
         assert_eq!(
             statuses,
-            [if is_api { 401 } else { 303 }, 401, for_bob, for_admin],
+            [if is_api { 401 } else { 303 }, 401, for_bob, for_staff, for_admin],
             "{route}"
         );
         assert!(
@@ -77,7 +83,15 @@ fn every_route_is_walked_as_a_stranger_another_user_and_an_admin() {
             ask(server.visitor(&admin).with("origin", "http://elsewhere.example")).is(403);
             ask(server.visitor(&admin).with("sec-fetch-site", "same-site")).is(403);
         }
-        if for_bob == 200 {
+        if path.ends_with("/events") {
+            // Each stream replays from the start, and ada's verdict came before bob's own.
+            let own = server.client(&bob).judged("small", "all.txt", "22");
+            let first = |token| client(token).with("last-event-id", "0").events_at(path).verdict();
+            assert_eq!(
+                [&first(&bob)["user"], &first(&staff)["user"]],
+                [&own["user"], &submission["user"]]
+            );
+        } else if for_bob == 200 {
             ask(client(&bob)).hides(&id[24..]);
         }
     }
@@ -125,7 +139,7 @@ fn a_secret_tests_answer_is_shown_only_with_full_feedback() {
 
     let manifest = judge.read("problems/small/problem.toml");
     judge.write("problems/small/problem.toml", format!("{manifest}full_feedback = true"));
-    judge.ok("problem list");
+    judge.ok("problem publish small");
     page(&ada, 2).shows("<mark>44</mark>");
     judge.write("problems/small/problem.toml", manifest);
     judge.write("problems/small/data/secret/03-c.ans", "45");
@@ -230,12 +244,13 @@ fn a_removed_problem_keeps_its_submissions_and_comes_back_with_its_folder() {
 }
 
 #[test]
+#[ignore = "needs user namespaces"]
 fn a_packages_page_has_its_english_statement_title_and_dialogues() {
     let judge = Judge::empty();
     let files = [
         ("problem.yaml", "validation: custom interactive"),
         (".timelimit", "1"),
-        ("output_validators/a.c", ""),
+        ("output_validators/a.c", "int main() { return 42; }"),
         ("problem_statement/problem.sv.md", "Gissa"),
         (
             "problem_statement/problem.en.tex",
@@ -246,7 +261,7 @@ fn a_packages_page_has_its_english_statement_title_and_dialogues() {
         ("data/sample/1.ans", ""),
     ];
     judge.write_all("problems/guess", &files);
-    let server = judge.serve("--no-worker");
+    let server = judge.serve("");
     server
         .client(&judge.token("ada"))
         .get("/problems/guess")

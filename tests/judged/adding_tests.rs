@@ -56,7 +56,7 @@ fn inputs_are_paired_with_answers_in_folders_and_archives() {
         .ok("test add small good.tgz")
         .says("left out: good.tgz/t/README.md");
     assert_eq!(names(&judge), ["secret/04", "secret/05", "secret/06"]);
-    assert_eq!(judge.count("revisions"), 2);
+    assert_eq!(judge.count("revisions"), 1);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn files_that_cannot_be_matched_are_named() {
         "none of the files is named for a test: hw1.txt, hw2.txt",
     );
     judge.refuses("submit small hw1.txt hw2.txt --test 2", "one file only");
-    judge.ok("submit small 2.out hw1.txt").says("left out: hw1.txt");
+    judge.ok("submit small 2.out hw1.txt").says("not graded: hw1.txt");
     judge.write("problems/small/data/sample/02-b.in", MAP_55);
     judge.refuses(
         "submit small 2.out",

@@ -41,19 +41,26 @@ fn kills_cuts_and_restarts_under_load_lose_nothing() {
     };
     all_alive();
 
-    load(200);
+    // Each blow falls while work is claimed.
+    let mut load_until_busy = || {
+        eventually("work is in flight", || {
+            load(200);
+            judge.count("queue WHERE token IS NOT NULL") > 0
+        });
+    };
+    load_until_busy();
     workers[0] = start(&cluster, 0);
-    load(200);
+    load_until_busy();
     cluster.cut_off(1, true);
     workers[1].logs("ERROR");
     eventually("the others have done its work", || {
         judge.count("queue") == 0 && judge.count("workers") == 2
     });
-    load(200);
+    load_until_busy();
     cluster.cut_off(1, false);
     all_alive();
     for signal in [Signal::INT, Signal::QUIT] {
-        load(200);
+        load_until_busy();
         cluster.restart_server(signal);
     }
     all_alive();
@@ -125,6 +132,7 @@ fn a_missing_or_out_of_date_folder_never_rolls_a_problem_back() {
     let [first, second, late, bare] = [Judge::small, Judge::small, Judge::small, Judge::empty]
         .map(|new| new().on_postgres(&cluster.local_url("judged")));
     let tests = |judge: &Judge| judge.json("problem show small")["tests"].clone();
+    first.ok("worker --drain");
     assert_eq!([tests(&first), tests(&second)], [3, 3]);
     first.pipe(MAP_55, "test add small -").exits(0);
     assert_eq!([&second, &late, &bare].map(tests), [4, 4, 4]);
@@ -155,8 +163,11 @@ fn a_missing_or_out_of_date_folder_never_rolls_a_problem_back() {
     assert_eq!(late.ok("problem list").stderr, "");
     remove(&late);
     assert_eq!(tests(&late), 4);
+    late.ok("worker --drain");
+    assert_eq!(tests(&bare), 4);
     remove(&first);
-    assert_eq!(tests(&first), 3);
+    first.ok("worker --drain");
+    assert_eq!(tests(&bare), 3);
     second.ok("problem publish small");
     assert_eq!(first.json("problem show small")["title"], "Stale");
     fs::remove_dir_all(second.path("problems")).unwrap();

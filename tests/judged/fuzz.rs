@@ -213,7 +213,7 @@ fn manifests() {
             &[("problem.yaml", "type: scoring")][..usize::from(name.ends_with("testdata.yaml"))],
         );
         let _ = Config::read(&judge.path("config.toml"));
-        if let Ok((reading, _)) = read() {
+        if let Ok(reading) = read() {
             // What is published must open again.
             assert_eq!(
                 serde_json::from_str::<judged::problem::Problem>(&serde_json::to_string(&reading.problem).unwrap())

@@ -28,3 +28,22 @@ fn a_module_uses_only_those_above_it() {
         }
     }
 }
+
+#[test]
+fn commands_and_routes_reach_the_database_only_through_use_cases() {
+    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let entries = ["cli", "http"]
+        .into_iter()
+        .flat_map(|module| walkdir::WalkDir::new(source.join(module)));
+    for entry in entries
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().extension().is_some_and(|end| end == "rs"))
+    {
+        let text = std::fs::read_to_string(entry.path()).unwrap();
+        assert!(
+            !text.contains("crate::store") && !text.contains(".store()"),
+            "{}",
+            entry.path().display()
+        );
+    }
+}

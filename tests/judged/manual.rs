@@ -60,27 +60,95 @@ fn the_examples_in_docs_work() {
     );
 }
 
-#[test]
-fn the_help_of_every_command_has_an_example() {
-    let judge = Judge::empty();
+/// The help of every command, by its words after `judged`.
+fn helps(judge: &Judge) -> Vec<(String, String)> {
     let mut commands = vec![String::new()];
-    let mut count = 0;
+    let mut helps = Vec::new();
     while let Some(command) = commands.pop() {
-        let help = judge
-            .ok(&format!("{command} --help"))
-            .prints("Example")
-            .prints(&format!("judged{command} "))
-            .stdout;
+        let help = judge.ok(&format!("{command} --help")).stdout;
         let listed = help
             .split("Commands:\n")
             .skip(1)
             .flat_map(str::lines)
             .take_while(|line| !line.is_empty());
-        let names = listed
-            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-            .filter(|name| !["", "help"].contains(name));
-        commands.extend(names.map(|name| format!("{command} {name}")));
-        count += 1;
+        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        commands.extend(
+            names
+                .filter(|name| !["", "help"].contains(name))
+                .map(|name| format!("{command} {name}")),
+        );
+        helps.push((command, help));
     }
-    assert!(count > 30, "{count}");
+    helps
+}
+
+/// A site that has every file and user that the examples name. Also returns the id of a wrong program.
+fn site_for_examples() -> (Judge, String) {
+    let judge = Judge::bundled().on_sqlite();
+    let answers = judge.read("problems/hdu2612/submissions/accepted/one-file.txt");
+    let program = judge.read("problems/hdu2612/submissions/accepted/two-bfs.cpp");
+    judge.write_all(
+        ".",
+        &[
+            ("corner.in", MAP_55),
+            ("class.txt", "eve\n"),
+            ("hand-ins/bob.txt", &answers),
+            ("main.cpp", &program),
+        ],
+    );
+    judge.write("answers.zip", archives::zip(&[("all.txt", answers.as_bytes())]));
+    judge.write("more-tests.zip", archives::zip(&[("1.in", MAP_44.as_bytes())]));
+    judge.write("different.zip", archives::zip(&[("1.in", b"1"), ("1.ans", b"1")]));
+    judge.write("mine", "#!/bin/sh\nexec judged solve hdu2612\n");
+    run(&judge, "chmod +x mine; judged user add ada; judged user add bob");
+    let wrong = judge.json("submit hdu2612 problems/hdu2612/submissions/wrong_answer/start-is-a-wall.cpp --wait");
+    (judge, wrong["id"].as_str().unwrap().into())
+}
+
+#[test]
+#[ignore = "needs g++, Python, bash and user namespaces"]
+fn the_examples_of_every_commands_help_work() {
+    let (judge, id) = site_for_examples();
+    let helps = helps(&judge);
+    assert!(helps.len() > 30, "{}", helps.len());
+    let mut examples = std::collections::BTreeSet::new();
+    for (command, help) in &helps {
+        let lines = help
+            .split_once("\nExample")
+            .unwrap_or_else(|| panic!("{command} has no example"))
+            .1
+            .lines()
+            .skip(1);
+        let lines: Vec<_> = lines.take_while(|line| !line.is_empty()).map(str::trim).collect();
+        assert!(
+            lines
+                .iter()
+                .any(|line| line.contains(&format!("judged{command} ")) || line.ends_with(command)),
+            "{command}"
+        );
+        examples.extend(lines);
+    }
+    // Those that change what the others rely on come last.
+    let mut examples: Vec<_> = examples.into_iter().collect();
+    let changes = ["counterexample", "test add", "test generate", "user rename"];
+    examples.sort_by_key(|example| changes.iter().any(|words| example.contains(words)));
+    for example in examples {
+        let script = match example.split(' ').nth(1).unwrap_or_default() {
+            "serve" => {
+                // The example's address is not the test's to take.
+                judge
+                    .spawn(&example["judged".len()..].replace("0.0.0.0:2612", "127.0.0.1:0"))
+                    .logs("Listening");
+                continue;
+            }
+            // The server is made up, so only the words are parsed. The cluster's tests make a real copy.
+            "copy-to" => format!("{example} --help"),
+            _ if example.contains("problem remove") => format!("mv problems/tour .; {example}"),
+            // Which compilers work is this machine's affair.
+            "doctor" => format!("{example} | grep sandbox"),
+            _ => example.replace("5d1c9a07b3e2", &id),
+        };
+        judge.write("example.sh", format!("judged worker --drain 2>/dev/null\n{script}\n"));
+        run(&judge, "bash -e example.sh");
+    }
 }

@@ -46,17 +46,25 @@ fn json_logs_carry_the_submissions_id() {
 fn a_backup_taken_under_load_restores_to_a_working_judge() {
     let judge = Judge::small().on_sqlite().setting("lease_ms = 600\nslots = 1");
     let mut worker = judge.worker();
-    judge.flood("ada", "22 33 44", 1500);
-    judge.ok("backup copy.db");
+    let restored = Judge::empty().on_sqlite();
+    let mut submitted = 0;
+    eventually("a backup holds both verdicts and claimed work", || {
+        // Padding makes these go one at a time.
+        submitted += judge
+            .flood("ada", &format!("22 33 44{}", " ".repeat(40_000)), 300)
+            .len();
+        let _ = fs::remove_file(judge.path("copy.db"));
+        judge.ok("backup copy.db");
+        restored.write("data/judged.db", fs::read(judge.path("copy.db")).unwrap());
+        restored.count("judgings") > 0 && restored.count("queue WHERE token IS NOT NULL") > 0
+    });
     judge.refuses("backup copy.db", "overwrites nothing");
     judge.refuses("backup nowhere/copy.db", "folder does not exist");
     worker.stops_cleanly(Signal::TERM);
 
-    let restored = Judge::empty().on_sqlite();
-    restored.write("data/judged.db", fs::read(judge.path("copy.db")).unwrap());
-    assert_eq!(restored.count("queue") + restored.count("judgings"), 1500);
+    assert_eq!(restored.count("queue") + restored.count("judgings"), submitted);
     restored.ok("worker --drain");
-    assert_eq!(restored.count("judgings WHERE verdict = 'accepted'"), 1500);
+    assert_eq!(restored.count("judgings WHERE verdict = 'accepted'"), submitted);
     restored.pipe("22 33 44", "submit small - --wait").exits(0);
     assert_eq!(
         [

@@ -8,11 +8,6 @@ use crate::support::*;
 
 const MODERN: &str = "problem_format_version: 2025-09\nname: {en: Echo}\nlimits: {time_limit: 1}\n";
 
-/// Prints its input, but 0 for inputs from `from` on.
-fn echo_below(from: u32) -> String {
-    format!("#include <stdio.h>\nint main() {{ int n; scanf(\"%d\", &n); printf(\"%d\\n\", n < {from} ? n : 0); }}")
-}
-
 /// An ICPC validator in which `n` is the input and `got` the output.
 fn checker(body: &str) -> String {
     format!(
@@ -137,14 +132,29 @@ fn a_time_limit_is_derived_and_stored() {
             ("submissions/accepted/other.hs", ""),
         ],
     );
-    assert_eq!(judge.json("problem show p")["time_ms"], json!(null));
     judge.gives("p", "a.c", echo_below(9), "accepted", "");
     assert_eq!(judge.json("problem show p")["time_ms"], 2000);
+
+    // A limit that was measured again would not come out as this.
+    judge.sql("UPDATE revisions SET derived_time_ms = 1234");
+    for (file, text) in [
+        ("problem_statement/problem.en.md", "# Echo"),
+        ("problem.toml", "accepts = ['answers']"),
+    ] {
+        judge.write(&format!("problems/p/{file}"), text);
+        judge
+            .ok("problem publish p")
+            .prints("0 submissions will be judged again");
+        assert_eq!(judge.json("problem show p")["time_ms"], 1234, "{file}");
+    }
+    judge.ok("rejudge --problem p");
+    judge.ok("worker --drain");
+    assert_eq!(column(&judge.json("list"), "verdict"), ["accepted"]);
 }
 
 #[test]
 #[ignore = "needs user namespaces"]
-fn a_checker_decides_and_its_own_failure_is_a_judge_error() {
+fn a_checker_decides_and_one_that_fails_never_comes_into_force() {
     let lenient =
         checker("scanf(\"%d\", &got); say(\"judgemessage.txt\", got); return abs(got - n) <= atoi(a[4]) ? 42 : 43;");
     let settings = "validation: custom\nvalidator_flags: 2\nlimits: {validation_time: 1}";
@@ -162,7 +172,8 @@ fn a_checker_decides_and_its_own_failure_is_a_judge_error() {
         ("nonsense", "does not compile"),
     ] {
         judge.write("problems/p/output_validators/v/check.c", checker(body));
-        judge.gives("p", "a.c", echo_below(9), "judge_error", words);
+        judge.write("a.c", echo_below(9));
+        judge.ok("submit p a.c --wait").says("last good revision").says(words);
     }
     judge.write("problems/p/output_validators/v/check.c", checker("return 42;"));
     judge.ok("worker --drain");
@@ -269,7 +280,7 @@ fn modern_groups_score_by_their_aggregation_and_dependencies() {
         "problems/p/output_validator/check.c",
         checker("say(\"score.txt\", 1); return 42;"),
     );
-    judge.gives("p", "a.c", echo_below(9), "judge_error", "score in a pass-fail group");
+    judge.refuses("problem publish p", "score in a pass-fail group");
     judge
         .pipe("7", "test add p -")
         .exits(2)

@@ -10,7 +10,7 @@ use crate::support::*;
 fn every_verdict(file: &str, wrap: fn(&str) -> String, bodies: [&str; 9]) {
     let judge = Judge::sum();
     let outcomes = [
-        ("accepted", "cpu_us"),
+        ("accepted", ""),
         ("wrong_answer", "expected 3, got 0"),
         ("compile_error", "rror"),
         ("time_limit_exceeded", "ran out of time"),
@@ -21,7 +21,14 @@ fn every_verdict(file: &str, wrap: fn(&str) -> String, bodies: [&str; 9]) {
         ("accepted", ""),
     ];
     for (body, (verdict, words)) in bodies.into_iter().zip(outcomes) {
-        judge.gives("sum", file, wrap(body), verdict, words);
+        let submission = judge.gives("sum", file, wrap(body), verdict, "");
+        let mut messages = column(&submission["tests"], "message");
+        messages.extend(submission["message"].as_str());
+        assert!(
+            messages.iter().any(|message| message.contains(words)),
+            "no {words:?} in {messages:?}"
+        );
+        assert_eq!(submission["tests"][0]["cpu_us"].is_u64(), verdict != "compile_error");
     }
 }
 

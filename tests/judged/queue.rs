@@ -252,7 +252,22 @@ fn random_kills_under_load_lose_nothing() {
                 .map(|id| (id.into(), "accepted")),
         );
     }
-    judge.ok("worker --drain");
+    // Chance may have spared every claim so far, so workers are killed until one dies with work in hand.
+    eventually("a dead worker's work is taken over", || {
+        let ids = judge.flood("ada", &(RIGHT.to_owned() + &" ".repeat(40_000)), 100);
+        expected.extend(ids.into_iter().map(|id| (id, "accepted")));
+        takeovers += workers
+            .drain(..)
+            .map(|victim| victim.log().matches("took over").count())
+            .sum::<usize>();
+        takeovers += judge
+            .ok("worker --drain --log-level warn")
+            .stderr
+            .matches("took over")
+            .count();
+        workers.push(judge.worker());
+        takeovers > 0
+    });
     drop(workers);
 
     let listed = judge.json("list --all");

@@ -48,6 +48,8 @@ fn an_added_test_outdates_answer_files_and_is_held_against_them_only_on_request(
     judge.ok("test remove small 3");
     assert_eq!(judge.judged(&judged)["verdict"], "incomplete");
     judge.ok(&format!("rejudge {judged}"));
+    assert_eq!(judge.judged(&judged)["verdict"], "incomplete");
+    judge.ok(&format!("rejudge {judged} --original-tests"));
     assert_eq!(judge.judged(&judged)["verdict"], "accepted");
 }
 
@@ -125,7 +127,7 @@ fn a_changed_answer_or_comparison_is_compared_again_and_a_changed_title_is_not()
 #[test]
 fn a_broken_folder_leaves_the_last_good_revision_in_force_loudly() {
     let judge = Judge::small();
-    let revision = judge.json("problem show small")["revision"].clone();
+    let revision = judge.json("problem publish small")["revision"].clone();
     for (file, contents, message) in [
         ("04.in", "2 2\nYM\n", "04.in, line 3, column 1"),
         ("04.ans", "55", "04.ans is an answer with no input"),

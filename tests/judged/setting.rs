@@ -54,7 +54,7 @@ fn a_check_names_each_fault_and_what_it_could_not_run_and_repeats_nothing() {
         second["submissions"][0]["tests"].as_array().unwrap()[..3],
         first["submissions"][0]["tests"].as_array().unwrap()[..]
     );
-    judge.write("problems/mine/data/secret/09.ans", "2");
+    judge.write_all("problems/mine/data/secret", &[("09.in", "1\n1\n"), ("09.ans", "2")]);
     judge.run("problem check mine").exits(1).prints("disagrees");
 }
 

@@ -1,15 +1,28 @@
 //! Takes submissions, and tells what became of them.
 
+mod feed;
 mod intake;
+mod rejudge;
+mod reports;
 mod submit;
+mod views;
 
 use std::sync::Arc;
 
-use super::{BatchError, Classified, ErrorKind};
+use super::batch::Batcher;
+use super::catalog::{Catalog, CatalogError};
+use super::judging::{Judge, JudgingError};
+use super::policy::Forbidden;
+use super::{BatchError, Classified, ErrorKind, Usage};
 use crate::config::Config;
+use crate::model::Serial;
 use crate::store::{Store, StoreError};
+use crate::text::NameError;
 use intake::SubmissionIntake;
 
+pub use crate::store::HeldTo;
+pub use feed::{Feed, Subscription};
+pub use reports::Detail;
 pub use submit::{Receipt, Repeat, SubmitRequest};
 
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +34,16 @@ pub enum SubmissionError {
     #[error("this Idempotency-Key came with other files before")]
     KeyReused,
     #[error(transparent)]
+    Name(#[from] NameError),
+    #[error(transparent)]
+    Usage(#[from] Usage),
+    #[error(transparent)]
+    Forbidden(#[from] Forbidden),
+    #[error(transparent)]
+    Catalog(#[from] CatalogError),
+    #[error(transparent)]
+    Judging(#[from] JudgingError),
+    #[error(transparent)]
     Batch(#[from] BatchError),
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -30,7 +53,11 @@ impl Classified for SubmissionError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::Backlog(_) => ErrorKind::TooMany,
-            Self::KeyReused => ErrorKind::Invalid,
+            Self::KeyReused | Self::Usage(_) => ErrorKind::Invalid,
+            Self::Name(error) => error.kind(),
+            Self::Forbidden(error) => error.kind(),
+            Self::Catalog(error) => error.kind(),
+            Self::Judging(error) => error.kind(),
             Self::Batch(error) => error.kind(),
             Self::Store(error) => error.kind(),
         }
@@ -42,16 +69,31 @@ type Result<T> = std::result::Result<T, SubmissionError>;
 pub struct Submissions {
     config: Arc<Config>,
     store: Arc<Store>,
+    judge: Arc<Judge>,
+    catalog: Arc<Catalog>,
     intake: SubmissionIntake,
+    /// All who wait for a verdict share one query.
+    is_queued: Batcher<Serial, bool>,
+    pub feed: Feed,
 }
 
 impl Submissions {
-    pub(super) fn new(config: &Arc<Config>, store: &Arc<Store>) -> Self {
-        let intake = SubmissionIntake::new(store, config.limits.waiting_per_user.get().into());
+    pub(super) fn new(config: &Arc<Config>, store: &Arc<Store>, judge: &Arc<Judge>, catalog: &Arc<Catalog>) -> Self {
+        let is_queued = Batcher::new(store, async |store, serials: Vec<_>| {
+            let owed = store.still_queued(serials.clone()).await?;
+            Ok(serials
+                .iter()
+                .map(|&serial| owed.iter().any(|owed| owed.serial == serial))
+                .collect())
+        });
         Self {
             config: config.clone(),
             store: store.clone(),
-            intake,
+            judge: judge.clone(),
+            catalog: catalog.clone(),
+            intake: SubmissionIntake::new(store, config.limits.waiting_per_user.get().into()),
+            is_queued,
+            feed: Feed::new(store),
         }
     }
 }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::intake::{Admission, Arrival};
 use super::{Result, SubmissionError, Submissions};
-use crate::model::{ContentHash, Kind, Serial, SubmissionId, Timestamp, User, UserName};
+use crate::api::SubmissionSummary;
+use crate::app::catalog::InForce;
+use crate::model::{ContentHash, Kind, Serial, State, SubmissionId, Timestamp, User, UserName};
 use crate::problem::Revision;
 use crate::store::{NewSubmission, RequestKey};
 use crate::upload::{HandIn, HandInOptions, Intake, Refusal, Sorter};
@@ -21,7 +23,7 @@ pub enum Repeat {
 
 pub struct SubmitRequest<'a> {
     pub user: &'a User,
-    pub revision: &'a Revision,
+    pub problem: &'a InForce,
     pub hand_in: HandIn,
     /// When the request's last byte arrived. This is the time that counts, however busy the judge is.
     pub received_at: Timestamp,
@@ -30,20 +32,20 @@ pub struct SubmitRequest<'a> {
     pub is_limited: bool,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub enum Receipt {
     New {
         serial: Serial,
-        id: SubmissionId,
+        summary: Box<SubmissionSummary>,
     },
     /// The same request made this submission before.
     Repeated(Serial),
 }
 
 impl Receipt {
-    pub fn serial(self) -> Serial {
+    pub fn serial(&self) -> Serial {
         let (Self::New { serial, .. } | Self::Repeated(serial)) = self;
-        serial
+        *serial
     }
 }
 
@@ -58,9 +60,31 @@ fn key_of_files(name: &UserName, problem: &str, hand_in: &HandIn) -> ContentHash
 }
 
 impl SubmitRequest<'_> {
+    /// The submission as it is when it has just been stored.
+    fn summary(&self, id: SubmissionId) -> SubmissionSummary {
+        SubmissionSummary {
+            id,
+            problem: self.problem.revision.name.clone(),
+            user: self.user.name.as_str().into(),
+            kind: self.hand_in.kind(),
+            language: self.hand_in.language.clone(),
+            state: State::Queued,
+            verdict: None,
+            score: None,
+            max_score: None,
+            partial: false,
+            outdated: false,
+            revision: self.problem.revision.hash,
+            submitted_at: self.received_at,
+            judged_at: None,
+            timings: None,
+            message: None,
+        }
+    }
+
     fn key(&self) -> Option<RequestKey> {
         let hand_in = &self.hand_in;
-        let problem = &self.revision.name;
+        let problem = &self.problem.revision.name;
         match &self.repeat {
             Repeat::Never => None,
             Repeat::ByKey(key) => Some(RequestKey {
@@ -122,11 +146,13 @@ impl Submissions {
     pub async fn submit(&self, request: SubmitRequest<'_>) -> Result<Receipt> {
         let id = SubmissionId::fresh();
         let request_key = request.key();
-        let revision = request.revision;
+        let revision = &request.problem.revision;
+        let summary = Box::new(request.summary(id));
         let submission = NewSubmission {
             id,
             problem: revision.name.clone(),
             revision: revision.id,
+            history_until: request.problem.newest,
             user: request.user.id,
             submitted_at: request.received_at,
             needs_sandbox: request.hand_in.kind() == Kind::Program || revision.problem.answers_need_programs(),
@@ -141,7 +167,7 @@ impl Submissions {
             })
             .await?
         {
-            Admission::Stored(serial) => Ok(Receipt::New { serial, id }),
+            Admission::Stored(serial) => Ok(Receipt::New { serial, summary }),
             Admission::TooMany => Err(SubmissionError::Backlog(self.config.limits.waiting_per_user.get())),
             Admission::Repeated(earlier) => {
                 let is_same = request_key.is_some_and(|sent| sent.request == earlier.request);

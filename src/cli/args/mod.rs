@@ -214,6 +214,9 @@ pub struct Rejudge {
     /// Count tests that were added after an answer file was made as missing
     #[arg(long)]
     pub all_tests: bool,
+    /// Undo --all-tests
+    #[arg(long, conflicts_with = "all_tests")]
+    pub original_tests: bool,
 }
 
 #[derive(Args)]

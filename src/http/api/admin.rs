@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Binary;
+use crate::api::TestChange;
 use crate::app::policy::Permission;
+use crate::app::submissions::HeldTo;
 use crate::http::guard::MayChangeTests;
 use crate::http::guard::MaySeeEverything;
 use crate::http::{Result, State};
 use crate::model::{Filter, Verdict};
-use crate::service::TestChange;
 
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes")]
@@ -38,13 +39,13 @@ struct TestsForm {
     ),
 )]
 pub async fn add_tests(
-    app: State,
+    site: State,
     MayChangeTests(viewer): MayChangeTests,
     Path(problem): Path<String>,
     request: Request,
 ) -> Result<(StatusCode, Json<TestChange>)> {
-    let new = app.take_tests(&viewer, request).await?;
-    let mut change = app.service.add_tests(&problem, new.pairs, &new.options).await?;
+    let new = site.take_tests(&viewer, request).await?;
+    let mut change = site.app.authoring.add_tests(&problem, new.pairs, &new.options).await?;
     change.warnings.extend(new.warning);
     Ok((
         if change.dry_run || change.added.is_empty() {
@@ -66,6 +67,8 @@ pub struct Rejudge {
     verdict: Option<Verdict>,
     /// Count tests that were added after an answer file was made as missing
     all_tests: bool,
+    /// Undo `all_tests`
+    original_tests: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -76,7 +79,7 @@ pub struct Rejudged {
 /// Judge submissions again from scratch (staff and admins)
 #[utoipa::path(post, path = "/api/v1/rejudge", request_body = Rejudge, responses((status = 200, description = "They are queued", body = Rejudged)))]
 pub async fn rejudge(
-    app: State,
+    site: State,
     MaySeeEverything(viewer): MaySeeEverything,
     Json(rejudge): Json<Rejudge>,
 ) -> Result<Json<Rejudged>> {
@@ -86,14 +89,19 @@ pub async fn rejudge(
         user,
         verdict,
         all_tests,
+        original_tests,
     } = rejudge;
     viewer.must_have(Permission::Rejudge)?;
     let user = match user {
-        Some(name) => Some(app.service.app.accounts.id_of(&name.parse()?).await?),
+        Some(name) => Some(site.app.accounts.id_of(&name.parse()?).await?),
         None => None,
     };
     let filter = Filter { problem, user, verdict };
     Ok(Json(Rejudged {
-        queued: app.service.rejudge(&ids, filter, all_tests).await?,
+        queued: site
+            .app
+            .submissions
+            .rejudge(&ids, filter, HeldTo::from_options(all_tests, original_tests))
+            .await?,
     }))
 }

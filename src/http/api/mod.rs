@@ -14,7 +14,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::failure::Failure;
-use super::{App, events, guard, metrics};
+use super::{Site, events, guard, metrics};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -30,7 +30,7 @@ struct Description;
 #[expect(dead_code, reason = "it only describes")]
 struct Binary(Vec<u8>);
 
-pub fn routes(app: &Arc<App>) -> (Router<Arc<App>>, utoipa::openapi::OpenApi) {
+pub fn routes(site: &Arc<Site>) -> (Router<Arc<Site>>, utoipa::openapi::OpenApi) {
     let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
         .routes(routes!(submissions::submit))
         .routes(routes!(submissions::submission))
@@ -42,7 +42,7 @@ pub fn routes(app: &Arc<App>) -> (Router<Arc<App>>, utoipa::openapi::OpenApi) {
         .routes(routes!(admin::rejudge))
         .routes(routes!(events::follow))
         .routes(routes!(metrics::metrics))
-        .route_layer(middleware::from_fn_with_state(app.clone(), guard::by_token))
+        .route_layer(middleware::from_fn_with_state(site.clone(), guard::by_token))
         .split_for_parts();
 
     description.info.license = None;

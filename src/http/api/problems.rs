@@ -8,14 +8,15 @@ use axum::response::IntoResponse;
 use tokio_util::io::ReaderStream;
 
 use super::Binary;
+use crate::api::{ProblemDetail, ProblemSummary};
+use crate::app::CacheError;
+use crate::app::policy::Viewer;
 use crate::http::{Result, State};
-use crate::service::portal::Viewer;
-use crate::service::{Error, ProblemDetail, ProblemSummary};
 
 /// List the problems
 #[utoipa::path(get, path = "/api/v1/problems", responses((status = 200, description = "In order of name", body = [ProblemSummary])))]
-pub async fn problems(app: State, viewer: Viewer) -> Result<Json<Vec<ProblemSummary>>> {
-    Ok(Json(app.portal.problems(&viewer).await?))
+pub async fn problems(site: State, viewer: Viewer) -> Result<Json<Vec<ProblemSummary>>> {
+    Ok(Json(site.app.catalog.summaries_for(&viewer).await?))
 }
 
 /// Read a problem's statement and limits
@@ -23,10 +24,11 @@ pub async fn problems(app: State, viewer: Viewer) -> Result<Json<Vec<ProblemSumm
     get, path = "/api/v1/problems/{problem}", params(("problem" = String, Path, example = "hdu2612")),
     responses((status = 200, description = "The problem", body = ProblemDetail)),
 )]
-pub async fn problem(app: State, viewer: Viewer, Path(problem): Path<String>) -> Result<Json<ProblemDetail>> {
+pub async fn problem(site: State, viewer: Viewer, Path(problem): Path<String>) -> Result<Json<ProblemDetail>> {
     Ok(Json(
-        app.portal
-            .problem(&viewer, &app.portal.revision(&viewer, &problem).await?)
+        site.app
+            .catalog
+            .detail_for(&viewer, &site.app.catalog.in_force_for(&viewer, &problem).await?)
             .await?,
     ))
 }
@@ -38,15 +40,15 @@ pub async fn problem(app: State, viewer: Viewer, Path(problem): Path<String>) ->
     get, path = "/api/v1/problems/{problem}/inputs", params(("problem" = String, Path, example = "hdu2612")),
     responses((status = 200, description = "A file for each test", content_type = "application/zip", body = Binary)),
 )]
-pub async fn inputs(app: State, viewer: Viewer, Path(problem): Path<String>) -> Result<impl IntoResponse> {
-    let revision = app.portal.revision(&viewer, &problem).await?;
-    let file = app.portal.inputs(&viewer, &revision).await?;
+pub async fn inputs(site: State, viewer: Viewer, Path(problem): Path<String>) -> Result<impl IntoResponse> {
+    let revision = site.app.catalog.in_force_for(&viewer, &problem).await?.revision;
+    let file = site.app.catalog.inputs_for(&viewer, &revision).await?;
     let name = revision.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let headers = [
         (header::CONTENT_TYPE, "application/zip".into()),
         (
             header::CONTENT_LENGTH,
-            file.metadata().map_err(Error::Cache)?.len().to_string(),
+            file.metadata().map_err(CacheError)?.len().to_string(),
         ),
         (
             header::CONTENT_DISPOSITION,

@@ -10,11 +10,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Binary;
+use crate::api::{SubmissionSummary, SubmissionView};
+use crate::app::Usage;
+use crate::app::policy::Viewer;
+use crate::app::submissions::Detail;
 use crate::http::guard::Holding;
-use crate::http::{App, Result, State};
-use crate::model::{Filter, Serial, Submission, Verdict};
-use crate::service::Error;
-use crate::service::portal::Viewer;
+use crate::http::{Result, Site, State};
+use crate::model::{Filter, Serial, Verdict};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const USUAL_PAGE: usize = 50;
@@ -40,15 +42,15 @@ struct HandInForm {
     test: Option<String>,
 }
 
-async fn once_judged(app: &App, viewer: &Viewer, serial: Serial) -> Result<Submission> {
-    let judged = tokio::time::timeout(LONGEST_WAIT, app.portal.until_judged(serial));
-    app.stop
+async fn once_judged(site: &Site, viewer: &Viewer, serial: Serial) -> Result<SubmissionView> {
+    let judged = tokio::time::timeout(LONGEST_WAIT, site.app.submissions.until_judged(serial));
+    site.stop
         .run_until_cancelled(judged)
         .await
         .and_then(std::result::Result::ok)
         .transpose()?;
-    app.must_still_be_valid(viewer).await?;
-    Ok(app.portal.submission(viewer, serial).await?)
+    site.must_still_be_valid(viewer).await?;
+    Ok(site.app.submissions.view(viewer, serial, Detail::Tests).await?.0)
 }
 
 /// Enqueue a submission
@@ -59,27 +61,28 @@ async fn once_judged(app: &App, viewer: &Viewer, serial: Serial) -> Result<Submi
         ("Idempotency-Key" = Option<String>, Header, description = "Sending the same key and files again gives the same submission"),
     ),
     request_body(content = HandInForm, content_type = "multipart/form-data"),
-    responses((status = 201, description = "It is stored durably", body = Submission)),
+    responses((status = 201, description = "It is stored durably", body = SubmissionView)),
 )]
 pub async fn submit(
-    app: State,
+    site: State,
     viewer: Viewer,
     Path(problem): Path<String>,
     Query(Wait { wait }): Query<Wait>,
     request: Request,
 ) -> Result<impl IntoResponse> {
-    let _share = wait.then(|| app.throttle.hold(&viewer, Holding::Stream)).transpose()?;
-    let (serial, mut submission) = app.take_submission(&viewer, &problem, request).await?;
+    let _share = wait.then(|| site.throttle.hold(&viewer, Holding::Stream)).transpose()?;
+    let (serial, mut submission) = site.take_submission(&viewer, &problem, request).await?;
     // It is stored, so its id is told even if the wait fails.
-    if wait && let Ok(judged) = once_judged(&app, &viewer, serial).await {
-        submission = Submission {
-            warnings: submission.warnings,
-            ..judged
-        };
+    if wait && let Ok(mut judged) = once_judged(&site, &viewer, serial).await {
+        std::mem::swap(judged.warnings(), submission.warnings());
+        submission = judged;
     }
     Ok((
         StatusCode::CREATED,
-        [(header::LOCATION, format!("/api/v1/submissions/{}", submission.id))],
+        [(
+            header::LOCATION,
+            format!("/api/v1/submissions/{}", submission.summary().id),
+        )],
         Json(submission),
     ))
 }
@@ -88,20 +91,20 @@ pub async fn submit(
 #[utoipa::path(
     get, path = "/api/v1/submissions/{id}",
     params(("id" = String, Path, description = "The id, or its last 12 digits"), Wait),
-    responses((status = 200, description = "The submission", body = Submission)),
+    responses((status = 200, description = "The submission", body = SubmissionView)),
 )]
 pub async fn submission(
-    app: State,
+    site: State,
     viewer: Viewer,
     Path(id): Path<String>,
     Query(Wait { wait }): Query<Wait>,
-) -> Result<Json<Submission>> {
-    let serial = app.portal.find(&viewer, &id).await?;
-    let _share = wait.then(|| app.throttle.hold(&viewer, Holding::Stream)).transpose()?;
+) -> Result<Json<SubmissionView>> {
+    let serial = site.app.submissions.find_for(&viewer, &id).await?;
+    let _share = wait.then(|| site.throttle.hold(&viewer, Holding::Stream)).transpose()?;
     Ok(Json(if wait {
-        once_judged(&app, &viewer, serial).await?
+        once_judged(&site, &viewer, serial).await?
     } else {
-        app.portal.submission(&viewer, serial).await?
+        site.app.submissions.view(&viewer, serial, Detail::Tests).await?.0
     }))
 }
 
@@ -120,19 +123,16 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub async fn filter(&self, app: &App) -> Result<Filter> {
+    pub async fn filter(&self, site: &Site) -> Result<Filter> {
         let [problem, user, verdict] =
             [&self.problem, &self.user, &self.verdict].map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
         Ok(Filter {
             problem: problem.map(String::from),
             user: match user {
-                Some(name) => Some(app.service.app.accounts.id_of(&name.parse()?).await?),
+                Some(name) => Some(site.app.accounts.id_of(&name.parse()?).await?),
                 None => None,
             },
-            verdict: verdict
-                .map(str::parse::<Verdict>)
-                .transpose()
-                .map_err(|error| Error::Usage(error.to_string()))?,
+            verdict: verdict.map(str::parse::<Verdict>).transpose()?,
         })
     }
 }
@@ -149,19 +149,20 @@ pub struct Paging {
 #[derive(Serialize, ToSchema)]
 pub struct Page {
     /// Newest first, without their tests
-    pub submissions: Vec<Submission>,
+    pub submissions: Vec<SubmissionSummary>,
     /// The cursor of the next page, if there may be one
     pub next: Option<i64>,
 }
 
-pub async fn page(app: &App, viewer: &Viewer, choice: &Choice, paging: &Paging) -> Result<Page> {
+pub async fn page(site: &Site, viewer: &Viewer, choice: &Choice, paging: &Paging) -> Result<Page> {
     let limit = paging.limit.unwrap_or(USUAL_PAGE);
     if !(1..=LARGEST_PAGE).contains(&limit) {
-        return Err(Error::Usage(format!("`limit` is from 1 to {LARGEST_PAGE}")).into());
+        return Err(Usage(format!("`limit` is from 1 to {LARGEST_PAGE}")).into());
     }
-    let (submissions, next) = app
-        .portal
-        .submissions(viewer, choice.filter(app).await?, paging.cursor.map(Serial), limit)
+    let (submissions, next) = site
+        .app
+        .submissions
+        .list_for(viewer, choice.filter(site).await?, paging.cursor.map(Serial), limit)
         .await?;
     Ok(Page {
         submissions,
@@ -171,8 +172,8 @@ pub async fn page(app: &App, viewer: &Viewer, choice: &Choice, paging: &Paging) 
 
 /// List submissions
 ///
-/// A submitter gets their own, and an admin all.
+/// A submitter gets their own, and staff all.
 #[utoipa::path(get, path = "/api/v1/submissions", params(Choice, Paging), responses((status = 200, description = "A page", body = Page)))]
-pub async fn list(app: State, viewer: Viewer, choice: Query<Choice>, paging: Query<Paging>) -> Result<Json<Page>> {
-    page(&app, &viewer, &choice, &paging).await.map(Json)
+pub async fn list(site: State, viewer: Viewer, choice: Query<Choice>, paging: Query<Paging>) -> Result<Json<Page>> {
+    page(&site, &viewer, &choice, &paging).await.map(Json)
 }

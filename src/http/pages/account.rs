@@ -11,10 +11,10 @@ use serde::Deserialize;
 
 use super::page;
 use crate::app::accounts::SESSION_LIFETIME;
+use crate::app::policy::Viewer;
 use crate::http::guard::{self, COOKIE};
-use crate::http::{App, Result, State};
+use crate::http::{Result, Site, State};
 use crate::model::CredentialKind;
-use crate::service::portal::Viewer;
 
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "sign_in.html")]
@@ -45,7 +45,7 @@ fn set_cookie(headers: &HeaderMap, secret: &str, seconds: u64) -> [(header::Head
     )]
 }
 
-async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &SignIn) -> Result<Response> {
+async fn open_session(site: &Site, peer: SocketAddr, headers: &HeaderMap, form: &SignIn) -> Result<Response> {
     let (secret, kind, refusal) = match &form.link {
         Some(link) => (
             link,
@@ -59,12 +59,12 @@ async fn open_session(app: &App, peer: SocketAddr, headers: &HeaderMap, form: &S
         ),
     };
     let mut session = None;
-    if let Some(viewer) = app.service.app.accounts.authenticate(secret, kind).await? {
-        app.throttle.count_user(&viewer)?;
-        session = app.service.app.accounts.sign_in(&viewer).await?;
+    if let Some(viewer) = site.app.accounts.authenticate(secret, kind).await? {
+        site.throttle.count_user(&viewer)?;
+        session = site.app.accounts.sign_in(&viewer).await?;
     }
     let Some(session) = session else {
-        app.throttle.count_stranger(Some(&peer))?;
+        site.throttle.count_stranger(Some(&peer))?;
         return Ok((
             StatusCode::FORBIDDEN,
             page(&SignInPage {
@@ -100,16 +100,16 @@ pub async fn sign_in_page(form: Query<SignIn>) -> Response {
 }
 
 pub async fn sign_in(
-    app: State,
+    site: State,
     peer: Extension<SocketAddr>,
     headers: HeaderMap,
     form: Form<SignIn>,
 ) -> Result<Response> {
     guard::must_be_from_here(&headers)?;
-    open_session(&app, *peer, &headers, &form).await
+    open_session(&site, *peer, &headers, &form).await
 }
 
-pub async fn sign_out(app: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
-    app.service.app.accounts.sign_out(&viewer).await?;
+pub async fn sign_out(site: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
+    site.app.accounts.sign_out(&viewer).await?;
     Ok((set_cookie(&headers, "", 0), Redirect::to("/login")))
 }

@@ -10,15 +10,17 @@ use futures_util::stream;
 use serde::Deserialize;
 
 use super::{page, show};
+use crate::api::{TestChange, TestSummary};
+use crate::app::authoring::AddOptions;
+use crate::app::export::{self, Csv};
+use crate::app::judging::GradingContext;
+use crate::app::operations::QueueFigures;
+use crate::app::policy::{Permission, Viewer};
+use crate::app::submissions::{HeldTo, SubmissionError};
 use crate::http::api::submissions::Choice;
 use crate::http::guard::{MayChangeTests, MaySeeEverything};
-use crate::http::{App, Result, State};
-use crate::problem::Solver;
+use crate::http::{Result, Site, State};
 use crate::reference::Picture;
-use crate::service::export::{self, Csv};
-use crate::service::portal::Viewer;
-use crate::service::{AddOptions, Error, TestChange, TestSummary};
-use crate::store::QueueFigures;
 
 /// A preview looks at this many of the newest submissions, since someone is waiting for it.
 const PREVIEWED: usize = 1000;
@@ -36,14 +38,14 @@ struct TestsPage {
 }
 
 async fn tests_page(
-    app: &App,
+    site: &Site,
     viewer: Viewer,
     name: &str,
     outcome: Option<(TestChange, Vec<Picture>)>,
 ) -> Result<Html<String>> {
-    let revision = app.portal.revision(&viewer, name).await?;
+    let revision = site.app.catalog.in_force_for(&viewer, name).await?.revision;
     let groups = revision.problem.secret_groups().map(String::from).collect();
-    let tests = app.service.test_summaries(&revision).await?;
+    let tests = site.app.catalog.tests(&GradingContext::of(&revision)).await?;
     Ok(page(&TestsPage {
         viewer,
         problem: revision.name.clone(),
@@ -54,35 +56,36 @@ async fn tests_page(
 }
 
 pub async fn tests(
-    app: State,
+    site: State,
     MaySeeEverything(viewer): MaySeeEverything,
     Path(name): Path<String>,
 ) -> Result<Html<String>> {
-    tests_page(&app, viewer, &name, None).await
+    tests_page(&site, viewer, &name, None).await
 }
 
 pub async fn add_tests(
-    app: State,
+    site: State,
     MayChangeTests(viewer): MayChangeTests,
     Path(name): Path<String>,
     request: Request,
 ) -> Result<Html<String>> {
-    let new = app.take_tests(&viewer, request).await?;
-    let solver = app
-        .portal
-        .revision(&viewer, &name)
+    let new = site.take_tests(&viewer, request).await?;
+    let solver = site
+        .app
+        .catalog
+        .in_force_for(&viewer, &name)
         .await?
+        .revision
         .problem
-        .reference
-        .as_ref()
-        .and_then(Solver::built_in);
+        .built_in_solver();
     let drawn = new
         .pairs
         .iter()
         .filter_map(|pair| Some(solver?.pictures(&pair.input.bytes, 0..PICTURES)));
     let pictures = drawn.flatten().take(PICTURES).collect();
-    let mut change = app
-        .service
+    let mut change = site
+        .app
+        .authoring
         .add_tests(
             &name,
             new.pairs,
@@ -93,7 +96,7 @@ pub async fn add_tests(
         )
         .await?;
     change.warnings.extend(new.warning);
-    tests_page(&app, viewer, &name, Some((change, pictures))).await
+    tests_page(&site, viewer, &name, Some((change, pictures))).await
 }
 
 #[derive(Deserialize)]
@@ -102,16 +105,17 @@ pub struct Rejudge {
     #[serde(flatten)]
     choice: Choice,
     all_tests: Option<String>,
+    original_tests: Option<String>,
 }
 
-pub async fn rejudge(app: State, _: MaySeeEverything, form: Form<Rejudge>) -> Result<Redirect> {
-    let count = app
-        .service
-        .rejudge(
-            form.id.as_slice(),
-            form.choice.filter(&app).await?,
-            form.all_tests.is_some(),
-        )
+pub async fn rejudge(site: State, MaySeeEverything(viewer): MaySeeEverything, form: Form<Rejudge>) -> Result<Redirect> {
+    viewer.must_have(Permission::Rejudge)?;
+    let filter = form.choice.filter(&site).await?;
+    let held_to = HeldTo::from_options(form.all_tests.is_some(), form.original_tests.is_some());
+    let count = site
+        .app
+        .submissions
+        .rejudge(form.id.as_slice(), filter, held_to)
         .await?;
     Ok(Redirect::to(&match &form.id {
         Some(id) => format!("/submissions/{}", show::escaped(id)),
@@ -133,13 +137,13 @@ pub struct Notice {
 }
 
 pub async fn queue(
-    app: State,
+    site: State,
     MaySeeEverything(viewer): MaySeeEverything,
     notice: Query<Notice>,
 ) -> Result<Html<String>> {
     Ok(page(&QueuePage {
         viewer,
-        queue: app.service.store.queue_figures().await?,
+        queue: site.app.operations.queue().await?,
         rejudged: notice.rejudged,
     }))
 }
@@ -156,18 +160,18 @@ fn download(body: Body) -> impl IntoResponse {
 
 /// Sent a page at a time, so memory does not grow with the list.
 pub async fn submissions_csv(
-    app: State,
+    site: State,
     MaySeeEverything(viewer): MaySeeEverything,
     choice: Query<Choice>,
 ) -> Result<impl IntoResponse> {
-    let filter = choice.filter(&app).await?;
+    let filter = choice.filter(&site).await?;
     let pages = stream::try_unfold(Some(None), move |before| {
-        let (portal, viewer, filter) = (app.portal.clone(), viewer.clone(), filter.clone());
+        let (app, viewer, filter) = (site.app.clone(), viewer.clone(), filter.clone());
         async move {
             let Some(before) = before else {
-                return Ok::<_, Error>(None);
+                return Ok::<_, SubmissionError>(None);
             };
-            let (submissions, next) = portal.submissions(&viewer, filter, before, EXPORT_PAGE).await?;
+            let (submissions, next) = app.submissions.list_for(&viewer, filter, before, EXPORT_PAGE).await?;
             let mut csv = Vec::new();
             let part = if before.is_none() { Csv::Start } else { Csv::More };
             export::submissions(&mut csv, part, &submissions).expect("a Vec takes every write");
@@ -177,8 +181,8 @@ pub async fn submissions_csv(
     Ok(download(Body::from_stream(pages)))
 }
 
-pub async fn scores_csv(app: State, _: MaySeeEverything) -> Result<impl IntoResponse> {
+pub async fn scores_csv(site: State, _: MaySeeEverything) -> Result<impl IntoResponse> {
     let mut csv = Vec::new();
-    export::scores(&mut csv, &app.portal.exact_board().await?.standings()).expect("a Vec takes every write");
+    export::scores(&mut csv, &site.app.standings.exact_board().await?.standings()).expect("a Vec takes every write");
     Ok(download(csv.into()))
 }

@@ -20,10 +20,10 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 
 use super::failure::{Failure, reshape};
-use super::{App, Result, State, api, events, guard};
-use crate::service::portal::Viewer;
+use super::{Result, Site, State, api, events, guard};
+use crate::app::policy::Viewer;
 
-pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
+pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
     let asset = |kind: &'static str, text: &'static str| {
         get(async move || {
             (
@@ -55,7 +55,7 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
             "/script.js",
             asset("text/javascript; charset=utf-8", include_str!("assets/script.js")),
         )
-        .route_layer(middleware::from_fn_with_state(app.clone(), signed_in))
+        .route_layer(middleware::from_fn_with_state(site.clone(), signed_in))
         // What follows is the sign-in page, and is open to strangers.
         .route("/login", get(account::sign_in_page).post(account::sign_in))
         .route(
@@ -72,10 +72,10 @@ struct FailurePage<'a> {
 }
 
 /// Sends a stranger to sign in, refuses forms from other sites, and shows any failure as a page.
-async fn signed_in(app: State, request: Request, next: Next) -> Result<Response> {
+async fn signed_in(site: State, request: Request, next: Next) -> Result<Response> {
     let (mut parts, body) = request.into_parts();
     let token = guard::bearer(&parts.headers);
-    let viewer = match app
+    let viewer = match site
         .admit(&parts, token.or_else(|| guard::session(&parts.headers)))
         .await
     {

@@ -7,10 +7,12 @@ use axum::extract::{Path, Request};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 
 use super::{page, show, statement};
+use crate::api::{ProblemDetail, ProblemSummary, Standing, Submission};
+use crate::app::catalog::Sample;
+use crate::app::policy::{Permission, Viewer};
+use crate::app::standings::BoardRow;
 use crate::http::{Result, State};
-use crate::model::{Kind, Submission};
-use crate::service::portal::{BoardRow, Sample, Viewer};
-use crate::service::{ProblemDetail, ProblemSummary, Standing};
+use crate::model::Kind;
 
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "problems.html")]
@@ -26,14 +28,10 @@ impl ListPage {
     }
 }
 
-pub async fn list(app: State, viewer: Viewer) -> Result<Html<String>> {
-    let own = app
-        .portal
-        .board_if_ready()
-        .await?
-        .and_then(|board| board.row_of(&viewer).cloned());
+pub async fn list(site: State, viewer: Viewer) -> Result<Html<String>> {
+    let own = site.app.standings.own_row(&viewer).await?;
     Ok(page(&ListPage {
-        problems: app.portal.problems(&viewer).await?,
+        problems: site.app.catalog.summaries_for(&viewer).await?,
         own,
         viewer,
     }))
@@ -51,11 +49,15 @@ struct ProblemPage<'a> {
     /// Each one's name and title.
     languages: Vec<(&'a String, &'a String)>,
     limit_mib: u32,
+    own: Option<&'a Standing>,
 }
 
-pub async fn problem(app: State, viewer: Viewer, Path(name): Path<String>) -> Result<Html<String>> {
-    let revision = app.portal.revision(&viewer, &name).await?;
-    let (problem, config) = (app.portal.problem(&viewer, &revision).await?, &app.service.config);
+pub async fn problem(site: State, viewer: Viewer, Path(name): Path<String>) -> Result<Html<String>> {
+    let in_force = site.app.catalog.in_force_for(&viewer, &name).await?;
+    let revision = &in_force.revision;
+    let problem = site.app.catalog.detail_for(&viewer, &in_force).await?;
+    let config = &site.app.config;
+    let own = site.app.standings.own_row(&viewer).await?;
     let accepts = revision.problem.task.accepts();
     let is_allowed =
         |name| accepts.contains(&Kind::Program) && problem.languages.as_ref().is_none_or(|names| names.contains(name));
@@ -65,7 +67,7 @@ pub async fn problem(app: State, viewer: Viewer, Path(name): Path<String>) -> Re
             problem.statement.as_deref().unwrap_or_default(),
             revision.problem.statement.is_tex,
         ),
-        samples: app.portal.samples(&revision).await?,
+        samples: site.app.catalog.samples(revision).await?,
         takes_answers: accepts.contains(&Kind::Answers),
         languages: config
             .languages
@@ -74,6 +76,7 @@ pub async fn problem(app: State, viewer: Viewer, Path(name): Path<String>) -> Re
             .filter(|(name, _)| is_allowed(name))
             .map(|(name, recipe)| (name, &recipe.title))
             .collect(),
+        own: own.as_ref().and_then(|row| row.standings.get(&revision.name)),
         limit_mib: config.limits.submission_mib,
         problem,
     }))
@@ -86,8 +89,9 @@ struct SubmittedPage {
     submission: Submission,
 }
 
-pub async fn submit(app: State, viewer: Viewer, Path(name): Path<String>, request: Request) -> Result<Response> {
-    let (_, submission) = app.take_submission(&viewer, &name, request).await?;
+pub async fn submit(site: State, viewer: Viewer, Path(name): Path<String>, request: Request) -> Result<Response> {
+    let (_, view) = site.take_submission(&viewer, &name, request).await?;
+    let (submission, _) = view.into_submission();
     Ok(match submission.warnings[..] {
         [] => Redirect::to(&format!("/submissions/{}", submission.id)).into_response(),
         _ => page(&SubmittedPage { viewer, submission }).into_response(),

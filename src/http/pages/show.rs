@@ -2,7 +2,8 @@
 
 use std::borrow::Borrow;
 
-use crate::model::{Kind, State, Submission, Verdict};
+use crate::api::SubmissionSummary;
+use crate::model::{Kind, State, Verdict};
 use crate::text;
 
 /// For one part of a URL's path or query.
@@ -34,11 +35,26 @@ pub fn sign(verdict: impl Borrow<Verdict>) -> char {
 }
 
 /// A submission's verdict, or its state while it has none.
-pub fn standing(submission: &Submission) -> &'static str {
-    submission.verdict.map_or(submission.state.as_str(), Verdict::as_str)
+pub fn standing(submission: &SubmissionSummary) -> &'static str {
+    submission
+        .verdict
+        .map_or(submission.state.as_str(), |verdict| mark(verdict, submission.partial))
 }
 
-pub fn is_rejudging(submission: &Submission) -> bool {
+/// An accepted submission that has less than the full score is called partial.
+pub fn mark(verdict: impl Borrow<Verdict>, is_partial: impl Borrow<bool>) -> &'static str {
+    if *is_partial.borrow() {
+        "partial"
+    } else {
+        verdict.borrow().as_str()
+    }
+}
+
+pub fn score_of(score: impl Borrow<Option<f64>>, most: impl Borrow<Option<f64>>) -> String {
+    text::score_of(*score.borrow(), *most.borrow())
+}
+
+pub fn is_rejudging(submission: &SubmissionSummary) -> bool {
     submission.verdict.is_some() && submission.state != State::Done
 }
 

@@ -8,12 +8,14 @@ use axum::response::Html;
 use serde::Deserialize;
 
 use super::{page, show};
+use crate::api::{SecretUsage, Submission, TestReport};
+use crate::app::policy::Viewer;
+use crate::app::standings::{Board, BoardRow};
+use crate::app::submissions::Detail;
 use crate::http::api::submissions::{self as api, Choice, Page, Paging};
 use crate::http::{Result, State};
-use crate::model::{Kind, Submission, TestReport, Verdict};
+use crate::model::{self, Kind, Verdict};
 use crate::reference::Picture;
-use crate::service::Detail;
-use crate::service::portal::{Board, BoardRow, Viewer};
 
 /// A page of the scoreboard has about this many cells.
 const CELLS: usize = 3000;
@@ -29,6 +31,7 @@ struct SubmissionPage<'a> {
     picture: Option<Picture>,
     sources: Vec<(String, String)>,
     has_no_worker: bool,
+    secret_usage: Option<SecretUsage>,
 }
 
 #[derive(Deserialize)]
@@ -37,17 +40,15 @@ pub struct Chosen {
 }
 
 pub async fn submission(
-    app: State,
+    site: State,
     viewer: Viewer,
     Path(id): Path<String>,
     chosen: Query<Chosen>,
 ) -> Result<Html<String>> {
-    let serial = app.portal.find(&viewer, &id).await?;
-    let (submission, revision) = app
-        .portal
-        .submission_with_revision(&viewer, serial, Detail::History)
-        .await?;
-    let tests = submission.tests.as_deref().unwrap_or_default();
+    let serial = site.app.submissions.find_for(&viewer, &id).await?;
+    let (view, revision) = site.app.submissions.view(&viewer, serial, Detail::History).await?;
+    let (submission, secret_usage) = view.into_submission();
+    let tests = &submission.tests;
     let first_failure = || {
         tests
             .iter()
@@ -58,16 +59,15 @@ pub async fn submission(
         .or_else(first_failure)
         .and_then(|index| Some((index, tests.get(index)?)));
     let picture = match chosen {
-        Some((_, test)) => app.portal.picture(&viewer, &revision.problem, test).await?,
+        Some((_, test)) => site.app.submissions.picture(&viewer, &revision, test).await?,
         None => None,
     };
     let sources = if submission.kind == Kind::Program {
-        app.portal.sources(serial).await?
+        site.app.submissions.sources(serial).await?
     } else {
         Vec::new()
     };
-    let has_no_worker =
-        submission.state != crate::model::State::Done && app.service.store.live_workers().await?.is_empty();
+    let has_no_worker = submission.state != model::State::Done && !site.app.operations.has_live_worker().await?;
     Ok(page(&SubmissionPage {
         viewer: &viewer,
         submission: &submission,
@@ -76,6 +76,7 @@ pub async fn submission(
         picture,
         sources,
         has_no_worker,
+        secret_usage,
     }))
 }
 
@@ -105,20 +106,21 @@ fn verdicts() -> impl Iterator<Item = &'static str> {
 }
 
 pub async fn list(
-    app: State,
+    site: State,
     viewer: Viewer,
     Query(choice): Query<Choice>,
     paging: Query<Paging>,
 ) -> Result<Html<String>> {
-    let problems = app
-        .portal
-        .problems(&viewer)
+    let problems = site
+        .app
+        .catalog
+        .summaries_for(&viewer)
         .await?
         .into_iter()
         .map(|problem| problem.name)
         .collect();
     Ok(page(&ListPage {
-        page: api::page(&app, &viewer, &choice, &paging).await?,
+        page: api::page(&site, &viewer, &choice, &paging).await?,
         viewer,
         choice,
         problems,
@@ -131,6 +133,7 @@ struct BoardPage<'a> {
     viewer: &'a Viewer,
     board: &'a Board,
     rows: Vec<&'a Arc<BoardRow>>,
+    shows_ranks: bool,
     /// From 1.
     number: usize,
     pages: usize,
@@ -141,10 +144,10 @@ pub struct PageNumber {
     page: Option<usize>,
 }
 
-pub async fn scoreboard(app: State, viewer: Viewer, wanted: Query<PageNumber>) -> Result<Html<String>> {
-    let board = app.portal.board().await?;
+pub async fn scoreboard(site: State, viewer: Viewer, wanted: Query<PageNumber>) -> Result<Html<String>> {
+    let board = site.app.standings.board().await?;
     let length = (CELLS / (board.problems.len() + 4)).clamp(10, 100);
-    let mut pages = app.portal.rows_for(&viewer, &board).chunks(length);
+    let mut pages = site.app.standings.rows_for(&viewer, &board).chunks(length);
     let (count, number) = (pages.len(), wanted.page.unwrap_or(1).clamp(1, pages.len().max(1)));
     let mut rows: Vec<_> = pages.nth(number - 1).unwrap_or_default().iter().collect();
     let own = board
@@ -156,6 +159,7 @@ pub async fn scoreboard(app: State, viewer: Viewer, wanted: Query<PageNumber>) -
         viewer: &viewer,
         board: &board,
         rows,
+        shows_ranks: site.app.standings.is_open_to(&viewer),
         number,
         pages: count,
     }))

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use super::{page, show};
 use crate::api::{Issued, UserSummary};
 use crate::app::accounts::{ClassList, look_alikes};
+use crate::app::export;
 use crate::app::policy::{Permission, Viewer};
 use crate::http::guard::{MayChangeUsers, MaySeeEverything};
-use crate::http::{App, Result, State};
-use crate::service::export;
+use crate::http::{Result, Site, State};
 
 /// What came of the form that was sent.
 #[derive(Default)]
@@ -37,14 +37,14 @@ impl UsersPage {
     }
 }
 
-async fn users_page(app: &App, viewer: Viewer, mut change: Change) -> Result<Html<String>> {
-    let users = app.service.app.accounts.list().await?;
+async fn users_page(site: &Site, viewer: Viewer, mut change: Change) -> Result<Html<String>> {
+    let users = site.app.accounts.list().await?;
     change.warnings.extend(look_alikes(&users));
     Ok(page(&UsersPage { viewer, users, change }))
 }
 
-pub async fn list(app: State, MaySeeEverything(viewer): MaySeeEverything) -> Result<Html<String>> {
-    users_page(&app, viewer, Change::default()).await
+pub async fn list(site: State, MaySeeEverything(viewer): MaySeeEverything) -> Result<Html<String>> {
+    users_page(&site, viewer, Change::default()).await
 }
 
 #[derive(Deserialize)]
@@ -57,17 +57,17 @@ pub struct NewUsers {
     again: bool,
 }
 
-pub async fn enrol(app: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<NewUsers>) -> Result<Html<String>> {
+pub async fn enrol(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<NewUsers>) -> Result<Html<String>> {
     let role = if form.role.is_empty() {
         None
     } else {
         Some(form.role.parse()?)
     };
     let list = ClassList::parse(form.names.as_bytes())?;
-    let enrolment = app.service.app.accounts.enrol(list, role, form.again).await?;
+    let enrolment = site.app.accounts.enrol(list, role, form.again).await?;
     let done = (enrolment.had_access > 0).then(|| format!("{} already had access", enrolment.had_access));
     users_page(
-        &app,
+        &site,
         viewer,
         Change {
             done,
@@ -83,10 +83,10 @@ pub struct OneUser {
     name: String,
 }
 
-pub async fn token(app: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<OneUser>) -> Result<Html<String>> {
-    let issued = app.service.app.accounts.add(form.name.parse()?, None).await?;
+pub async fn token(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<OneUser>) -> Result<Html<String>> {
+    let issued = site.app.accounts.add(form.name.parse()?, None).await?;
     users_page(
-        &app,
+        &site,
         viewer,
         Change {
             issued,
@@ -96,8 +96,8 @@ pub async fn token(app: State, MayChangeUsers(viewer): MayChangeUsers, form: For
     .await
 }
 
-pub async fn revoke(app: State, MayChangeUsers(_viewer): MayChangeUsers, form: Form<OneUser>) -> Result<Redirect> {
-    app.service.app.accounts.revoke(&form.name.parse()?).await?;
+pub async fn revoke(site: State, MayChangeUsers(_viewer): MayChangeUsers, form: Form<OneUser>) -> Result<Redirect> {
+    site.app.accounts.revoke(&form.name.parse()?).await?;
     Ok(Redirect::to("/users"))
 }
 
@@ -107,11 +107,11 @@ pub struct TwoNames {
     to: String,
 }
 
-pub async fn rename(app: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<TwoNames>) -> Result<Html<String>> {
+pub async fn rename(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<TwoNames>) -> Result<Html<String>> {
     let new = form.to.parse()?;
-    let old = app.service.app.accounts.rename(&form.from.parse()?, &new).await?.name;
+    let old = site.app.accounts.rename(&form.from.parse()?, &new).await?.name;
     users_page(
-        &app,
+        &site,
         viewer,
         Change {
             done: Some(format!("renamed {old} to {new}")),
@@ -121,15 +121,10 @@ pub async fn rename(app: State, MayChangeUsers(viewer): MayChangeUsers, form: Fo
     .await
 }
 
-pub async fn merge(app: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<TwoNames>) -> Result<Html<String>> {
-    let merge = app
-        .service
-        .app
-        .accounts
-        .merge(&form.from.parse()?, &form.to.parse()?)
-        .await?;
+pub async fn merge(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<TwoNames>) -> Result<Html<String>> {
+    let merge = site.app.accounts.merge(&form.from.parse()?, &form.to.parse()?).await?;
     users_page(
-        &app,
+        &site,
         viewer,
         Change {
             done: Some(merge.to_string()),

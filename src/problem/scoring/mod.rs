@@ -23,7 +23,7 @@ pub struct ScoringFault {
 }
 
 /// Sums of shares such as 100/3 must come out whole.
-fn tidy(score: f64) -> f64 {
+pub fn tidy(score: f64) -> f64 {
     (score * 1e6).round() / 1e6
 }
 

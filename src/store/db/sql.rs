@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::driver::{Column, Row};
 use crate::model::{
-    ContentHash, CredentialKind, JudgingId, Kind, Reason, RevisionId, Role, Serial, SubmissionId, Timestamp, UserId,
-    UserName, Verdict,
+    CandidateId, ContentHash, CredentialKind, JudgingId, Kind, PublishReason, Reason, RevisionId, Role, Serial,
+    SubmissionId, Timestamp, UserId, UserName, Verdict,
 };
 use crate::store::{Result, StoreError};
 
@@ -126,6 +126,7 @@ into_values! {
     usize => Integer(|number| number.min(i64::MAX as usize) as i64),
     bool => Integer(i64::from),
     Serial => Integer(|serial| serial.0),
+    CandidateId => Integer(|id| id.0),
     UserId => Integer(|id| id.0),
     JudgingId => Integer(|id| id.0),
     RevisionId => Integer(|id| id.0),
@@ -182,6 +183,8 @@ from_columns! {
     bool = integer => |number| Ok(number != 0),
     JudgingId = integer => |number| Ok(JudgingId(number)),
     UserId = integer => |number| Ok(UserId(number)),
+    CandidateId = integer => |number| Ok(CandidateId(number)),
+    PublishReason = text => parsed,
     UserName = text => parsed,
     Role = text => parsed,
     Serial = integer => |number| Ok(Serial(number)),

@@ -14,7 +14,7 @@ use crate::store::db::driver::{Access, Tx};
 use crate::store::db::sql::{Sql, sql};
 use crate::store::{Result, Store};
 
-/// The right to record judgings for some submissions.
+/// The right to record the results of some jobs.
 #[derive(Debug)]
 pub struct Claim {
     pub token: i64,
@@ -42,14 +42,14 @@ impl ClaimRequest {
         let token = fastrand::i64(..);
         let statement = sql!(
             "UPDATE queue SET token = ?, held_until = {now} + ?, attempts = attempts + 1
-             WHERE submission {among} SELECT submission FROM queue WHERE held_until IS NULL AND lane = ?",
+             WHERE job {among} SELECT job FROM queue WHERE held_until IS NULL AND lane = ?",
             token,
             milliseconds(self.lease),
             self.lane
         );
         let runnable = needing_none_of(&self.lacks).filter(|_| self.lane != Lane::Small);
         let statement = statement.then_all([runnable]).then(sql!(
-            "ORDER BY priority, turn, submission LIMIT ? {skip_locked} {/among}",
+            "ORDER BY priority, turn, job LIMIT ? {skip_locked} {/among}",
             self.lane.batch()
         ));
         (token, statement)

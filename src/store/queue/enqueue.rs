@@ -14,6 +14,8 @@ pub struct NewSubmission {
     pub id: SubmissionId,
     pub problem: String,
     pub revision: RevisionId,
+    /// The problem's newest revision so far.
+    pub history_until: RevisionId,
     pub user: UserId,
     pub hand_in: HandIn,
     pub submitted_at: Timestamp,
@@ -124,6 +126,11 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
     let mut keys = Vec::new();
     for (&serial, new) in serials.iter().zip(submissions) {
         let hand_in = new.hand_in;
+        let spare_files = if hand_in.spares.is_empty() {
+            String::new()
+        } else {
+            json(&hand_in.spares)
+        };
         rows.push([
             serial.into(),
             new.id.into(),
@@ -133,6 +140,8 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
             hand_in.language.into(),
             new.revision.into(),
             new.revision.into(),
+            new.history_until.into(),
+            spare_files.into(),
             new.submitted_at.into(),
         ]);
         hand_ins.push([
@@ -148,7 +157,8 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
     }
     insert(
         tx,
-        "INSERT INTO submissions (serial, id, problem, user_id, kind, language, seen, held_to, submitted_at) VALUES",
+        "INSERT INTO submissions (serial, id, problem, user_id, kind, language, seen, held_to, history_until, spare_files,
+                                  submitted_at) VALUES",
         rows,
     );
     insert(
@@ -228,7 +238,7 @@ impl Store {
         insert_submissions(&mut tx, &serials, submissions);
         insert(
             &mut tx,
-            "INSERT INTO queue (submission, number, reason, lane, priority, turn, enqueued_at, needs) VALUES",
+            "INSERT INTO queue (job, number, reason, lane, priority, turn, enqueued_at, needs) VALUES",
             places,
         );
         match self.commit_new_work(tx, &used).await {
@@ -258,7 +268,7 @@ impl Store {
     pub async fn backlog(&self, user: UserId, from: Serial) -> Result<Backlog> {
         let query = sql!(
             "SELECT count(*) AS count, min(s.serial) AS oldest FROM submissions s CROSS JOIN queue q
-             WHERE s.user_id = ? AND s.serial >= ? AND q.submission = s.serial AND q.number = 1",
+             WHERE s.user_id = ? AND s.serial >= ? AND q.job = s.serial AND q.number = 1",
             user,
             from
         );

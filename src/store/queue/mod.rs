@@ -8,10 +8,10 @@ pub(super) mod workers;
 
 use std::time::Duration;
 
-use crate::model::{Reason, RevisionId, Serial, SubmissionId, Timestamp};
+use crate::model::{CandidateId, Reason, RevisionId, Serial, SubmissionId, Timestamp};
+use crate::store::cohorts::Cohort;
 use crate::store::db::driver::Fetch;
 use crate::store::db::sql::{Sql, Value, in_runs, row, sql};
-use crate::store::problems::Cohort;
 use crate::store::{Result, Store};
 use claim::Claim;
 use enqueue::NewSubmission;
@@ -28,14 +28,17 @@ pub enum Lane {
     /// Whatever a worker held when it died. One at a time, so that a submission which kills
     /// workers uses up only its own attempts.
     Suspect,
+    /// Checks of problems, one at a time.
+    Check,
 }
 
 impl Lane {
-    pub const ALL: [Self; 4] = [Self::Small, Self::Large, Self::Program, Self::Suspect];
+    pub const ALL: [Self; 5] = [Self::Small, Self::Large, Self::Program, Self::Suspect, Self::Check];
     pub(in crate::store) const SMALL_BYTES: usize = 32 << 10;
 
     pub(in crate::store) fn of(new: &NewSubmission) -> Self {
-        match new.hand_in.contents.len() {
+        let spare_bytes: usize = new.hand_in.spares.iter().map(|spare| spare.1.len()).sum();
+        match new.hand_in.contents.len() + spare_bytes {
             _ if new.needs_sandbox => Self::Program,
             0..=Self::SMALL_BYTES => Self::Small,
             _ => Self::Large,
@@ -51,6 +54,23 @@ impl Lane {
 impl From<Lane> for Value {
     fn from(lane: Lane) -> Self {
         (lane as i64).into()
+    }
+}
+
+/// A job's kind and subject. The queue keeps both in its one key, which spares it an index.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum JobId {
+    Judging(Serial),
+    Check(CandidateId),
+}
+
+impl From<JobId> for Value {
+    fn from(job: JobId) -> Self {
+        let (kind, subject) = match job {
+            JobId::Judging(serial) => (0, serial.0),
+            JobId::Check(candidate) => (1, candidate.0),
+        };
+        Self::from((kind << 56) + subject)
     }
 }
 
@@ -72,7 +92,7 @@ impl From<Priority> for Value {
 row! {
     /// A claimed submission.
     #[derive(Debug)]
-    pub struct Job {
+    pub struct JudgingJob {
         pub serial: Serial,
         pub id: SubmissionId,
         pub cohort: Cohort,
@@ -86,6 +106,17 @@ row! {
         pub layout: String,
         /// Not loaded once the attempts are used up, since loading may be what kills workers.
         pub contents: Option<Vec<u8>>,
+    }
+}
+
+row! {
+    /// A claimed candidate.
+    #[derive(Debug)]
+    pub struct CheckJob {
+        pub candidate: CandidateId,
+        pub problem: String,
+        /// This one included.
+        pub attempts: u64,
     }
 }
 
@@ -120,23 +151,35 @@ impl Store {
     /// How many jobs [`Self::load`] returns at most.
     pub const PAGE: usize = 256;
 
-    /// The next page of a claim's jobs, after the one with the given serial.
-    pub async fn load(&self, claim: &Claim, after: Serial, max_attempts: u64) -> Result<Vec<Job>> {
+    /// The next page of a claim's judgings, after the one with the given serial.
+    pub async fn load(&self, claim: &Claim, after: Serial, max_attempts: u64) -> Result<Vec<JudgingJob>> {
         let query = sql!(
-            "SELECT s.serial, s.id, s.kind, s.seen, s.held_to, p.revision AS current, q.number, q.reason, q.attempts,
+            "SELECT s.serial, s.id, s.kind, s.seen, s.held_to, s.history_until, s.spare_files,
+                    p.revision AS current, q.number, q.reason, q.attempts,
                     q.enqueued_at, h.layout, CASE WHEN q.attempts <= ? THEN h.contents END AS contents
              FROM queue q
-             JOIN submissions s ON s.serial = q.submission
+             JOIN submissions s ON s.serial = q.job
              JOIN problems p ON p.name = s.problem
-             JOIN hand_ins h ON h.submission = q.submission
-             WHERE q.held_until IS NOT NULL AND q.token = ? AND q.submission > ?
-             ORDER BY q.submission LIMIT ?",
+             JOIN hand_ins h ON h.submission = q.job
+             WHERE q.held_until IS NOT NULL AND q.token = ? AND q.job > ?
+             ORDER BY q.job LIMIT ?",
             max_attempts,
             claim.token,
             after,
             Self::PAGE
         );
         self.db.queue().all(query).await
+    }
+
+    /// The check that a claim holds, if it holds one.
+    pub async fn load_check(&self, claim: &Claim) -> Result<Option<CheckJob>> {
+        let query = sql!(
+            "SELECT c.id AS candidate, c.problem, q.attempts FROM queue q JOIN candidates c ON c.id = q.job - ?
+             WHERE q.held_until IS NOT NULL AND q.token = ?",
+            JobId::Check(CandidateId(0)),
+            claim.token
+        );
+        self.db.queue().optional(query).await
     }
 
     /// Looks at the queue without writing. This is all that an idle worker does between heartbeats.
@@ -167,7 +210,7 @@ impl Store {
     pub async fn still_queued(&self, serials: Vec<Serial>) -> Result<Vec<Owed>> {
         let mut owed = Vec::new();
         for run in in_runs(serials) {
-            let query = sql!("SELECT submission AS serial, needs FROM queue WHERE submission IN").list(run);
+            let query = sql!("SELECT job AS serial, needs FROM queue WHERE job IN").list(run);
             owed.extend(self.db.queue().all::<Owed>(query).await?);
         }
         Ok(owed)

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use super::claim::Claim;
-use super::{Job, Lane, milliseconds};
+use super::{JobId, JudgingJob, Lane, milliseconds};
 use crate::model::{Judging, Reason, RevisionId, Serial, SubmissionId, Timestamp, Timings, Verdict};
 use crate::store::db::driver::{Access, Fetch, Tx};
 use crate::store::db::sql::{in_runs, json, sql};
@@ -30,7 +30,7 @@ pub struct Graded {
 }
 
 impl Graded {
-    pub fn new(job: &Job, judging: Judging, timings: Timings) -> Self {
+    pub fn new(job: &JudgingJob, judging: Judging, timings: Timings) -> Self {
         Self {
             id: job.id,
             verdict: judging.verdict,
@@ -52,7 +52,7 @@ impl Graded {
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub graded: Vec<Graded>,
-    pub postponed: Vec<(Serial, Postponement)>,
+    pub postponed: Vec<(JobId, Postponement)>,
 }
 
 /// Why a job goes back into the queue.
@@ -98,7 +98,7 @@ impl Store {
         if tx.run(delete.clone()).await? != outcome.graded.len() as u64 {
             drop(tx);
             tx = self.begin_recording(token, outcome).await?;
-            let held: Vec<Serial> = tx.all(delete.then(sql!("RETURNING submission"))).await?;
+            let held: Vec<Serial> = tx.all(delete.then(sql!("RETURNING job"))).await?;
             let held: HashSet<_> = held.into_iter().collect();
             outcome.graded.retain(|graded| held.contains(&graded.serial));
             assert_eq!(held.len(), outcome.graded.len(), "every job of a claim has an outcome");
@@ -140,20 +140,23 @@ impl Store {
 
     async fn begin_recording(&self, token: i64, outcome: &Outcome) -> Result<Tx> {
         let mut tx = self.db.write(Access::Verdicts).await?;
-        for (serial, why) in &outcome.postponed {
+        for (job, why) in &outcome.postponed {
             let change = match why {
                 Postponement::Fault(rest) => sql!("held_until = {now} + ?", milliseconds(*rest)),
                 Postponement::Needs(language, rest) => sql!(
                     "held_until = {now} + ?, attempts = attempts - 1, needs = ?, lane = ?",
                     milliseconds(*rest),
                     &**language,
-                    Lane::Program
+                    match job {
+                        JobId::Judging(_) => Lane::Program,
+                        JobId::Check(_) => Lane::Check,
+                    }
                 ),
                 Postponement::Released => sql!("held_until = NULL, attempts = attempts - 1"),
             };
             tx.push(sql!("UPDATE queue SET token = NULL,").then(change).then(sql!(
-                "WHERE submission = ? AND token = ?",
-                *serial,
+                "WHERE job = ? AND token = ?",
+                *job,
                 token
             )));
         }

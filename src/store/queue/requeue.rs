@@ -14,16 +14,37 @@ pub struct Selection {
     pub filter: Filter,
 }
 
+/// Which tests a rejudge holds answer files to.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum HeldTo {
+    /// Those that they are held to now.
+    Unchanged,
+    /// Also those that are in force now.
+    AllTests,
+    /// Only those that they were held to when they were handed in.
+    OriginalTests,
+}
+
+impl HeldTo {
+    pub fn from_options(all_tests: bool, original_tests: bool) -> Self {
+        match (all_tests, original_tests) {
+            (true, _) => Self::AllTests,
+            (_, true) => Self::OriginalTests,
+            _ => Self::Unchanged,
+        }
+    }
+}
+
 /// Queues the submissions `s` that meet `condition`, and says how many they were.
 ///
 /// One that is already queued is not queued twice. If it is being graded, that claim loses it,
 /// because the result might rest on what has just changed.
 pub(in crate::store) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reason, priority: Priority) -> Result<u64> {
     let select = sql!(
-        "INSERT INTO queue (submission, number, reason, lane, needs, priority, turn, enqueued_at)
+        "INSERT INTO queue (job, number, reason, lane, needs, priority, turn, enqueued_at)
          SELECT s.serial, (SELECT coalesce(max(number), 0) + 1 FROM judgings WHERE submission = s.serial), ?,
                 CASE WHEN s.kind = 'program' OR p.answers_need_programs = 1 THEN ?
-                     WHEN length(h.contents) <= ? THEN ? ELSE ? END,
+                     WHEN length(h.contents) + length(s.spare_files) <= ? THEN ? ELSE ? END,
                 coalesce(s.language, ''), ?, 0, ?
          FROM submissions s JOIN hand_ins h ON h.submission = s.serial JOIN problems p ON p.name = s.problem WHERE",
         reason.as_str(),
@@ -35,7 +56,7 @@ pub(in crate::store) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reaso
         Timestamp::now()
     );
     let conflict = sql!(
-        "ON CONFLICT (submission) DO UPDATE SET
+        "ON CONFLICT (job) DO UPDATE SET
              reason = CASE WHEN queue.number = 1 OR excluded.reason = 'problem_changed' THEN queue.reason ELSE excluded.reason END,
              priority = CASE WHEN queue.priority < excluded.priority THEN queue.priority ELSE excluded.priority END,
              lane = excluded.lane, needs = excluded.needs, attempts = 0, token = NULL, held_until = NULL"
@@ -44,9 +65,8 @@ pub(in crate::store) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reaso
 }
 
 impl Store {
-    /// Queues submissions again, and says how many. With `all_tests` they are held to the current
-    /// tests, and without it to those that their authors saw.
-    pub async fn rejudge(&self, selection: &Selection, all_tests: bool) -> Result<u64> {
+    /// Queues submissions again, and says how many.
+    pub async fn rejudge(&self, selection: &Selection, held_to: HeldTo) -> Result<u64> {
         let filter = sql!("TRUE").then(conditions(&selection.filter));
         let (priority, choices): (_, Vec<_>) = if selection.serials.is_empty() {
             (Priority::Bulk, vec![filter])
@@ -57,25 +77,22 @@ impl Store {
                 in_runs(selection.serials.clone()).map(listed).collect(),
             )
         };
-        let (reason, held_to) = if all_tests {
-            (
+        let (reason, revision) = match held_to {
+            HeldTo::Unchanged => (Reason::Rejudge, None),
+            HeldTo::AllTests => (
                 Reason::RejudgeAllTests,
-                sql!("(SELECT revision FROM problems WHERE name = s.problem)"),
-            )
-        } else {
-            (Reason::Rejudge, sql!("s.seen"))
+                Some(sql!("(SELECT revision FROM problems WHERE name = s.problem)")),
+            ),
+            HeldTo::OriginalTests => (Reason::Rejudge, Some(sql!("s.seen"))),
         };
         let mut tx = self.db.write(Access::Alone).await?;
         let mut count = 0;
         for choice in choices {
-            let update = sql!("UPDATE submissions AS s SET held_to =").then(held_to.clone());
-            tx.push(
-                update
-                    .then(sql!("WHERE s.held_to <>"))
-                    .then(held_to.clone())
-                    .then(sql!("AND"))
-                    .then(choice.clone()),
-            );
+            if let Some(revision) = &revision {
+                let update = sql!("UPDATE submissions AS s SET held_to =").then(revision.clone());
+                let differs = sql!("WHERE s.held_to <>").then(revision.clone());
+                tx.push(update.then(differs).then(sql!("AND")).then(choice.clone()));
+            }
             count += requeue(&mut tx, choice, reason, priority).await?;
         }
         self.commit_requeued(tx).await?;

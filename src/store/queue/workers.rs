@@ -39,9 +39,15 @@ pub struct QueueFigures {
     pub workers: Vec<WorkerRow>,
 }
 
+/// Why none of these workers can run a language, if that is so.
+pub fn nobody_can(workers: &[WorkerRow], language: &str) -> Option<String> {
+    let causes: Option<Vec<_>> = workers.iter().map(|worker| worker.lacks.0.get(language)).collect();
+    Some(causes?.first().map_or("no worker is alive", |cause| cause).into())
+}
+
 impl Store {
     /// Renews a worker's registration and its claims, then frees whatever others have let lapse.
-    /// Returns how many submissions were taken from dead workers.
+    /// Returns how many jobs were taken from dead workers.
     pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
         let lease = milliseconds(lease);
         let mut tx = self.db.write(Access::Heartbeat).await?;
@@ -59,7 +65,7 @@ impl Store {
             "DELETE FROM workers WHERE name {among} SELECT name FROM workers WHERE alive_until < {now} {skip_locked} {/among}"
         ));
         let change_held = |change: Sql, condition: Sql| {
-            let held = sql!("WHERE submission {among} SELECT submission FROM queue WHERE held_until IS NOT NULL AND");
+            let held = sql!("WHERE job {among} SELECT job FROM queue WHERE held_until IS NOT NULL AND");
             sql!("UPDATE queue SET")
                 .then(change)
                 .then(held)

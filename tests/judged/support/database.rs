@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
+use judged::app::App;
 use judged::app::submissions::{Receipt, Repeat, SubmitRequest};
 use judged::config::Config;
-use judged::model::Timestamp;
-use judged::service::Service;
+use judged::model::{PublishReason, Timestamp};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, Row};
 
@@ -98,28 +98,36 @@ impl Judge {
         self.sql(&format!("SELECT count(*) FROM {from}"))[0].parse().unwrap()
     }
 
-    pub async fn service(&self) -> Arc<Service> {
+    pub async fn app(&self) -> Arc<App> {
         let mut config = Config::read(&self.path("config.toml")).unwrap();
         if let Some(url) = self.postgres.clone() {
             config.database = url.try_into().unwrap();
         }
-        Service::open(config).await.unwrap()
+        App::open(config).await.unwrap()
     }
 
     /// Enqueues the same answers to `small` many times, and returns the ids.
     pub fn flood(&self, user: &str, answers: &str, count: usize) -> Vec<String> {
         block_on(async {
-            let service = self.service().await;
-            let revision = service.problem("small").await.unwrap().revision;
-            let app = &service.app;
+            let app = self.app().await;
+            let problem = app
+                .catalog
+                .settle("small", PublishReason::Noticed)
+                .await
+                .unwrap()
+                .usable()
+                .unwrap();
             let user = app.accounts.find_or_add_one(&user.parse().unwrap()).await.unwrap();
             let mut intake = app.submissions.intake();
             intake.add_bytes(answers.as_bytes(), "all.txt").unwrap();
-            let hand_in = app.submissions.hand_in(intake, &revision, &Default::default()).unwrap();
+            let hand_in = app
+                .submissions
+                .hand_in(intake, &problem.revision, &Default::default())
+                .unwrap();
             let submit = |_| {
                 app.submissions.submit(SubmitRequest {
                     user: &user,
-                    revision: &revision,
+                    problem: &problem,
                     hand_in: hand_in.clone(),
                     received_at: Timestamp::now(),
                     repeat: Repeat::Never,
@@ -128,12 +136,12 @@ impl Judge {
             };
             let mut ids = Vec::new();
             for receipt in futures_util::future::join_all((0..count).map(submit)).await {
-                let Ok(Receipt::New { id, .. }) = receipt else {
+                let Ok(Receipt::New { summary, .. }) = receipt else {
                     panic!("{receipt:?}")
                 };
-                ids.push(id.to_string());
+                ids.push(summary.id.to_string());
             }
-            service.store.close().await;
+            app.operations.close().await;
             ids
         })
     }

@@ -188,7 +188,11 @@ impl Client {
     }
 
     pub fn events(&self) -> Events {
-        let mut events = Events(BufReader::new(self.open("GET /api/v1/events")));
+        self.events_at("/api/v1/events")
+    }
+
+    pub fn events_at(&self, path: &str) -> Events {
+        let mut events = Events(BufReader::new(self.open(&format!("GET {path}"))));
         events.field("id");
         events
     }

@@ -250,6 +250,11 @@ pub fn as_people_save(text: &str) -> Vec<Vec<u8>> {
         .collect()
 }
 
+/// Prints its input, but 0 for inputs from `from` on.
+pub fn echo_below(from: u32) -> String {
+    format!("#include <stdio.h>\nint main() {{ int n; scanf(\"%d\", &n); printf(\"%d\\n\", n < {from} ? n : 0); }}")
+}
+
 /// Reads two numbers and prints their sum.
 pub const SUM_C: &str =
     "#include <stdio.h>\nint main() { long a, b; scanf(\"%ld %ld\", &a, &b); printf(\"%ld\\n\", a + b); }";
@@ -280,6 +285,41 @@ impl Judge {
             ],
         );
         judge
+    }
+
+    /// With a scored problem `echo` for answers and programs, whose tests share 100 points. Each has its number as input and answer.
+    pub fn echo(tests: &[u32]) -> Self {
+        let judge = Self::sum();
+        fs::remove_dir_all(judge.path("problems/sum")).unwrap();
+        judge.write(
+            "problems/echo/problem.yaml",
+            "problem_format_version: 2025-09\ntype: scoring\nlimits: {time_limit: 1}\n",
+        );
+        judge.write("problems/echo/problem.toml", "accepts = ['answers', 'programs']\n");
+        tests.iter().for_each(|&number| judge.write_echo_test(number, number));
+        judge
+    }
+
+    pub fn write_echo_test(&self, number: u32, value: u32) {
+        for extension in ["in", "ans"] {
+            self.write(
+                &format!("problems/echo/data/secret/{number:02}.{extension}"),
+                format!("{value}\n"),
+            );
+        }
+    }
+
+    /// Hands in a file for each test's number, and returns the id.
+    #[track_caller]
+    pub fn hand_in(&self, problem: &str, user: &str, answers: &[(u32, u32)]) -> String {
+        let folder = format!("hand-in-{}", fastrand::u64(..));
+        for (number, answer) in answers {
+            self.write(&format!("{folder}/{number:02}.out"), answer.to_string());
+        }
+        self.ok(&format!("submit {problem} {folder} --user {user}"))
+            .stdout
+            .trim()
+            .into()
     }
 
     pub fn write_all(&self, folder: &str, files: &[(&str, &str)]) {

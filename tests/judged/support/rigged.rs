@@ -5,8 +5,8 @@
 
 use std::fmt::Debug;
 
+use judged::app::App;
 use judged::config::Config;
-use judged::service::Service;
 use judged::worker;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::field::Field;
@@ -49,7 +49,7 @@ pub fn become_worker_if_asked() {
         .with(Rig(rig))
         .init();
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let service = Service::open(Config::load(None).unwrap()).await.unwrap();
+        let app = App::open(Config::load(None).unwrap()).await.unwrap();
         let stop = tokio_util::sync::CancellationToken::new();
         let (mut terminate, token) = (signal(SignalKind::terminate()).unwrap(), stop.clone());
         tokio::spawn(async move {
@@ -58,7 +58,7 @@ pub fn become_worker_if_asked() {
             println!("told to stop");
         });
         worker::run(
-            service,
+            app,
             worker::Options {
                 drain: true,
                 watch: false,

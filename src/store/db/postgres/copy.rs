@@ -16,7 +16,7 @@ const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const TRAILER: &[u8] = b"\xff\xff";
 const CHUNK_BYTES: usize = 1 << 20;
 /// The tables whose ids come from a sequence.
-const NUMBERED: [&str; 3] = ["revisions", "judgings", "users"];
+const NUMBERED: [&str; 4] = ["candidates", "revisions", "judgings", "users"];
 
 #[derive(Debug, Serialize)]
 pub struct Copied {
@@ -103,8 +103,13 @@ async fn tables_in_order(source: &mut SqliteConnection) -> Result<Vec<String>> {
     Ok(query.fetch_all(source).await?)
 }
 
-/// `place` is what the problems folder is called on a shared database.
-pub async fn copy(source: &mut SqliteConnection, target: &PgConnectOptions, place: &str) -> Result<Vec<Copied>> {
+/// The problems folder is known by `old_place` in the source, and by `place` in the copy.
+pub async fn copy(
+    source: &mut SqliteConnection,
+    target: &PgConnectOptions,
+    old_place: &str,
+    place: &str,
+) -> Result<Vec<Copied>> {
     let mut target = connections::connect(target).await?;
 
     let tables = tables_in_order(source).await?;
@@ -123,10 +128,15 @@ pub async fn copy(source: &mut SqliteConnection, target: &PgConnectOptions, plac
         });
     }
     for statement in [
-        "UPDATE folders SET place = $1",
-        "UPDATE problems SET published_from = $1",
+        "UPDATE folders SET place = $1 WHERE place = $2",
+        "UPDATE candidates SET place = $1 WHERE place = $2",
+        "UPDATE problems SET published_from = $1 WHERE published_from = $2",
     ] {
-        sqlx::query(statement).bind(place).execute(&mut target).await?;
+        sqlx::query(statement)
+            .bind(place)
+            .bind(old_place)
+            .execute(&mut target)
+            .await?;
     }
     let renumber = |table| format!("SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table};");
     script(&mut target, NUMBERED.map(renumber).concat() + "COMMIT").await?;

@@ -1,0 +1,46 @@
+//! A change to a problem's tests.
+
+use serde::Serialize;
+
+use crate::model::{ContentHash, SubmissionId, Verdict};
+
+/// What was done to a problem's tests, or what would be.
+#[derive(Debug, Default, Serialize, utoipa::ToSchema)]
+pub struct TestChange {
+    pub problem: String,
+    pub dry_run: bool,
+    pub added: Vec<Origin>,
+    /// Inputs that were left out, each with the test that already has it.
+    pub duplicates: Vec<Origin>,
+    pub removed: Vec<String>,
+    /// The revision in force afterwards.
+    #[schema(value_type = Option<String>)]
+    pub revision: Option<ContentHash>,
+    pub fault: Option<String>,
+    pub warnings: Vec<String>,
+    /// How many submissions are judged again, or would be.
+    pub rejudged: u64,
+    /// In a dry run, the submissions that would not stay as they are.
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct Origin {
+    pub name: String,
+    pub file: String,
+}
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct Effect {
+    #[schema(value_type = String, format = "uuid")]
+    pub id: SubmissionId,
+    pub user: String,
+    pub verdict_before: Verdict,
+    pub verdict_after: Verdict,
+    pub score_before: Option<f64>,
+    pub score_after: Option<f64>,
+    pub partial_before: bool,
+    pub partial_after: bool,
+    pub outdated_before: bool,
+    pub outdated_after: bool,
+}

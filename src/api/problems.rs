@@ -1,0 +1,51 @@
+//! Problems and their tests.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::model::{ContentHash, Kind};
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct ProblemSummary {
+    pub name: String,
+    pub title: Option<String>,
+    pub accepts: Vec<Kind>,
+    pub tests: usize,
+    #[schema(value_type = Option<String>)]
+    pub revision: Option<ContentHash>,
+    /// Why its folder cannot be put in force.
+    pub fault: Option<String>,
+    /// Its folder has a change that is not in force yet.
+    pub pending: bool,
+}
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct ProblemDetail {
+    #[serde(flatten)]
+    pub summary: ProblemSummary,
+    pub source: Option<String>,
+    pub samples: usize,
+    pub comparison: String,
+    pub reference: Option<String>,
+    /// Absent until it has been derived.
+    pub time_ms: Option<u64>,
+    pub time_ms_for: BTreeMap<String, u64>,
+    pub memory_mib: u64,
+    pub languages: Option<Vec<String>>,
+    pub interactive: bool,
+    pub scored: bool,
+    pub warnings: Vec<String>,
+    /// In Markdown, or for some packages in LaTeX.
+    pub statement: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TestSummary {
+    pub name: String,
+    pub sample: bool,
+    pub input_bytes: u64,
+    pub input_hash: ContentHash,
+    /// Absent where the problem has no reference.
+    pub reference_us: Option<u64>,
+}

@@ -1,0 +1,332 @@
+//! Adds and removes a problem's tests.
+//!
+//! An edit is first made to a copy of the folder's listing, which is read and checked like any folder.
+//! A dry run stops there, so it cannot differ from the real thing.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::naming::{chosen_name, numbered_name};
+use super::new_tests::NewTest;
+use super::{Authoring, AuthoringError, Result, usage};
+use crate::api::{Origin, TestChange};
+use crate::app::catalog::{CatalogError, CheckedDraft, Depth, Draft, FolderState};
+use crate::app::judging::GradingContext;
+use crate::app::off_thread;
+use crate::model::{Kind, PublishReason};
+use crate::package::{Edit, Listing, LockedFolder};
+use crate::problem::{Problem, Test};
+use crate::text::{listed, split_last};
+use crate::upload::matching::{find_test, number_of};
+use crate::upload::pairing::Pair;
+
+#[derive(Debug, Clone, Default)]
+pub struct AddOptions {
+    /// The name of the one test, where judged is not to choose it.
+    pub name: Option<String>,
+    pub sample: bool,
+    /// The group within `secret`, for a problem that has such.
+    pub group: Option<String>,
+    pub dry_run: bool,
+    /// A dry run looks at this many of the newest submissions, and not at all of them.
+    pub preview_limit: Option<usize>,
+}
+
+/// The folder under `data/` that new tests go to.
+fn folder_for(name: &str, problem: &Problem, options: &AddOptions) -> Result<String> {
+    let groups: Vec<_> = problem.secret_groups().collect();
+    let has_tests = |folder: &str| problem.tests.iter().any(|test| split_last(&test.name).0 == folder);
+    let chosen = options
+        .group
+        .as_ref()
+        .map(|group| format!("secret/{}", group.trim_start_matches("secret/")));
+    match chosen {
+        _ if options.sample => Ok("sample".into()),
+        Some(folder) if has_tests(&folder) => Ok(folder),
+        None if groups.is_empty() => Ok("secret".into()),
+        _ => Err(usage(format!(
+            "say which group of {name} gets the test (--group); it has: {}",
+            listed(groups)
+        ))),
+    }
+}
+
+fn must_be_free(name: &str, problem: &Problem) -> Result<()> {
+    if problem
+        .tests
+        .iter()
+        .any(|test| test.name.to_lowercase() == name.to_lowercase())
+    {
+        return Err(usage(format!(
+            "there already is a test {name}, and a test is never overwritten"
+        )));
+    }
+    let has_same_number = |test: &&Test| number_of(name).is_some() && number_of(&test.name) == number_of(name);
+    match problem
+        .tests
+        .iter()
+        .find(has_same_number)
+        .filter(|_| problem.takes(Kind::Answers))
+    {
+        Some(test) => Err(usage(format!(
+            "{name} has the number of {}, so an answer file could be meant for either: choose another name, or none",
+            test.name
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// What the folder would be after an edit.
+enum Prospect {
+    Passed(Box<CheckedDraft>),
+    /// Its check needs a language that this machine lacks.
+    Unchecked,
+    Faulty(String),
+}
+
+impl Authoring {
+    /// Adds all of `pairs` as one revision, or none of them.
+    pub async fn add_tests(&self, typed: &str, pairs: Vec<Pair>, options: &AddOptions) -> Result<TestChange> {
+        match pairs.len() {
+            0 => {
+                return Err(usage(
+                    "there is no input to add: inputs are called like 1.in or input1.txt",
+                ));
+            }
+            count @ 2.. if options.name.is_some() => {
+                return Err(usage(format!("a name is for one test, and there are {count}")));
+            }
+            _ => {}
+        }
+        let name = self.catalog.name(typed).await?;
+        let folder = self.catalog.lock(&name).await?;
+        let listing = self.catalog.list_files(&folder).await?;
+        let mend_first =
+            |faults: &dyn std::fmt::Display| usage(format!("mend the folder of {name} before adding to it:\n{faults}"));
+        let before = match self.catalog.read_unfinished(&name, listing.clone()).await {
+            Err(CatalogError::Unreadable(faults)) => return Err(mend_first(&faults)),
+            draft => draft?,
+        };
+        self.must_be_up_to_date(&name, &before, PublishReason::Report).await?;
+
+        let mut change = TestChange {
+            problem: name.clone(),
+            dry_run: options.dry_run,
+            ..TestChange::default()
+        };
+        let edit = match self.plan_additions(&before, pairs, options, &mut change).await {
+            Err(AuthoringError::Judging(fault)) if fault.is_the_problems() => return Err(mend_first(&fault)),
+            edit => edit?,
+        };
+        let prospect = self.prospect(&name, listing.after(&edit), options.dry_run).await?;
+        if let Prospect::Faulty(faults) = &prospect {
+            return Err(usage(format!(
+                "nothing was added, because {name} would not pass its check:\n{faults}"
+            )));
+        }
+        self.conclude(change, folder, edit, prospect, options.preview_limit)
+            .await
+    }
+
+    /// Examines and names the new tests, and notes in `change` what becomes of each.
+    async fn plan_additions(
+        &self,
+        before: &Draft,
+        pairs: Vec<Pair>,
+        options: &AddOptions,
+        change: &mut TestChange,
+    ) -> Result<Edit> {
+        let problem = &before.context.problem;
+        let folder = folder_for(&change.problem, problem, options)?;
+        let setup = before.folder_setups.get(&folder).cloned().unwrap_or_default();
+        let (new_tests, warnings) = self.examine(&before.context, setup, pairs).await?;
+        change.warnings = warnings;
+
+        // Groups often share tests.
+        let is_rival = |test: &&Test| options.group.is_none() || split_last(&test.name).0 == folder;
+        let mut owners: HashMap<_, _> = problem
+            .tests
+            .iter()
+            .filter(is_rival)
+            .map(|test| (test.input, test.clone()))
+            .collect();
+        let mut added_answers = HashMap::new();
+        let mut number = problem
+            .tests
+            .iter()
+            .filter_map(|test| number_of(&test.name))
+            .max()
+            .unwrap_or(0);
+        let mut edit = Edit::default();
+        for new in new_tests {
+            if let Some(owner) = owners.get(&new.test.input) {
+                self.must_agree(&before.context, owner, added_answers.get(&owner.input), &new)
+                    .await?;
+                change.duplicates.push(Origin {
+                    name: owner.name.clone(),
+                    file: new.file,
+                });
+                continue;
+            }
+            number = number.saturating_add(1);
+            let name = match &options.name {
+                Some(typed) => {
+                    chosen_name(&folder, typed).and_then(|name| must_be_free(&name, problem).map(|()| name))?
+                }
+                None => numbered_name(&folder, number, &new.stem),
+            };
+            let answer = Arc::new(new.texts.answer);
+            edit.added.push((format!("data/{name}.in"), new.texts.input.into()));
+            edit.added.push((format!("data/{name}.ans"), answer.clone()));
+            added_answers.insert(new.test.input, answer);
+            owners.insert(
+                new.test.input,
+                Test {
+                    name: name.clone(),
+                    ..new.test
+                },
+            );
+            change.added.push(Origin { name, file: new.file });
+        }
+        Ok(edit)
+    }
+
+    /// A repeated input is left out only if nothing is lost by that.
+    async fn must_agree(
+        &self,
+        context: &GradingContext,
+        owner: &Test,
+        added_answer: Option<&Arc<Vec<u8>>>,
+        new: &NewTest,
+    ) -> Result<()> {
+        if !new.has_own_answer || owner.answer.is_none_or(|answer| Some(answer) == new.test.answer) {
+            return Ok(());
+        }
+        let kept = match added_answer {
+            Some(answer) => answer.clone(),
+            None => self.judge.expected(context, owner).await?,
+        };
+        if context
+            .problem
+            .comparison(owner)
+            .check(&kept, &new.texts.answer)
+            .is_ok()
+        {
+            return Ok(());
+        }
+        Err(usage(format!(
+            "{} has the same input as {1} and a different answer, so nothing was added; to replace the answer, remove {1} first",
+            new.file, owner.name
+        )))
+    }
+
+    /// Deletes a test's files. This also works on a broken test that was never in force.
+    pub async fn remove_test(&self, typed_problem: &str, typed: &str, dry_run: bool) -> Result<TestChange> {
+        let name = self.catalog.name(typed_problem).await?;
+        let folder = self.catalog.lock(&name).await?;
+        let listing = self.catalog.list_files(&folder).await?;
+        match self.catalog.read(&name, listing.clone()).await {
+            Err(CatalogError::Unreadable(_)) => {}
+            before => self.must_be_up_to_date(&name, &before?, PublishReason::Report).await?,
+        }
+        let names = listing.test_names();
+        let test = names[find_test(&names, typed)?].clone();
+        if names.len() == 1 {
+            return Err(usage(format!("{test} is the only test of {name}: add another first")));
+        }
+        let edit = Edit {
+            added: Vec::new(),
+            removed: listing.files_of_test(&test),
+        };
+        let prospect = self.prospect(&name, listing.after(&edit), dry_run).await?;
+        // Several broken tests can be removed one at a time, but a sound folder is never broken.
+        if let Prospect::Faulty(faults) = &prospect
+            && !matches!(self.prospect(&name, listing, dry_run).await?, Prospect::Faulty(_))
+        {
+            return Err(usage(format!(
+                "{test} stays, because {name} would not pass its check without it:\n{faults}"
+            )));
+        }
+        let change = TestChange {
+            problem: name,
+            dry_run,
+            removed: vec![test],
+            ..TestChange::default()
+        };
+        self.conclude(change, folder, edit, prospect, None).await
+    }
+
+    async fn must_be_up_to_date(&self, name: &str, draft: &Draft, reason: PublishReason) -> Result<()> {
+        match self.catalog.state_of(name, draft, reason).await? {
+            FolderState::OutOfDate(cause) => Err(CatalogError::OutOfDate(cause).into()),
+            _ => Ok(()),
+        }
+    }
+
+    async fn prospect(&self, name: &str, listing: Listing, is_dry_run: bool) -> Result<Prospect> {
+        let draft = match self.catalog.read(name, listing).await {
+            Err(CatalogError::Unreadable(faults)) => return Ok(Prospect::Faulty(faults.to_string())),
+            draft => draft?,
+        };
+        self.must_be_up_to_date(name, &draft, PublishReason::Edited).await?;
+        let findings = if is_dry_run {
+            Some(self.catalog.check(name, &draft.context, Depth::WhatChanged).await?)
+        } else {
+            self.catalog.check_if_able(name, &draft).await?
+        };
+        Ok(match findings {
+            Some(findings) if findings.faults.is_empty() => {
+                Prospect::Passed(Box::new(CheckedDraft { draft, findings }))
+            }
+            Some(findings) => Prospect::Faulty(findings.describe_faults()),
+            None => Prospect::Unchecked,
+        })
+    }
+
+    /// Makes the edit, or in a dry run works out what it would do.
+    async fn conclude(
+        &self,
+        mut change: TestChange,
+        folder: LockedFolder,
+        edit: Edit,
+        prospect: Prospect,
+        preview_limit: Option<usize>,
+    ) -> Result<TestChange> {
+        let checked = match prospect {
+            Prospect::Passed(checked) => Some(*checked),
+            Prospect::Unchecked => None,
+            Prospect::Faulty(fault) => {
+                change.fault = Some(fault);
+                None
+            }
+        };
+        if change.dry_run {
+            drop(folder);
+            let in_force = self.catalog.in_force(&change.problem).await?;
+            change.revision = in_force.as_ref().map(|in_force| in_force.revision.hash);
+            if let Some((before, after)) = in_force.zip(checked) {
+                self.preview(&before.revision, &after, preview_limit, &mut change)
+                    .await?;
+            }
+            return Ok(change);
+        }
+        let folder = off_thread(move || folder.apply(&edit).map(|()| folder))
+            .await
+            .map_err(AuthoringError::Write)?;
+        let offer = self
+            .catalog
+            .offer_locked(&change.problem, &folder, PublishReason::Edited, checked)
+            .await?;
+        if offer.folder.is_pending() {
+            change
+                .warnings
+                .push("the change comes into force once a worker has checked it".into());
+        }
+        Ok(TestChange {
+            revision: offer.in_force.map(|in_force| in_force.revision.hash),
+            fault: offer.folder.fault().map(String::from),
+            rejudged: offer.requeued,
+            ..change
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! Holds an example's judging to what its folder, or `submissions.yaml`, promises.
+
+use crate::model::{Judging, Verdict};
+use crate::package::{Demand, Expectation};
+use crate::problem::{Problem, Scoring};
+use crate::text::listed;
+
+fn broken_demand(demand: &Demand, problem: &Problem, judging: &Judging) -> Option<String> {
+    let results = problem
+        .tests
+        .iter()
+        .zip(&judging.tests)
+        .filter(|(test, result)| result.verdict != Verdict::Skipped && demand.covers(&test.name));
+    let is_forbidden = |verdict| {
+        demand
+            .permitted
+            .as_ref()
+            .is_some_and(|permitted| !permitted.contains(verdict))
+    };
+    if let Some((test, result)) = results.clone().find(|(_, result)| is_forbidden(&result.verdict)) {
+        return Some(format!(
+            "gets {} on {}, which is not permitted",
+            result.verdict, test.name
+        ));
+    }
+    if let Some(required) = demand
+        .required
+        .as_ref()
+        .filter(|required| !results.clone().any(|(_, result)| required.contains(&result.verdict)))
+    {
+        return Some(format!("gets {} on no test", listed(required.first())));
+    }
+    let mut messages = results.filter_map(|(_, result)| result.judge_message.as_ref());
+    if let Some(words) = demand
+        .message
+        .as_ref()
+        .filter(|words| !messages.any(|message| message.contains(*words)))
+    {
+        return Some(format!("is never told `{words}`"));
+    }
+    let (least, most) = demand.score?;
+    let part = judging.parts.iter().find(|part| part.name == demand.scope);
+    let score = part
+        .map(|part| part.score)
+        .or(judging.score.filter(|_| matches!(&*demand.scope, "" | "secret")))?;
+    (!(least - 1e-6..=most + 1e-6).contains(&score)).then(|| format!("scores {score}, not {least} to {most}"))
+}
+
+/// How a judging departs from what the example's folder promises.
+pub fn disappointment(expectation: &Expectation, problem: &Problem, judging: &Judging) -> Option<String> {
+    let failed = problem
+        .tests
+        .iter()
+        .zip(&judging.tests)
+        .find(|(_, result)| result.verdict == judging.verdict && result.verdict != Verdict::Accepted);
+    let detail = match failed {
+        Some((test, result)) => format!(
+            " on {}: {}",
+            test.name,
+            result
+                .message
+                .as_ref()
+                .or(result.judge_message.as_ref())
+                .map_or("", String::as_str)
+        ),
+        None if judging.verdict == Verdict::Incomplete => ": it lacks answers, as it will after a test is added".into(),
+        None => judging
+            .message
+            .as_ref()
+            .map(|message| format!(": {message}"))
+            .unwrap_or_default(),
+    };
+    let is_met = match expectation {
+        Expectation::Tests(demands) if !judging.tests.is_empty() => {
+            return demands
+                .iter()
+                .find_map(|demand| broken_demand(demand, problem, judging));
+        }
+        Expectation::Tests(_) => false,
+        Expectation::Verdict(verdicts) => verdicts.is_empty() || verdicts.contains(&judging.verdict),
+        Expectation::Partial if problem.scoring == Scoring::Modern => judging.score > Some(0.0),
+        Expectation::Partial => judging.verdict == Verdict::Accepted,
+    };
+    (!is_met).then(|| format!("gets {}{}", judging.verdict, detail.trim_end_matches([':', ' '])))
+}

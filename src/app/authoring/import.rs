@@ -1,0 +1,152 @@
+//! Brings a new problem into the problems folder: from a package, a set of tests, or the template.
+
+use std::fs;
+use std::path::Path;
+
+use super::naming::{must_be_problem_name, numbered_name};
+use super::{Authoring, AuthoringError, Result, usage};
+use crate::app::catalog::Offer;
+use crate::app::off_thread;
+use crate::model::PublishReason;
+use crate::package::{Faults, FolderFault, KnownFiles, Listing, bundled, io_fault};
+use crate::text::{listed, split_last};
+use crate::upload::names::archive_stem;
+use crate::upload::pairing::pair_up;
+use crate::upload::{File, Intake};
+
+type Tree = Vec<(String, Vec<u8>)>;
+
+const MANIFESTS: [&str; 3] = ["problem.yaml", "problem.toml", "domjudge-problem.ini"];
+
+/// The files of a package by their paths within it, or else loose tests laid out as a problem.
+fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
+    let mut roots: Vec<_> = files
+        .iter()
+        .map(|file| split_last(&file.name))
+        .filter(|(_, last)| MANIFESTS.contains(last))
+        .map(|(folder, _)| format!("{folder}/"))
+        .collect();
+    roots.sort();
+    roots.dedup_by(|inner, outer| inner.starts_with(&**outer));
+    match &roots[..] {
+        [root] => {
+            return Ok(files
+                .into_iter()
+                .filter_map(|file| Some((file.name.strip_prefix(root)?.into(), file.bytes)))
+                .collect());
+        }
+        [] => {}
+        several => {
+            return Err(usage(format!(
+                "it holds several problems; import each: {}",
+                listed(several)
+            )));
+        }
+    }
+    if let Some(cause) = files.iter().find_map(|file| {
+        Some(format!(
+            "{}: {}",
+            file.name,
+            crate::package::foreign(split_last(&file.name).1)?
+        ))
+    }) {
+        return Err(usage(cause));
+    }
+    let (pairs, others) = pair_up(files)?;
+    warnings.extend(
+        (!others.is_empty()).then(|| format!("neither an input nor an answer, and left out: {}", listed(others))),
+    );
+    let mut tree = vec![("problem.toml".into(), bundled::PLAIN_MANIFEST.into())];
+    for (number, pair) in (1..).zip(pairs) {
+        let group = if pair.input.name.to_lowercase().contains("/sample/") {
+            "sample"
+        } else {
+            "secret"
+        };
+        let name = numbered_name(group, number, &pair.stem);
+        let answer = pair
+            .answer
+            .ok_or(Faults::from(FolderFault::NoAnswer(pair.input.name)))?;
+        tree.extend([
+            (format!("data/{name}.in"), pair.input.bytes),
+            (format!("data/{name}.ans"), answer.bytes),
+        ]);
+    }
+    Ok(tree)
+}
+
+/// The problem appears whole and readable, or not at all.
+fn install(problems: &Path, name: &str, tree: Tree) -> Result<()> {
+    let write = |error| AuthoringError::Write(io_fault(problems)(error));
+    bundled::make_private_folder(problems).map_err(write)?;
+    let hidden = tempfile::tempdir_in(problems).map_err(write)?;
+    let folder = hidden.path().join(name);
+    fs::create_dir(&folder).map_err(write)?;
+    for (path, bytes) in tree {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(&folder))
+            .and_then(|()| fs::write(&path, bytes))
+            .map_err(write)?;
+    }
+    let valid = Listing::scan(&folder)
+        .map_err(Faults::from)
+        .and_then(|listing| listing.read(&KnownFiles::default()));
+    // Nobody knows the hidden folder, so the faults are named by their paths in the problem.
+    valid.map_err(|faults| usage(faults.to_string().replace(&format!("{}/", hidden.path().display()), "")))?;
+    fs::rename(folder, problems.join(name)).map_err(write)
+}
+
+impl Authoring {
+    async fn create_problem(&self, name: &str, tree: Tree) -> Result<Offer> {
+        must_be_problem_name(name)?;
+        if let Ok(taken) = self.catalog.name(name).await {
+            return Err(usage(format!(
+                "there already is a problem {taken}: choose another name"
+            )));
+        }
+        let (problems, own_name) = (self.config.problems.clone(), name.to_owned());
+        off_thread(move || install(&problems, &own_name, tree)).await?;
+        Ok(self.catalog.settle(name, PublishReason::Ordered).await?)
+    }
+
+    pub async fn new_problem(&self, name: &str) -> Result<Offer> {
+        self.create_problem(name, bundled::template()).await
+    }
+
+    /// Also returns warnings about what was left out.
+    pub async fn import_problem(&self, path: &Path, name: Option<String>) -> Result<(Offer, Vec<String>)> {
+        let whole = std::path::absolute(path)
+            .ok()
+            .and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()))
+            .unwrap_or_default();
+        let name = name.unwrap_or_else(|| archive_stem(&whole).unwrap_or(&whole).replace(' ', "-"));
+        let mut intake = Intake {
+            verbatim: true,
+            ..self.intake()
+        };
+        intake.add_path(path, &whole)?;
+        let is_needed = |link: &&String| {
+            ["/data/", "_validator", "/graders/", "/include/"]
+                .iter()
+                .any(|part| link.contains(part))
+        };
+        let (needed, spare): (Vec<_>, Vec<_>) = intake.not_followed.iter().partition(is_needed);
+        if !needed.is_empty() {
+            return Err(usage(format!(
+                "these links lead out of the package, or to nothing: {}",
+                listed(needed)
+            )));
+        }
+        let mut warnings: Vec<_> = (!spare.is_empty())
+            .then(|| format!("links that lead out of the package are left out: {}", listed(spare)))
+            .into_iter()
+            .collect();
+        let offer = self
+            .create_problem(&name, lay_out(intake.files, &mut warnings)?)
+            .await?;
+        if let Some(in_force) = &offer.in_force {
+            warnings.extend(in_force.revision.problem.warnings.clone());
+        }
+        Ok((offer, warnings))
+    }
+}

@@ -1,0 +1,122 @@
+//! What a change to a problem would do to the verdicts, worked out without making it.
+
+use std::collections::HashMap;
+
+use super::{Authoring, Result};
+use crate::api::{Effect, TestChange};
+use crate::app::catalog::CheckedDraft;
+use crate::grade::output_only::Answers;
+use crate::model::{Filter, Judging, Kind, Verdict};
+use crate::problem::Revision;
+use crate::problem::scoring::is_partial;
+use crate::store::SubmissionRow;
+use crate::upload::Change;
+
+/// What is the same for a whole cohort.
+#[derive(Clone, Copy)]
+struct Fate {
+    is_affected: bool,
+    outdated_before: bool,
+    outdated_after: bool,
+}
+
+impl Authoring {
+    /// The judging that a worker would record.
+    async fn judge_under(&self, row: &SubmissionRow, after: &CheckedDraft) -> Result<Judging> {
+        let context = &after.draft.context;
+        let failed = |message: String| Judging::without_tests(Verdict::JudgeError, message);
+        let judged = match (row.cohort.kind, after.findings.time_ms) {
+            (Kind::Program, Some(time_ms)) => self.judge.judge_program(row.serial, context, time_ms, true).await,
+            (Kind::Program, None) => Ok(failed("there is no time limit".into())),
+            (Kind::Answers, _) => {
+                let hand_in = self.store.hand_in(row.serial).await?;
+                let keys = self.judge.keys(&row.cohort, context).await?;
+                let answers = Answers {
+                    layout: hand_in.layout,
+                    contents: hand_in.contents,
+                };
+                self.judge.judge_answers(&keys, answers, context).await
+            }
+        };
+        match judged {
+            Err(fault) if fault.is_the_problems() => Ok(failed(fault.to_string())),
+            judged => Ok(judged?),
+        }
+    }
+
+    /// Notes in `report` the judged submissions that would not stay as they are, oldest first. Programs are really run.
+    pub(super) async fn preview(
+        &self,
+        before: &Revision,
+        after: &CheckedDraft,
+        limit: Option<usize>,
+        report: &mut TestChange,
+    ) -> Result<()> {
+        let problem = &after.draft.context.problem;
+        let before_ms = before
+            .problem
+            .time_ms(self.store.measurements(before.id).await?.derived_time_ms);
+        let change = Change::new((&before.problem, before_ms), (problem, after.findings.time_ms));
+        let filter = Filter {
+            problem: Some(before.name.clone()),
+            ..Filter::default()
+        };
+        let mut fates = HashMap::new();
+        for row in self
+            .store
+            .submissions(&filter, None, limit.unwrap_or(usize::MAX))
+            .await?
+            .iter()
+            .rev()
+        {
+            let cohort = &row.cohort;
+            if !fates.contains_key(cohort) {
+                let fate = Fate {
+                    is_affected: change.affects(cohort.kind, &self.store.timeline(cohort).await?),
+                    outdated_before: self.judge.is_outdated(cohort, before.id).await?,
+                    outdated_after: self.judge.is_outdated_under(cohort, problem).await?,
+                };
+                fates.insert(cohort.clone(), fate);
+            }
+            let fate = fates[cohort];
+            let has_failed = row
+                .latest
+                .as_ref()
+                .is_some_and(|latest| latest.verdict == Verdict::JudgeError);
+            let is_rejudged = fate.is_affected || (has_failed && change.may_cure_errors);
+            report.rejudged += u64::from(is_rejudged);
+            let Some(latest) = &row.latest else { continue };
+
+            let mark_before = (latest.verdict, latest.score, latest.is_partial());
+            let mut mark_after = mark_before;
+            // One that is already queued will be judged under the change too.
+            if is_rejudged || row.needs.is_some() {
+                let Judging {
+                    verdict,
+                    score,
+                    max_score,
+                    parts,
+                    ..
+                } = self.judge_under(row, after).await?;
+                mark_after = (verdict, score, is_partial(verdict, score, max_score, &parts));
+            }
+            if mark_before != mark_after || fate.outdated_before != fate.outdated_after {
+                let (verdict_before, score_before, partial_before) = mark_before;
+                let (verdict_after, score_after, partial_after) = mark_after;
+                report.effects.push(Effect {
+                    id: row.id,
+                    user: row.user.clone(),
+                    verdict_before,
+                    verdict_after,
+                    score_before,
+                    score_after,
+                    partial_before,
+                    partial_after,
+                    outdated_before: fate.outdated_before,
+                    outdated_after: fate.outdated_after,
+                });
+            }
+        }
+        Ok(())
+    }
+}

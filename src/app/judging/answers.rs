@@ -1,0 +1,241 @@
+//! Judges answer files against the tests that their author saw.
+
+use std::sync::Arc;
+
+use tokio::sync::OnceCell;
+
+use super::{GradingContext, Judge, Result};
+use crate::compare::Tokens;
+use crate::grade::output_only::{AnswerKey, Answers, Slot};
+use crate::model::{ContentHash, Judging, Kind, RevisionId, Verdict};
+use crate::problem::Problem;
+use crate::problem::scoring::with_failure_named;
+use crate::store::{Cohort, StoreError};
+use crate::upload::{Bearing, Timeline};
+
+/// Answers up to this size are graded in less time than it takes to hand them to another thread.
+const INLINE_BYTES: usize = 32 << 10;
+/// How many revisions back one file for all tests may have been made.
+const EARLIER_REVISIONS: usize = 20;
+
+/// What one cohort's answer files are graded against under one revision.
+pub struct CohortKeys {
+    cohort: Cohort,
+    own: Arc<AnswerKey>,
+    earlier: OnceCell<Vec<EarlierKey>>,
+}
+
+/// For a file that was made before the last changes to the tests, and handed in after them.
+struct EarlierKey {
+    revision: ContentHash,
+    key: Arc<AnswerKey>,
+}
+
+fn accepted_tests(judging: &Judging) -> usize {
+    judging
+        .tests
+        .iter()
+        .filter(|test| test.verdict == Verdict::Accepted)
+        .count()
+}
+
+fn inputs(problem: &Problem) -> Vec<ContentHash> {
+    problem.tests.iter().map(|test| test.input).collect()
+}
+
+impl Judge {
+    pub(in crate::app) async fn answer_key(
+        self: &Arc<Self>,
+        timeline: &Timeline,
+        context: &GradingContext,
+    ) -> Result<AnswerKey> {
+        let current = &*context.problem;
+        let mut slots = Vec::new();
+        for (test, bearing) in current.tests.iter().zip(timeline.bearings(current)) {
+            let expected = match bearing {
+                Bearing::Seen(_) | Bearing::Spare(_) => self.expected(context, test).await?,
+                Bearing::Unanswered | Bearing::NotHeld => Arc::default(),
+            };
+            slots.push(Slot {
+                bearing,
+                expected,
+                compare: current.comparison(test),
+            });
+        }
+        let mut token_counts = None;
+        if timeline.seen.takes_one_file_for_all() {
+            token_counts = Some(self.token_counts(&timeline.seen, &slots, context).await?);
+        }
+        Ok(AnswerKey {
+            is_plain: current.is_plainly_compared(),
+            slots,
+            seen_tests: timeline.seen.tests.len(),
+            token_counts,
+        })
+    }
+
+    /// One file for all tests also holds the answers to those that have since been removed.
+    async fn token_counts(
+        self: &Arc<Self>,
+        seen: &Arc<Problem>,
+        slots: &[Slot],
+        context: &GradingContext,
+    ) -> Result<Vec<usize>> {
+        let mut still_expected = vec![None; seen.tests.len()];
+        for slot in slots {
+            if let Bearing::Seen(index) = slot.bearing {
+                still_expected[index] = Some(slot.expected.clone());
+            }
+        }
+        let then = GradingContext {
+            problem: seen.clone(),
+            ..context.clone()
+        };
+        let mut counts = Vec::new();
+        for (test, expected) in seen.tests.iter().zip(still_expected) {
+            let expected = match (expected, test.answer) {
+                (Some(expected), _) => expected,
+                (None, Some(answer)) => self.content(&then, answer).await?,
+                (None, None) => self.expected(&then, test).await?,
+            };
+            counts.push(Tokens::new(&expected).count());
+        }
+        Ok(counts)
+    }
+
+    pub async fn keys(self: &Arc<Self>, cohort: &Cohort, context: &GradingContext) -> Result<Arc<CohortKeys>> {
+        let build = async {
+            let own = self.answer_key(&self.store.timeline(cohort).await?, context).await?;
+            Ok(Arc::new(CohortKeys {
+                cohort: cohort.clone(),
+                own: own.into(),
+                earlier: OnceCell::new(),
+            }))
+        };
+        self.keys
+            .get_or_insert_async(&(cohort.clone(), context.hash), build)
+            .await
+    }
+
+    /// One for each other list of inputs that the problem had before the cohort came, newest first.
+    async fn earlier_keys(self: &Arc<Self>, cohort: &Cohort, context: &GradingContext) -> Result<Vec<EarlierKey>> {
+        let seen = self.store.revision(cohort.seen).await?;
+        let timeline = self.store.timeline(cohort).await?;
+        let mut tried = vec![inputs(&seen.problem)];
+        let mut keys = Vec::new();
+        for id in self
+            .store
+            .revisions_until(&seen.name, cohort.history_until, EARLIER_REVISIONS)
+            .await?
+        {
+            let revision = self.store.revision(id).await?;
+            let inputs = inputs(&revision.problem);
+            if tried.contains(&inputs) {
+                continue;
+            }
+            tried.push(inputs);
+            let timeline = Timeline {
+                seen: revision.problem.clone(),
+                ..timeline.clone()
+            };
+            match self.answer_key(&timeline, context).await {
+                Ok(key) => keys.push(EarlierKey {
+                    revision: revision.hash,
+                    key: key.into(),
+                }),
+                // A revision of format 1 may never have worked.
+                Err(fault) if fault.is_the_problems() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(keys)
+    }
+
+    async fn grade(
+        self: &Arc<Self>,
+        key: &Arc<AnswerKey>,
+        answers: &Arc<Answers>,
+        context: &GradingContext,
+    ) -> Result<Judging> {
+        if key.is_plain && answers.contents.len() <= INLINE_BYTES {
+            return Ok(key.grade(answers)?);
+        }
+        let (key, answers) = (key.clone(), answers.clone());
+        let judging = self
+            .with_grader(context, move |grader| grader.judge_answers(&key, &answers))
+            .await?;
+        Ok(with_failure_named(judging))
+    }
+
+    /// Nothing in one file for all tests says which inputs it answers, so it goes by the revision that it fits best.
+    pub async fn judge_answers(
+        self: &Arc<Self>,
+        keys: &CohortKeys,
+        answers: Answers,
+        context: &GradingContext,
+    ) -> Result<Judging> {
+        let answers = Arc::new(answers);
+        let mut best = self.grade(&keys.own, &answers, context).await?;
+        if accepted_tests(&best) == keys.own.seen_tests {
+            return Ok(best);
+        }
+        let Some(file) = keys.own.file_for_all(&answers) else {
+            return Ok(best);
+        };
+        let earlier = keys
+            .earlier
+            .get_or_try_init(|| Box::pin(self.earlier_keys(&keys.cohort, context)))
+            .await?;
+        if earlier.is_empty() {
+            return Ok(best);
+        }
+        let tokens = Tokens::new(file).count();
+        let mut layout = answers.layout.clone();
+        layout[0].0 = None;
+        let one_file = Arc::new(Answers {
+            layout,
+            contents: answers.contents.clone(),
+        });
+        for EarlierKey { revision, key } in earlier
+            .iter()
+            .filter(|earlier| earlier.key.total_tokens() == Some(tokens))
+        {
+            let judging = self.grade(key, &one_file, context).await?;
+            if accepted_tests(&judging) > accepted_tests(&best) {
+                let message = format!(
+                    "the file answers the inputs as they were before a change (revision {}), and was graded against those; download the inputs again",
+                    revision.short()
+                );
+                best = Judging {
+                    message: Some(message),
+                    ..judging
+                };
+            }
+        }
+        Ok(best)
+    }
+
+    /// Whether `problem` has tests that the cohort is not held to. A program is run on whatever tests there are.
+    pub async fn is_outdated_under(&self, cohort: &Cohort, problem: &Problem) -> std::result::Result<bool, StoreError> {
+        Ok(cohort.kind == Kind::Answers
+            && self
+                .store
+                .timeline(cohort)
+                .await?
+                .bearings(problem)
+                .contains(&Bearing::NotHeld))
+    }
+
+    pub async fn is_outdated(&self, cohort: &Cohort, current: RevisionId) -> std::result::Result<bool, StoreError> {
+        if cohort.held_to == current || cohort.kind == Kind::Program {
+            return Ok(false);
+        }
+        let decide = async {
+            self.is_outdated_under(cohort, &self.store.revision(current).await?.problem)
+                .await
+        };
+        self.outdated
+            .get_or_insert_async(&(cohort.clone(), current), Box::pin(decide))
+            .await
+    }
+}

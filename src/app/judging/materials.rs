@@ -1,0 +1,230 @@
+//! A problem's contents and expected outputs, and lending them to a [`Grader`].
+//!
+//! The reference runs once on each input, and its output and time are stored.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio::runtime::Handle;
+
+use super::context::UnstoredRun;
+use super::{Bytes, GradingContext, Judge, JudgingError, Result};
+use crate::app::off_thread;
+use crate::grade::{self, GradeError, Grader, Materials};
+use crate::model::{ContentHash, micros};
+use crate::problem::{Expected, Test};
+use crate::store::ReferenceRun;
+
+struct Lender {
+    judge: Arc<Judge>,
+    context: GradingContext,
+    runtime: Handle,
+}
+
+impl Lender {
+    fn lend(&self, fetch: impl Future<Output = Result<Bytes>>) -> grade::Result<Bytes> {
+        self.runtime.block_on(fetch).map_err(|error| match error {
+            JudgingError::Grade(error) => error,
+            JudgingError::Store(error) => GradeError::Materials(Box::new(error)),
+        })
+    }
+}
+
+impl Materials for Lender {
+    fn content(&self, hash: ContentHash) -> grade::Result<Bytes> {
+        self.lend(self.judge.content(&self.context, hash))
+    }
+
+    fn expected(&self, test: &Test) -> grade::Result<Bytes> {
+        self.lend(self.judge.expected(&self.context, test))
+    }
+}
+
+fn reference_fault(test: &Test, cause: impl std::fmt::Display) -> JudgingError {
+    grade::fault("the reference", format!("failed on {}: {cause}", test.name)).into()
+}
+
+impl Judge {
+    pub async fn content(&self, context: &GradingContext, hash: ContentHash) -> Result<Bytes> {
+        if let Some(bytes) = context.unstored_content(hash) {
+            return Ok(bytes);
+        }
+        self.contents
+            .get_or_insert_async(&hash, async { Ok(self.store.content(hash).await?.into()) })
+            .await
+    }
+
+    /// For what will not be needed again, and would only crowd the cache.
+    pub async fn content_once(&self, context: &GradingContext, hash: ContentHash) -> Result<Bytes> {
+        match context.unstored_content(hash) {
+            Some(bytes) => Ok(bytes),
+            None => Ok(self.store.content(hash).await?.into()),
+        }
+    }
+
+    /// The size of each test's input.
+    pub async fn input_sizes(&self, context: &GradingContext) -> Result<Vec<u64>> {
+        let inputs: Vec<_> = context.problem.tests.iter().map(|test| test.input).collect();
+        let stored = self.store.content_sizes(inputs.clone()).await?;
+        let size = |input| match context.unstored_content(input) {
+            Some(bytes) => bytes.len() as u64,
+            None => stored.get(&input).copied().unwrap_or_default(),
+        };
+        Ok(inputs.into_iter().map(size).collect())
+    }
+
+    /// Does `work` on a thread that may block.
+    pub(in crate::app) async fn with_grader<T: Send + 'static>(
+        self: &Arc<Self>,
+        context: &GradingContext,
+        work: impl FnOnce(&Grader) -> T + Send + 'static,
+    ) -> T {
+        let lender = Lender {
+            judge: self.clone(),
+            context: context.clone(),
+            runtime: Handle::current(),
+        };
+        off_thread(move || {
+            let must_stop = || lender.context.stop.is_cancelled();
+            work(&Grader::new(
+                &lender.judge.toolbox,
+                &lender.context.problem,
+                &lender,
+                &must_stop,
+            ))
+        })
+        .await
+    }
+
+    /// Stores what a draft has: its contents, and the runs of its reference.
+    pub(in crate::app) async fn store_draft(&self, context: &GradingContext) -> Result<()> {
+        let Some(unstored) = &context.unstored else {
+            return Ok(());
+        };
+        let mut contents = unstored.contents.clone();
+        let mut runs = Vec::new();
+        for ((key, input), run) in unstored.runs().iter() {
+            let output = ContentHash::of(&run.output);
+            contents.insert(output, run.output.clone());
+            runs.push((
+                key.clone(),
+                ReferenceRun {
+                    input: *input,
+                    output,
+                    run_us: run.run_us,
+                },
+            ));
+        }
+        self.store.put_contents(contents).await?;
+        Ok(self.store.put_reference_runs(runs).await?)
+    }
+
+    /// For each of the problem's tests that is wanted, how long the reference took on it.
+    pub async fn reference_times(
+        &self,
+        context: &GradingContext,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Vec<Option<u64>>> {
+        let problem = &context.problem;
+        let mut tests_by_key: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, test) in problem.tests.iter().enumerate().filter(|(index, _)| is_wanted(*index)) {
+            if let Some(key) = problem.reference_key(test) {
+                tests_by_key.entry(key).or_default().push((index, test.input));
+            }
+        }
+        let mut times = vec![None; problem.tests.len()];
+        for (key, tests) in tests_by_key {
+            let stored = self
+                .store
+                .reference_runs(&key, tests.iter().map(|&(_, input)| input).collect())
+                .await?;
+            for (index, input) in tests {
+                let unstored = || Some(context.unstored.as_ref()?.runs().get(&(key.clone(), input))?.run_us);
+                times[index] = stored.get(&input).map(|run| run.run_us).or_else(unstored);
+            }
+        }
+        Ok(times)
+    }
+
+    /// The expected output of a test, for which the reference is run if it has not been.
+    pub async fn expected(self: &Arc<Self>, context: &GradingContext, test: &Test) -> Result<Bytes> {
+        let key = match context.problem.expected(test) {
+            Expected::Answer(answer) => return self.content(context, answer).await,
+            Expected::Nothing => return Ok(Bytes::default()),
+            Expected::Reference(key) => key,
+        };
+        let compare = context.problem.comparison(test).by_tokens();
+        let load = async {
+            let output = self.reference_output(context, &key, test).await?;
+            let Some(answer) = test.answer.filter(|&answer| answer != ContentHash::of(&output)) else {
+                return Ok(output);
+            };
+            let answer = self.content_once(context, answer).await?;
+            if let Err(mismatch) = compare.check(&output, &answer) {
+                let place = mismatch.describe(&answer);
+                return Err(reference_fault(
+                    test,
+                    format!("its output disagrees with the test's answer file, at that file's {place}"),
+                ));
+            }
+            Ok(output)
+        };
+        // The cache stands for stored runs only.
+        if context.unstored.is_some() {
+            return load.await;
+        }
+        let entry = ContentHash::of_facts(&(&key, test.input, test.answer, compare));
+        self.contents.get_or_insert_async(&entry, load).await
+    }
+
+    async fn reference_output(self: &Arc<Self>, context: &GradingContext, key: &str, test: &Test) -> Result<Bytes> {
+        let run_key = (key.to_owned(), test.input);
+        if let Some(run) = context
+            .unstored
+            .as_ref()
+            .and_then(|unstored| unstored.runs().get(&run_key).cloned())
+        {
+            return Ok(run.output);
+        }
+        if let Some(run) = self.store.reference_runs(key, vec![test.input]).await?.get(&test.input) {
+            return Ok(self.store.content(run.output).await?.into());
+        }
+        let (output, run_us) = self.run_reference(context, test).await?;
+        // A reference with several right outputs must give everyone the same one, so the first run stands.
+        match &context.unstored {
+            Some(unstored) => {
+                let run = UnstoredRun {
+                    output: output.into(),
+                    run_us,
+                };
+                Ok(unstored.runs().entry(run_key).or_insert(run).output.clone())
+            }
+            None => Ok(self
+                .store
+                .put_reference_run(key, test.input, output, run_us)
+                .await?
+                .into()),
+        }
+    }
+
+    async fn run_reference(self: &Arc<Self>, context: &GradingContext, test: &Test) -> Result<(Vec<u8>, u64)> {
+        let problem = &context.problem;
+        let input = self.content_once(context, test.input).await?;
+        let (output, took) = if let Some(program) = problem.reference_program().cloned() {
+            let arguments = test.setup.arguments.clone();
+            self.with_grader(context, move |grader| grader.output_of(&program, arguments, &input))
+                .await?
+        } else {
+            let solver = problem.built_in_solver();
+            let solver =
+                solver.ok_or_else(|| reference_fault(test, "this release does not have that version of it"))?;
+            let solve = move || {
+                let started = Instant::now();
+                solver.solve(&mut &input[..]).map(|output| (output, started.elapsed()))
+            };
+            off_thread(solve).await.map_err(|error| reference_fault(test, error))?
+        };
+        Ok((output, micros(took)))
+    }
+}

@@ -1,0 +1,233 @@
+//! Tries a problem's own programs on its tests, so that a fault of the problem shows before a submitter meets it.
+
+use std::sync::Arc;
+
+use super::checker::Texts;
+use super::program::UNTIMED_MS;
+use super::tools::in_parallel;
+use super::{GradeError, Grader, Result, fault};
+use crate::language::Built;
+use crate::model::{Kind, TestResult, Verdict};
+use crate::package::Faults;
+use crate::problem::{Program, Scoring, Test, TimeLimit};
+
+/// What a check found. It has passed if there are no faults.
+#[derive(Debug, Clone, Default)]
+pub struct Findings {
+    pub faults: Vec<String>,
+    pub warnings: Vec<String>,
+    pub time_ms: Option<u64>,
+}
+
+impl Findings {
+    /// The first few, a line each.
+    pub fn describe_faults(&self) -> String {
+        self.faults[..self.faults.len().min(Faults::MOST)].join("\n")
+    }
+
+    /// Files a fault of the problem, and passes on any other failure.
+    fn note<T>(&mut self, test: Option<&Test>, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Ok(value) => Ok(Some(value)),
+            Err(error @ GradeError::Problem { .. }) => {
+                let mut fault = error.to_string();
+                if let Some(test) = test.filter(|test| !fault.contains(&test.name)) {
+                    fault = format!("{}: {fault}", test.name);
+                }
+                self.faults.push(fault);
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// Work that does not depend on the time limit.
+enum Early<'a> {
+    Time(&'a Program),
+    Validate(&'a Test),
+}
+
+/// An accepted example that can be run here.
+struct Model<'a> {
+    program: &'a Program,
+    built: Arc<Built>,
+    time_ms: u64,
+}
+
+fn reason_of(result: &TestResult) -> &str {
+    result
+        .judge_message
+        .as_deref()
+        .or(result.message.as_deref())
+        .unwrap_or("the checker rejects its output")
+}
+
+impl<'a> Grader<'a> {
+    /// Builds the problem's programs, and tries them on `tests`. A derived time limit is measured unless `time_ms` has it.
+    pub fn verify(&self, tests: &[&Test], time_ms: Option<u64>, threads: usize) -> Result<Findings> {
+        let problem = self.problem;
+        let mut findings = Findings {
+            time_ms,
+            ..Findings::default()
+        };
+        for tool in problem
+            .task
+            .checkers()
+            .iter()
+            .chain(problem.reference_program())
+            .chain(&problem.grader)
+        {
+            findings.note(None, self.tool(tool))?;
+        }
+        if !findings.faults.is_empty() {
+            return Ok(findings);
+        }
+        let (validators, warnings) = self.validators()?;
+        findings.warnings = warnings;
+
+        let derivation = match &problem.time_limit {
+            TimeLimit::Derived(derivation) if time_ms.is_none() => Some(derivation),
+            _ => None,
+        };
+        // The examples that set the time limit go first, and the short jobs fill the gaps that they leave.
+        let timed = derivation
+            .iter()
+            .flat_map(|derivation| &derivation.programs)
+            .map(Early::Time);
+        let work: Vec<_> = timed.chain(tests.iter().map(|test| Early::Validate(test))).collect();
+        let outcomes = in_parallel(threads, &work, |work| match work {
+            // What goes wrong here goes wrong again, and is reported, when the limit is derived.
+            Early::Time(program) => self.slowest_us(program).map(drop).or(Ok(())),
+            Early::Validate(test) => self.validate(&validators, test),
+        });
+        let mut valid = Vec::new();
+        for (work, outcome) in work.iter().zip(outcomes) {
+            if let Early::Validate(test) = work
+                && findings.note(Some(test), outcome)?.is_some()
+            {
+                valid.push(*test);
+            }
+        }
+        if let Some(derivation) = derivation {
+            findings.time_ms = findings.note(None, self.derive_time_ms(derivation, threads))?;
+        }
+
+        let time_ms = findings.time_ms.unwrap_or(UNTIMED_MS);
+        let first_model = if valid.is_empty() {
+            None
+        } else {
+            self.models(time_ms).next().transpose()?
+        };
+        let outcomes = in_parallel(threads, &valid, |test| {
+            self.cross_check(test, first_model.as_ref(), time_ms)
+        });
+        for (test, outcome) in valid.iter().zip(outcomes) {
+            findings.note(Some(test), outcome)?;
+        }
+        findings.faults.dedup();
+        Ok(findings)
+    }
+
+    /// The validators must pass the input, and the reference must solve it and agree with its answer.
+    fn validate(&self, validators: &[&Program], test: &Test) -> Result<()> {
+        if let Some(objection) = self.objection(validators, &test.setup, test.input, || {
+            self.materials.content(test.input)
+        })? {
+            return Err(fault(&format!("{}:", test.name), objection));
+        }
+        if self.problem.reference.is_some() {
+            self.materials.expected(test)?;
+        }
+        Ok(())
+    }
+
+    /// Each is built only when it is asked for.
+    fn models(&self, time_ms: u64) -> impl Iterator<Item = Result<Model<'a>>> {
+        let build = move |program: &'a Program| {
+            let solution = self.solution(program)?;
+            let time_ms = self.problem.time_ms_for(&solution.language, time_ms);
+            Ok(self.compile(&solution, true)?.ok().map(|built| Model {
+                program,
+                built,
+                time_ms,
+            }))
+        };
+        self.problem
+            .witnesses()
+            .iter()
+            .filter_map(move |program| match build(program) {
+                Err(error) if GradeError::missing_language(&error).is_some() => None,
+                outcome => outcome.transpose(),
+            })
+    }
+
+    fn run_model(&self, model: &Model, test: &Test) -> Result<TestResult> {
+        let fingerprint = self.problem.fingerprints(Kind::Program).of_test(test);
+        self.result_of(&model.built, test, fingerprint, model.time_ms, true)
+    }
+
+    /// The result of an accepted example on a test. An answer that all of them get wrong is the problem's fault.
+    fn model_result(&self, test: &Test, first: &Model, time_ms: u64) -> Result<TestResult> {
+        let result = self.run_model(first, test)?;
+        // By the legacy rules, a submission can be accepted although it fails some tests.
+        let must_pass = self.problem.groups.is_empty() || self.problem.scoring == Scoring::Modern;
+        if result.verdict != Verdict::WrongAnswer || !must_pass {
+            return Ok(result);
+        }
+        for other in self.models(time_ms).skip(1) {
+            let result = self.run_model(&other?, test)?;
+            if result.verdict == Verdict::Accepted {
+                return Ok(result);
+            }
+        }
+        let cause = format!(
+            "is wrong on {}, and no other accepted example passes it: {}",
+            test.name,
+            reason_of(&result)
+        );
+        Err(fault(&first.program.name, cause))
+    }
+
+    /// Gives the checker an output that should be right, which it must at least be able to judge.
+    fn cross_check(&self, test: &Test, model: Option<&Model>, time_ms: u64) -> Result<()> {
+        let problem = self.problem;
+        let mut result = model.map(|model| self.model_result(test, model, time_ms)).transpose()?;
+        result = result.filter(|result| matches!(result.verdict, Verdict::Accepted | Verdict::WrongAnswer));
+        if result.is_none() && !problem.task.compares_tokens() && !problem.task.is_interactive() {
+            result = self.try_checker(test)?;
+        }
+        if let Some(result) = result {
+            problem.awarded_points(test, &result, problem.most_points(test))?;
+        }
+        Ok(())
+    }
+
+    /// The reference's output must be accepted. With no reference the answer stands in, and since
+    /// that may be in a format of the checker's own, only a failure of the checker counts.
+    fn try_checker(&self, test: &Test) -> Result<Option<TestResult>> {
+        let input = self.materials.content(test.input)?;
+        let expected = self.materials.expected(test)?;
+        let texts = Texts {
+            input: &input,
+            expected: &expected,
+        };
+        let Some(solver) = &self.problem.reference else {
+            return (!expected.is_empty())
+                .then(|| self.check(test, texts, &expected))
+                .transpose();
+        };
+        let output = self.materials.expected(&Test {
+            answer: None,
+            ..test.clone()
+        })?;
+        let result = self.check(test, texts, &output)?;
+        if result.verdict != Verdict::Accepted {
+            return Err(fault(
+                solver.name(),
+                format!("is wrong on {}: {}", test.name, reason_of(&result)),
+            ));
+        }
+        Ok(Some(result))
+    }
+}
