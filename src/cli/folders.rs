@@ -19,13 +19,17 @@ pub fn remark_on(problem: &str, folder: &FolderState) {
     warn_of_fault(problem, folder.fault());
     if folder.is_pending() {
         output::note(format_args!(
-            "the folder of {problem} has a change that is not in force yet: a worker or `judged problem publish {problem}` puts it in force"
+            "the folder of {problem} has a change that is not in force yet: a worker or `judged problem publish {problem}` checks it"
         ));
     }
 }
 
+pub async fn checking<T>(work: impl Future<Output = T>) -> T {
+    output::meanwhile("checking the problem's folder", work).await
+}
+
 async fn settle(app: &App, name: &str) -> Result<Offer, Failure> {
-    let offer = app.catalog.settle(name, PublishReason::Noticed).await?;
+    let offer = checking(app.catalog.settle(name, PublishReason::Noticed)).await?;
     if offer.in_force.is_some() {
         remark_on(name, &offer.folder);
     }
@@ -54,7 +58,7 @@ pub async fn remark_on_changes(app: &App, problem: Option<&str>) -> Result<(), F
 
 /// The problem as the next submission will find it.
 pub async fn overview(app: &App, typed: &str) -> Result<Overview, Failure> {
-    let overview = app.catalog.overview(&app.catalog.name(typed).await?).await?;
+    let overview = checking(app.catalog.overview(&app.catalog.name(typed).await?)).await?;
     if overview.is_in_force {
         remark_on(&overview.name, &overview.folder);
     }

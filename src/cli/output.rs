@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
@@ -9,6 +10,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::text::printable;
+
+const NOTICEABLE: Duration = Duration::from_millis(500);
 
 pub struct Output {
     pub json: bool,
@@ -105,4 +108,17 @@ pub fn progress(label: &'static str, total: usize) -> ProgressBar {
         .with_style(style)
         .with_prefix(label)
         .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// Shows on a terminal that `work` is going on, once it has taken a noticeable time.
+pub async fn meanwhile<T>(message: &'static str, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    if let Ok(done) = tokio::time::timeout(NOTICEABLE, &mut work).await {
+        return done;
+    }
+    let spinner = ProgressBar::new_spinner()
+        .with_message(message)
+        .with_finish(indicatif::ProgressFinish::AndClear);
+    spinner.enable_steady_tick(NOTICEABLE / 5);
+    work.await
 }

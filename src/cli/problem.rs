@@ -34,7 +34,7 @@ pub async fn run(app: &App, command: ProblemCommand, out: &mut Output) -> Outcom
         }
         ProblemCommand::New { name } => created(app, &app.authoring.new_problem(&name).await?, out),
         ProblemCommand::Import { path, name } => {
-            let (offer, warnings) = app.authoring.import_problem(&path, name).await?;
+            let (offer, warnings) = folders::checking(app.authoring.import_problem(&path, name)).await?;
             warnings.iter().for_each(output::warning);
             created(app, &offer, out)
         }
@@ -51,7 +51,7 @@ fn short_revision(problem: &ProblemSummary) -> String {
 }
 
 async fn publish(app: &App, problem: &str, out: &mut Output) -> Outcome {
-    let (offer, changes) = app.catalog.publish(problem).await?;
+    let (offer, changes) = folders::checking(app.catalog.publish(problem)).await?;
     changes.iter().for_each(output::note);
     out.report(&offer.summary(), |out, problem| {
         let rejudged = counted(offer.requeued as usize, "submission");
@@ -125,7 +125,7 @@ fn folder_word(problem: &Overview) -> &'static str {
 }
 
 async fn list(app: &App, out: &mut Output) -> Outcome {
-    let problems = app.catalog.overviews().await?;
+    let problems = folders::checking(app.catalog.overviews()).await?;
     let summaries: Vec<_> = problems.iter().map(Overview::summary).collect();
     let row = |(summary, problem): (&ProblemSummary, &Overview)| {
         [

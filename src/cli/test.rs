@@ -117,7 +117,15 @@ pub fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
         let changed = change.effects.iter().filter(|effect| {
             (effect.verdict_before, effect.partial_before) != (effect.verdict_after, effect.partial_after)
         });
-        out.line(format_args!("{} would change", counted(changed.count(), "verdict")))?;
+        let rescored = change
+            .effects
+            .iter()
+            .filter(|effect| effect.score_before != effect.score_after);
+        out.line(format_args!(
+            "{} would change, and {}",
+            counted(changed.count(), "verdict"),
+            counted(rescored.count(), "score")
+        ))?;
         return table(
             out,
             ["ID", "USER", "NOW", "SCORE", "AFTERWARDS", "SCORE"],

@@ -67,6 +67,8 @@ pub struct Revision {
     /// The problem's name.
     pub name: String,
     pub problem: Arc<Problem>,
+    /// The most that a submission which is held to all tests can score, where that is known.
+    pub max_score: Option<f64>,
 }
 
 impl Problem {

@@ -26,22 +26,28 @@ row! {
 }
 
 row! {
-    struct EarlierTest {
-        name: String,
-        input: ContentHash,
+    pub struct EarlierTest {
+        pub name: String,
+        pub input: ContentHash,
     }
 }
 
 impl Store {
+    /// Every test that a problem has had in force up to a revision, oldest first.
+    pub async fn test_history(&self, problem: &str, until: RevisionId) -> Result<Vec<EarlierTest>> {
+        self.db
+            .all(sql!(
+                "SELECT name, input FROM test_history WHERE problem = ? AND since <= ? ORDER BY since",
+                problem,
+                until
+            ))
+            .await
+    }
+
     /// Revisions only ever come after `until`, so the answer never changes.
     async fn earlier_tests(&self, problem: &str, until: RevisionId) -> Result<Arc<EarlierTests>> {
         let load = async {
-            let query = sql!(
-                "SELECT name, input FROM test_history WHERE problem = ? AND since <= ?",
-                problem,
-                until
-            );
-            let tests: Vec<EarlierTest> = self.db.all(query).await?;
+            let tests = self.test_history(problem, until).await?;
             let (names, inputs) = tests.into_iter().map(|test| (test.name, test.input)).unzip();
             Ok(Arc::new(EarlierTests { names, inputs }))
         };

@@ -31,7 +31,7 @@ use crate::problem::Revision;
 use crate::upload::EarlierTests;
 use db::driver::Db;
 
-pub use cohorts::Cohort;
+pub use cohorts::{Cohort, EarlierTest};
 pub use contents::ReferenceRun;
 pub use credentials::{Credential, Grant};
 pub use db::error::StoreError;

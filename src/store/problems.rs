@@ -91,15 +91,30 @@ impl Store {
                 id
             );
             let row: RevisionRow = self.db.one(query).await?;
-            let problem = Problem::from_spec(row.version, &row.definition)?.into();
+            let problem = Arc::new(Problem::from_spec(row.version, &row.definition)?);
+            let max_score = problem.max_score(&vec![true; problem.tests.len()]);
             Ok(Arc::new(Revision {
                 id,
                 hash: row.hash,
                 name: row.problem,
                 problem,
+                max_score,
             }))
         };
         self.revisions.get_or_insert_async(&id, load).await
+    }
+
+    /// Format 1 stored no maximum with a scored judging. It was always that of the whole revision.
+    pub(super) async fn fill_max_score(
+        &self,
+        max_score: &mut Option<f64>,
+        is_scored: bool,
+        revision: RevisionId,
+    ) -> Result<()> {
+        if max_score.is_none() && is_scored {
+            *max_score = self.revision(revision).await?.max_score;
+        }
+        Ok(())
     }
 
     /// Up to `limit` of a problem's revisions, from `newest` backwards.

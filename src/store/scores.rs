@@ -64,7 +64,12 @@ impl Store {
                       j.revision, j.verdict, j.score, j.max_score, j.parts) a
              JOIN submissions s ON s.serial = a.first JOIN users u ON u.id = s.user_id JOIN problems p ON p.name = s.problem"
         );
-        self.db.all(alike.then(conditions(filter)).then(grouping)).await
+        let mut rows: Vec<ScoreRow> = self.db.all(alike.then(conditions(filter)).then(grouping)).await?;
+        for row in &mut rows {
+            self.fill_max_score(&mut row.max_score, row.parts.is_some(), row.revision)
+                .await?;
+        }
+        Ok(rows)
     }
 
     /// The judgings after `after` and up to `until`, in order.

@@ -130,8 +130,25 @@ fn rows_of(chosen: Sql) -> Sql {
 }
 
 impl Store {
+    async fn complete(&self, judging: &mut JudgingRow) -> Result<()> {
+        self.fill_max_score(&mut judging.max_score, judging.parts.is_some(), judging.revision)
+            .await
+    }
+
+    async fn submission_rows(&self, chosen: Sql) -> Result<Vec<SubmissionRow>> {
+        let mut rows: Vec<SubmissionRow> = self.db.all(rows_of(chosen)).await?;
+        for judging in rows.iter_mut().filter_map(|row| row.latest.as_mut()) {
+            self.complete(judging).await?;
+        }
+        Ok(rows)
+    }
+
     pub async fn submission(&self, serial: Serial) -> Result<SubmissionRow> {
-        self.db.one(rows_of(sql!("SELECT ?", serial))).await
+        Ok(self
+            .submission_rows(sql!("SELECT ?", serial))
+            .await?
+            .pop()
+            .ok_or(sqlx::Error::RowNotFound)?)
     }
 
     /// Oldest first.
@@ -139,10 +156,7 @@ impl Store {
         let mut rows: Vec<SubmissionRow> = Vec::new();
         for run in in_runs(serials) {
             rows.extend(
-                self.db
-                    .all(rows_of(
-                        sql!("SELECT serial FROM submissions WHERE serial IN").list(run),
-                    ))
+                self.submission_rows(sql!("SELECT serial FROM submissions WHERE serial IN").list(run))
                     .await?,
             );
         }
@@ -171,7 +185,7 @@ impl Store {
                 .then(conditions(filter))
                 .then(sql!("ORDER BY s.serial DESC LIMIT ?", limit)),
         };
-        self.db.all(rows_of(chosen)).await
+        self.submission_rows(chosen).await
     }
 
     /// The submission with this id, whole or in its short form, and its user. Rarely, short forms coincide.
@@ -205,7 +219,14 @@ impl Store {
     /// Every judging of a submission, oldest first.
     pub async fn history(&self, serial: Serial) -> Result<Vec<JudgingRow>> {
         let from = sql!("FROM judgings j WHERE j.submission = ? ORDER BY j.number", serial);
-        self.db.all(sql!("SELECT").then(sql!(JUDGING_COLUMNS)).then(from)).await
+        let mut history = self
+            .db
+            .all(sql!("SELECT").then(sql!(JUDGING_COLUMNS)).then(from))
+            .await?;
+        for judging in &mut history {
+            self.complete(judging).await?;
+        }
+        Ok(history)
     }
 
     pub async fn results(&self, serial: Serial, number: u64) -> Result<Results> {

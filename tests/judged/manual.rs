@@ -143,7 +143,6 @@ fn the_examples_of_every_commands_help_work() {
             }
             // The server is made up, so only the words are parsed. The cluster's tests make a real copy.
             "copy-to" => format!("{example} --help"),
-            _ if example.contains("problem remove") => format!("mv problems/tour .; {example}"),
             // Which compilers work is this machine's affair.
             "doctor" => format!("{example} | grep sandbox"),
             _ => example.replace("5d1c9a07b3e2", &id),

@@ -59,6 +59,17 @@ fn a_test_that_was_away_for_a_moment_still_counts() {
 }
 
 #[test]
+fn a_test_that_is_added_again_gets_its_name_back_and_no_other_gets_its_number() {
+    let judge = Judge::small();
+    judge.ok("problem publish small");
+    judge.ok("test remove small 3");
+    judge.pipe(MAP_55, "test add small -").prints("added secret/04");
+    judge.pipe(MAP_44, "test add small -").prints("added secret/03-c");
+    let id = judge.hand_in("small", "ada", &[(1, 22), (2, 33), (3, 44), (4, 55)]);
+    assert_eq!(judge.judged(&id)["verdict"], "accepted");
+}
+
+#[test]
 fn one_file_is_graded_against_the_inputs_that_it_was_made_for() {
     let judge = Judge::small();
     judge.ok("problem publish small");

@@ -175,9 +175,13 @@ fn a_checker_decides_and_one_that_fails_never_comes_into_force() {
         judge.write("a.c", echo_below(9));
         judge.ok("submit p a.c --wait").says("last good revision").says(words);
     }
+    judge.write("problems/p/output_validators/v/run", "no program at all");
+    judge.ok("problem list").prints("broken");
+    judge.ok("submit p a.c --wait").says("last good revision");
+    std::fs::remove_file(judge.path("problems/p/output_validators/v/run")).unwrap();
     judge.write("problems/p/output_validators/v/check.c", checker("return 42;"));
     judge.ok("worker --drain");
-    assert_eq!(column(&judge.json("list"), "verdict"), ["accepted"; 5]);
+    assert_eq!(column(&judge.json("list"), "verdict"), ["accepted"; 6]);
 }
 
 #[test]

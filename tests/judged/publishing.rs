@@ -93,6 +93,8 @@ fn a_broken_reference_or_an_invalid_input_leaves_the_last_good_revision_in_force
     judge.write(reference, format!("{right}\ndef ("));
     is_held_back("does not compile");
     judge.pipe("1\n5\n", "test add s -").exits(2).says("mend the folder");
+    judge.write(reference, "print(0)");
+    is_held_back("disagrees with the test's answer file");
     judge.write(reference, &right);
     judge.write("problems/s/data/secret/09.in", "2\n1\n");
     is_held_back("validate.py rejects it");

@@ -120,6 +120,14 @@ fn every_report_and_view_says_what_it_said() {
 }
 
 #[test]
+fn a_score_of_format_1_knows_what_it_is_out_of() {
+    let judge = old_site();
+    for line in ["scores scored --user bob", "list --problem scored --user bob"] {
+        assert_eq!(judge.json(line)[0]["max_score"], 100.0, "{line}");
+    }
+}
+
+#[test]
 fn tokens_and_queued_work_go_on_and_nobody_is_rejudged() {
     let judge = old_site();
     let before = [judge.count("judgings") + judge.count("queue"), judge.count("revisions")];

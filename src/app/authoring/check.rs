@@ -19,6 +19,7 @@ use crate::model::{Judging, Kind, PublishReason};
 use crate::package::{Demand, Example, Expectation};
 use crate::problem::scoring::{falls_short, is_partial};
 use crate::problem::{Problem, Scoring};
+use crate::text::counted;
 use crate::upload::{File, HandInOptions, Intake, Sorter, Timeline};
 
 /// Files a failure that is the problem's or this machine's, and passes on any other.
@@ -44,8 +45,8 @@ fn note<T>(check: &mut Check, name: &str, outcome: Result<T>) -> Result<Option<T
 }
 
 /// What is odd about an example's result, short of a fault.
-fn oddity(example: &Example, problem: &Problem, judging: &Judging) -> Option<&'static str> {
-    let most = judging.max_score.or(problem.stated_max_score());
+fn oddity(example: &Example, judging: &Judging) -> Option<&'static str> {
+    let most = judging.max_score;
     let is_short = judging.score.zip(most).map(|(score, most)| falls_short(score, most));
     match (&example.expectation, is_short) {
         (Expectation::Verdict(verdicts), _) if verdicts.is_empty() => Some("is in a folder that promises no verdict"),
@@ -63,7 +64,7 @@ fn add_example(check: &mut Check, example: &Example, problem: &Problem, judging:
         .extend(disappointment.as_ref().map(|how| format!("{name} {how}")));
     check
         .warnings
-        .extend(oddity(example, problem, &judging).map(|how| format!("{name} {how}")));
+        .extend(oddity(example, &judging).map(|how| format!("{name} {how}")));
     let tests = judging.tests.iter().map(|test| CheckedTest {
         verdict: test.verdict,
         cpu_us: test.usage.map(|usage| usage.cpu_us),
@@ -186,13 +187,17 @@ impl Authoring {
             time_ms = findings.time_ms;
             let folder = self.catalog.lock(&name).await?;
             let checked = Some(CheckedDraft { draft, findings });
-            if let FolderState::OutOfDate(cause) = self
+            let offer = self
                 .catalog
                 .offer_locked(&name, &folder, PublishReason::Noticed, checked)
-                .await?
-                .folder
-            {
+                .await?;
+            if let FolderState::OutOfDate(cause) = offer.folder {
                 check.warnings.push(cause);
+            } else if offer.requeued > 0 {
+                check.warnings.push(format!(
+                    "the change is in force, so {} will be judged again",
+                    counted(offer.requeued as usize, "submission")
+                ));
             }
         }
         check.time_ms = time_ms.filter(|_| problem.takes(Kind::Program));

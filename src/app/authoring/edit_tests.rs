@@ -6,14 +6,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::naming::{chosen_name, numbered_name};
+use super::naming::{Namer, chosen_name};
 use super::new_tests::NewTest;
 use super::{Authoring, AuthoringError, Result, usage};
 use crate::api::{Origin, TestChange};
 use crate::app::catalog::{CatalogError, CheckedDraft, Depth, Draft, FolderState};
 use crate::app::judging::GradingContext;
 use crate::app::off_thread;
-use crate::model::{Kind, PublishReason};
+use crate::model::{Kind, PublishReason, RevisionId};
 use crate::package::{Edit, Listing, LockedFolder};
 use crate::problem::{Problem, Test};
 use crate::text::{listed, split_last};
@@ -151,12 +151,10 @@ impl Authoring {
             .map(|test| (test.input, test.clone()))
             .collect();
         let mut added_answers = HashMap::new();
-        let mut number = problem
-            .tests
-            .iter()
-            .filter_map(|test| number_of(&test.name))
-            .max()
-            .unwrap_or(0);
+        let mut namer = Namer::new(
+            problem,
+            self.store.test_history(&change.problem, RevisionId(i64::MAX)).await?,
+        );
         let mut edit = Edit::default();
         for new in new_tests {
             if let Some(owner) = owners.get(&new.test.input) {
@@ -168,12 +166,13 @@ impl Authoring {
                 });
                 continue;
             }
-            number = number.saturating_add(1);
+            let is_free =
+                |name: &str| must_be_free(name, problem).is_ok() && change.added.iter().all(|added| added.name != name);
             let name = match &options.name {
                 Some(typed) => {
                     chosen_name(&folder, typed).and_then(|name| must_be_free(&name, problem).map(|()| name))?
                 }
-                None => numbered_name(&folder, number, &new.stem),
+                None => namer.name(&folder, new.test.input, &new.stem, is_free),
             };
             let answer = Arc::new(new.texts.answer);
             edit.added.push((format!("data/{name}.in"), new.texts.input.into()));

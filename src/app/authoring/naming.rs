@@ -1,7 +1,13 @@
 //! Names for new tests and problems.
 
+use std::collections::HashMap;
+
 use super::{Result, usage};
+use crate::model::ContentHash;
+use crate::problem::Problem;
+use crate::store::EarlierTest;
 use crate::text::{printable, split_last, strip_suffix};
+use crate::upload::matching::number_of;
 use crate::upload::names::is_litter;
 
 const LONGEST_TEST_NAME: usize = 200;
@@ -30,6 +36,40 @@ pub fn numbered_name(group: &str, number: u64, stem: &str) -> String {
         .collect();
     let slug: String = slug.to_lowercase().chars().take(48).collect();
     format!("{group}/{number:02}{}", slug.trim_end_matches('-'))
+}
+
+/// Names new tests so that an answer file keeps meaning the input that it was made for.
+pub struct Namer {
+    /// By input, the last name that it had.
+    former_names: HashMap<ContentHash, String>,
+    /// No test has ever had a higher one.
+    last_number: u64,
+}
+
+impl Namer {
+    pub fn new(problem: &Problem, history: Vec<EarlierTest>) -> Self {
+        let names = problem
+            .tests
+            .iter()
+            .map(|test| &test.name)
+            .chain(history.iter().map(|test| &test.name));
+        let last_number = names.filter_map(|name| number_of(name)).max().unwrap_or(0);
+        Self {
+            former_names: history.into_iter().map(|test| (test.input, test.name)).collect(),
+            last_number,
+        }
+    }
+
+    /// An input that comes back gets its former name, if that is free and in this folder.
+    pub fn name(&mut self, folder: &str, input: ContentHash, stem: &str, is_free: impl Fn(&str) -> bool) -> String {
+        match self.former_names.remove(&input) {
+            Some(former) if split_last(&former).0 == folder && is_free(&former) => former,
+            _ => {
+                self.last_number = self.last_number.saturating_add(1);
+                numbered_name(folder, self.last_number, stem)
+            }
+        }
+    }
 }
 
 pub fn chosen_name(group: &str, typed: &str) -> Result<String> {

@@ -6,6 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::check::result_of;
 use super::{Catalog, CatalogError, Depth, Draft, FIRST_CHECK, FolderState, InForce, Result};
+use crate::app::judging::JudgingError;
 use crate::app::off_thread;
 use crate::grade::Findings;
 use crate::model::PublishReason;
@@ -147,6 +148,11 @@ impl Catalog {
     pub(in crate::app) async fn check_if_able(&self, name: &str, draft: &Draft) -> Result<Option<Findings>> {
         match self.check(name, &draft.context, Depth::WhatChanged).await {
             Err(error) if error.missing_language().is_some() => Ok(None),
+            // One problem that cannot be checked must not stop a command that has others to go on with.
+            Err(JudgingError::Grade(error)) => Ok(Some(Findings {
+                faults: vec![error.to_string()],
+                ..Findings::default()
+            })),
             outcome => Ok(Some(outcome?)),
         }
     }
@@ -186,19 +192,19 @@ impl Catalog {
         let FolderState::Checking { candidate, .. } = offer.folder else {
             return Ok(offer);
         };
-        match self.check_candidate(candidate, &CancellationToken::new()).await {
-            Ok(requeued) => self.last_offer(name, requeued).await,
+        let folder = match self.check_candidate(candidate, &CancellationToken::new()).await {
+            Ok(requeued) => return self.last_offer(name, requeued).await,
+            Err(JudgingError::Store(error)) => return Err(error.into()),
+            // The job stays in the queue, and the revision in force can be used meanwhile.
             Err(error) => match error.missing_language() {
-                Some((language, _)) => Ok(Offer {
-                    folder: FolderState::Checking {
-                        candidate,
-                        needs: language.into(),
-                    },
-                    ..offer
-                }),
-                None => Err(error.into()),
+                Some((language, _)) => FolderState::Checking {
+                    candidate,
+                    needs: language.into(),
+                },
+                None => FolderState::Faulty(error.to_string()),
             },
-        }
+        };
+        Ok(Offer { folder, ..offer })
     }
 
     /// Puts this machine's folder in force, even if another has been published since it was read.

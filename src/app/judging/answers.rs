@@ -203,7 +203,7 @@ impl Judge {
             let judging = self.grade(key, &one_file, context).await?;
             if accepted_tests(&judging) > accepted_tests(&best) {
                 let message = format!(
-                    "the file answers the inputs as they were before a change (revision {}), and was graded against those; download the inputs again",
+                    "the file answers the inputs as they were before a change (revision {}), so newer tests count as missing; download the inputs again",
                     revision.short()
                 );
                 best = Judging {

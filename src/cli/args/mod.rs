@@ -26,7 +26,7 @@ Example:
 Exit codes: 0 done or accepted, 1 not accepted, 2 bad input, 3 the judge failed."
 )]
 pub struct Cli {
-    /// The settings file [default: ./config.toml, if there is one]
+    /// The settings file [default: config.toml in this folder, or the nearest above it]
     #[arg(
         long,
         global = true,

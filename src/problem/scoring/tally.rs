@@ -56,13 +56,7 @@ pub fn add_up<S: ResultSource>(
     source: &mut S,
 ) -> Result<Judging, S::Error> {
     let mut judging = Tally::new(problem, held, every_test, source).judging()?;
-    if problem.scoring != Scoring::PassFail {
-        judging.max_score = problem
-            .attainable_score(held)
-            .ok()
-            .flatten()
-            .or(problem.stated_max_score());
-    }
+    judging.max_score = problem.max_score(held);
     Ok(judging)
 }
 
@@ -88,6 +82,11 @@ impl ResultSource for Flawless<'_> {
 }
 
 impl Problem {
+    /// In a scored problem, the most that a submission which is `held` to these tests can score, where that is known.
+    pub fn max_score(&self, held: &[bool]) -> Option<f64> {
+        self.attainable_score(held).ok().flatten().or(self.stated_max_score())
+    }
+
     /// What a flawless submission scores on the `held` tests, where the rules alone tell.
     pub fn attainable_score(&self, held: &[bool]) -> Result<Option<f64>, ScoringFault> {
         let is_foreseeable = match self.scoring {
