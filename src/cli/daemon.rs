@@ -68,7 +68,8 @@ pub fn log_warnings() {
 /// Cancelled by the first SIGINT or SIGTERM. A second one ends the process at once.
 pub fn stop_on_signal() -> io::Result<CancellationToken> {
     let stop = CancellationToken::new();
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     let token = stop.clone();
     tokio::spawn(async move {
         loop {

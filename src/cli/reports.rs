@@ -24,7 +24,8 @@ pub async fn list(app: &App, args: List, out: &mut Output) -> Outcome {
     } else {
         DEFAULT_LIMIT
     });
-    let (mut shown, mut before) = (0, None);
+    let mut shown = 0;
+    let mut before = None;
     loop {
         let (page, next) = app.submissions.list(&filter, before, PAGE.min(limit - shown)).await?;
         if args.csv {

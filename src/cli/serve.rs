@@ -29,7 +29,8 @@ pub async fn serve(app: &Arc<App>, args: &Serve, out: &mut Output) -> Outcome {
             "cannot listen on {wanted}: {error}; choose another address with --listen"
         ))
     })?;
-    let (mut address, stop) = (listener.local_addr()?, stop_on_signal()?);
+    let mut address = listener.local_addr()?;
+    let stop = stop_on_signal()?;
     if address.ip().is_unspecified() {
         address = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), address.port());
     }

@@ -96,7 +96,8 @@ impl fmt::Display for Database {
                 let host = server
                     .get_socket()
                     .map_or(server.get_host().into(), |path| path.to_string_lossy());
-                let (user, name) = (server.get_username(), server.get_database().unwrap_or_default());
+                let user = server.get_username();
+                let name = server.get_database().unwrap_or_default();
                 write!(f, "postgres://{user}@{host}:{}/{name}", server.get_port())
             }
         }

@@ -31,7 +31,8 @@ pub async fn accept(mut listener: TcpListener, router: Router, stop: &Cancellati
             maximum: most,
         },
     );
-    let (open, router) = (GracefulShutdown::new(), TowerToHyperService::new(router));
+    let open = GracefulShutdown::new();
+    let router = TowerToHyperService::new(router);
     while let Some((stream, peer)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         let _ = stream.set_nodelay(true);
         let router = router.clone();

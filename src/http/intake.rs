@@ -115,8 +115,10 @@ impl Site {
         .await?;
         let (upload, mut intake) = off_thread(move || upload.unpack(&mut intake).map(|()| (upload, intake))).await?;
         let (pairs, warning) = pair_intake(&mut intake, PASTED_NAME)?;
-        let (sample, dry_run) = (upload.is_set("sample")?, upload.is_set("dry_run")?);
-        let (name, group) = (upload.field("name"), upload.field("group").filter(|_| !sample));
+        let sample = upload.is_set("sample")?;
+        let dry_run = upload.is_set("dry_run")?;
+        let name = upload.field("name");
+        let group = upload.field("group").filter(|_| !sample);
         Ok(NewTests {
             pairs,
             options: AddOptions {

@@ -85,7 +85,8 @@ impl Upload {
         } else {
             site.throttle.hold(viewer, Holding::LargeUpload)?
         };
-        let ((mut request, unparsed), started) = (metered(request), Instant::now());
+        let (mut request, unparsed) = metered(request);
+        let started = Instant::now();
         DefaultBodyLimit::max(most_sent).apply(&mut request);
         let parts = Multipart::from_request(request, &()).await;
         let mut parts = parts.map_err(|_| {
@@ -108,19 +109,19 @@ impl Upload {
             .await
             .map_err(|error| Failure::of_multipart(&error))?
         {
-            let (key, file_name) = (
-                part.name().unwrap_or_default().to_owned(),
-                part.file_name().map(str::to_owned),
-            );
+            let key = part.name().unwrap_or_default().to_owned();
+            let file_name = part.file_name().map(str::to_owned);
             let is_file = (key == "file" && file_name.is_some()) || key == PASTED;
-            let (mut size, mut value) = (0, Vec::new());
+            let mut size = 0;
+            let mut value = Vec::new();
             while let Some(chunk) = part.chunk().await.map_err(|error| Failure::of_multipart(&error))? {
                 unparsed.store(0, Ordering::Relaxed);
                 size += chunk.len();
                 if is_file {
                     upload.append(site, &chunk).map_err(CacheError)?;
                 } else if size > PART_BYTES || !fields.contains(&&*key) {
-                    let (key, fields) = (excerpt(key.as_bytes()), fields.join(", "));
+                    let key = excerpt(key.as_bytes());
+                    let fields = fields.join(", ");
                     return Err(Usage(format!(
                         "cannot use the part `{key}`: send each file as `curl -F file=@PATH` does; the other parts are {fields}"
                     ))

@@ -3,7 +3,10 @@
 /// The name that `javac` demands for a source file: that of its top-level public type.
 pub fn public_class(source: &str) -> Option<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-    let (mut rest, mut depth, mut is_public, mut is_name) = (source, 0, false, false);
+    let mut rest = source;
+    let mut depth = 0;
+    let mut is_public = false;
+    let mut is_name = false;
     while let Some(first) = rest.chars().next() {
         let until = |end: &str| rest[2..].find(end).map_or(rest.len(), |at| 2 + at + end.len());
         let length = match first {

@@ -8,6 +8,7 @@ mod cache;
 mod choice;
 mod java;
 mod recipe;
+mod run;
 mod toolchain;
 
 use std::path::{Path, PathBuf};
@@ -18,10 +19,11 @@ use quick_cache::sync::Cache;
 use crate::model::ContentHash;
 use crate::sandbox::{Sandbox, SandboxError};
 
-pub use build::{Built, Compiled, Invocation, SourceFile, Sources};
+pub use build::{Built, Compiled, SourceFile, Sources};
 pub use cache::DiskCache;
 pub use choice::NoLanguage;
 pub use recipe::Languages;
+pub use run::Invocation;
 pub use toolchain::Toolchain;
 
 /// How many toolchains, builds and preparations are kept in memory.

@@ -48,7 +48,8 @@ impl Faults {
 
     /// All the values, or else the first few faults.
     pub fn collect<T>(results: impl IntoIterator<Item = Result<T, FolderFault>>) -> Result<Vec<T>, Self> {
-        let (mut values, mut faults) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut faults = Vec::new();
         for result in results {
             match result {
                 Ok(value) => values.push(value),

@@ -111,7 +111,8 @@ impl Intake {
         });
         for member in tar.entries().map_err(unreadable(name))? {
             let mut member = member.map_err(unreadable(name))?;
-            let (path, size) = (member.path_bytes().into_owned(), member.size());
+            let path = member.path_bytes().into_owned();
+            let size = member.size();
             let target = || String::from_utf8_lossy(&member.link_name_bytes().unwrap_or_default()).into();
             let entry = match member.header().entry_type() {
                 tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => Entry::File,

@@ -13,7 +13,8 @@ impl Intake {
     pub(super) fn add_folder(&mut self, folder: &Path, name: &str) -> Result<(), FilesError> {
         let root = folder.canonicalize().map_err(unreadable(name))?;
         let mut found: Vec<(String, PathBuf, u64)> = Vec::new();
-        let (first, mut links) = (self.files.len(), Vec::new());
+        let first = self.files.len();
+        let mut links = Vec::new();
         let mut forecast = self.budget.clone();
         let walk = WalkDir::new(&root).min_depth(1).into_iter();
         for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy())) {

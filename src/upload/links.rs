@@ -34,7 +34,8 @@ impl Intake {
                 .iter()
                 .map(|file| (file.name.as_str(), file))
                 .collect();
-            let (mut copies, mut unresolved) = (Vec::new(), Vec::new());
+            let mut copies = Vec::new();
+            let mut unresolved = Vec::new();
             for link in links {
                 let before = copies.len();
                 // A link to a folder that holds it would never end.

@@ -96,7 +96,8 @@ pub fn pair_up(files: Vec<File>) -> Result<(Vec<Pair>, Vec<String>), PairingErro
     let any_input = files
         .iter()
         .any(|file| matches!(role_of(&file.name), Some((Role::Input, _))));
-    let (mut inputs, mut others) = (Vec::new(), Vec::new());
+    let mut inputs = Vec::new();
+    let mut others = Vec::new();
     let mut answers: HashMap<String, File> = HashMap::new();
     for file in files {
         let own_name = split_last(&file.name).1;

@@ -71,13 +71,12 @@ pub async fn run(app: Arc<App>, options: Options, stop: CancellationToken) {
         started_at: Timestamp::now(),
         lacks: Default::default(),
     };
-    let (claims, lacks, news) = Default::default();
     let worker = Arc::new(Worker {
         app,
         row,
-        claims,
-        lacks,
-        news,
+        claims: Mutex::default(),
+        lacks: Mutex::default(),
+        news: Notify::new(),
         stop: stop.child_token(),
     });
     worker

@@ -25,7 +25,7 @@ fn a_test_is_written_clean_however_it_was_saved() {
     judge
         .pipe(MAP_55, "test add small - --sample")
         .exits(0)
-        .prints("added sample/04 ");
+        .prints("added sample/05 ");
 }
 
 #[test]

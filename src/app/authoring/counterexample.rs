@@ -73,7 +73,8 @@ impl Trial<'_> {
     fn search(&mut self, name: &str, failed: Option<ContentHash>, budget: Duration) -> Result<Option<Counterexample>> {
         let problem = self.grader.problem;
         let built_in = problem.built_in_solver();
-        let (started, mut found) = (Instant::now(), None);
+        let started = Instant::now();
+        let mut found = None;
         for attempt in (0..MOST_ATTEMPTS).take_while(|_| started.elapsed() < budget) {
             let recipe = Recipe {
                 size: Some((1 + attempt / PER_SIZE).to_string()),

@@ -104,7 +104,8 @@ impl Authoring {
                 "there already is a problem {taken}: choose another name"
             )));
         }
-        let (problems, own_name) = (self.config.problems.clone(), name.to_owned());
+        let problems = self.config.problems.clone();
+        let own_name = name.to_owned();
         off_thread(move || install(&problems, &own_name, tree)).await?;
         Ok(self.catalog.settle(name, PublishReason::Ordered).await?)
     }

@@ -160,7 +160,8 @@ impl Judge {
         if key.is_plain && answers.contents.len() <= INLINE_BYTES {
             return Ok(key.grade(answers)?);
         }
-        let (key, answers) = (key.clone(), answers.clone());
+        let key = key.clone();
+        let answers = answers.clone();
         let judging = self
             .with_grader(context, move |grader| grader.judge_answers(&key, &answers))
             .await?;

@@ -138,7 +138,8 @@ impl Feed {
 
     /// Feeds the subscribers. Other processes' verdicts are found by polling.
     pub async fn follow_verdicts(&self) -> Infallible {
-        let (mut recorded, mut newest) = (self.store.recorded(), JudgingId::default());
+        let mut recorded = self.store.recorded();
+        let mut newest = JudgingId::default();
         loop {
             self.audiences()
                 .channels

@@ -166,7 +166,9 @@ pub async fn submissions_csv(
 ) -> Result<impl IntoResponse> {
     let filter = choice.filter(&site).await?;
     let pages = stream::try_unfold(Some(None), move |before| {
-        let (app, viewer, filter) = (site.app.clone(), viewer.clone(), filter.clone());
+        let app = site.app.clone();
+        let viewer = viewer.clone();
+        let filter = filter.clone();
         async move {
             let Some(before) = before else {
                 return Ok::<_, SubmissionError>(None);

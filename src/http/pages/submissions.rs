@@ -148,7 +148,8 @@ pub async fn scoreboard(site: State, viewer: Viewer, wanted: Query<PageNumber>) 
     let board = site.app.standings.board().await?;
     let length = (CELLS / (board.problems.len() + 4)).clamp(10, 100);
     let mut pages = site.app.standings.rows_for(&viewer, &board).chunks(length);
-    let (count, number) = (pages.len(), wanted.page.unwrap_or(1).clamp(1, pages.len().max(1)));
+    let count = pages.len();
+    let number = wanted.page.unwrap_or(1).clamp(1, pages.len().max(1));
     let mut rows: Vec<_> = pages.nth(number - 1).unwrap_or_default().iter().collect();
     let own = board
         .row_of(&viewer)

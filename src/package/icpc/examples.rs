@@ -148,7 +148,8 @@ impl Format {
         let rules: BTreeMap<String, Value> = yaml(reader, RULES)?;
         let by_tests =
             self.version == Version::Modern && matches!(problem.scoring, Scoring::PassFail | Scoring::Modern);
-        let (mut examples, mut timed) = (Vec::new(), Vec::new());
+        let mut examples = Vec::new();
+        let mut timed = Vec::new();
         let paths: Vec<_> = reader
             .children("submissions")
             .iter()

@@ -57,7 +57,8 @@ async fn copy_table(source: &mut SqliteConnection, target: &mut PgConnection, ta
         .map(|columns: Vec<&Column>| columns.iter().map(|column| &*column.0).collect::<Vec<_>>().join(", "));
     let select = format!("SELECT {names} FROM {table} ORDER BY {key}");
 
-    let (mut sent, mut bytes) = (blake3::Hasher::new(), HEADER.to_vec());
+    let mut sent = blake3::Hasher::new();
+    let mut bytes = HEADER.to_vec();
     let mut sink = target
         .copy_in_raw(&format!("COPY {table} ({names}) FROM STDIN (FORMAT binary)"))
         .await?;
