@@ -64,10 +64,11 @@ def probe() -> Path:
     return built("probe", "--bench", "probe")
 
 
-def new_judge(scratch: Path, database: str | None = None) -> Path:
+def new_judge(scratch: Path, database: str | None = None, release: Path | None = None) -> Path:
     """A fresh judge with hdu2612, and `one`, which has a single test."""
+    program = release or judged()
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    run(judged(), "init", folder)
+    run(program, "init", folder)
     if database:
         (folder / "config.toml").write_text(f'database = "{database}"\n')
     # The other bundled problems would be checked in the middle of a measurement.
@@ -75,8 +76,8 @@ def new_judge(scratch: Path, database: str | None = None) -> Path:
         shutil.rmtree(folder / "problems" / name)
     (folder / "problems/one").mkdir()
     (folder / "problems/one/problem.toml").write_text('reference = "hdu2612"\naccepts = ["answers"]\n')
-    run(judged(), "test", "add", "one", "problems/hdu2612/data/sample/01.in", cwd=folder)
-    run(judged(), "problem", "publish", "hdu2612", cwd=folder)
+    run(program, "test", "add", "one", "problems/hdu2612/data/sample/01.in", cwd=folder)
+    run(program, "problem", "publish", "hdu2612", cwd=folder)
     return folder
 
 

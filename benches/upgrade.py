@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import web
-from harness import built, databases, judged, report, run
+from harness import built, databases, judged, new_judge, report, run
 
 SUBMISSIONS = 1_000_000
 
@@ -17,8 +17,8 @@ def upgrade(judge: Path, label: str, seed: int) -> None:
 
 def measure(scratch: Path, previous: Path, server: str, seed: int) -> None:
     old_judged = built("judged", checkout=previous)
-    local, remote = scratch / "local", scratch / "remote"
-    run(old_judged, "init", local)
+    local = new_judge(scratch, release=old_judged)
+    remote = scratch / "remote"
     run(built("probe", "--bench", "probe", checkout=previous), "fill", "hdu2612", SUBMISSIONS, cwd=local)
     run(old_judged, "worker", "--drain", cwd=local)
     with databases(server) as database:
