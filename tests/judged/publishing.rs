@@ -137,7 +137,7 @@ fn a_worker_leaves_a_problem_of_a_newer_release_to_others() {
     let judge = Judge::small();
     let id = judge.submit("ada", "22 33 44");
     judge.sql("UPDATE revisions SET version = 99");
-    judge.worker().logs("waits for a worker that can");
+    judge.spawn("worker").logs("waits for a worker that can");
     assert_eq!([judge.count("queue"), judge.count("judgings")], [1, 0]);
     judge.sql("UPDATE revisions SET version = 2");
     assert_eq!(judge.judged(&id)["verdict"], "accepted");
