@@ -14,9 +14,9 @@ def race(scratch: Path, package: Path) -> float:
     """judged has prepared its toolchains, and has never seen the package. Both run Python with PyPy."""
     judge, cores = Path(tempfile.mkdtemp(dir=scratch)), os.cpu_count() or 1
     (judge / "problems").mkdir()
+    (judge / "config.toml").write_text('[languages.python3]\ntools = ["pypy3"]\n')
     run(judged(), "doctor", cwd=judge)
     folder = shutil.copytree(package, judge / "problems" / package.name, symlinks=True)
-    (judge / "config.toml").write_text('[languages.python3]\ntools = ["pypy3"]\n')
 
     def check() -> float:
         return run(judged(), "problem", "check", package.name, cwd=judge, codes=(0, 1)).wall

@@ -6,7 +6,9 @@ ALTER TABLE submissions ALTER user_name TYPE BIGINT USING user_named(user_name);
 DROP FUNCTION user_named;
 ALTER TABLE submissions RENAME user_name TO user_id;
 ALTER TABLE submissions ADD FOREIGN KEY (user_id) REFERENCES users;
-ANALYZE users, submissions;
+
+-- A changed column has no statistics. A new site is left without any, or the planner would count on its staying empty.
+DO $$ BEGIN IF EXISTS (SELECT 1 FROM submissions) THEN ANALYZE users, submissions, judgings; END IF; END $$;
 
 -- Every row of the queue dies young. Truncating would lock workers out.
 ALTER TABLE queue SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, vacuum_truncate = false);

@@ -59,9 +59,9 @@ impl Store {
             until,
             until
         );
-        // With the user first, SQLite would read the whole table in the order of that index, four times as slowly.
+        // Without `+ 0`, SQLite reads the whole table in the order of the user's index, which is several times as slow.
         let grouping = sql!(
-            "GROUP BY s.seen, s.user_id, s.kind, s.held_to, s.history_until, s.spare_files,
+            "GROUP BY s.user_id + 0, s.seen, s.kind, s.held_to, s.history_until, s.spare_files,
                       j.revision, j.verdict, j.score, j.max_score, j.parts) a
              JOIN submissions s ON s.serial = a.first JOIN users u ON u.id = s.user_id JOIN problems p ON p.name = s.problem"
         );

@@ -197,6 +197,10 @@ fn a_sqlite_installation_is_copied_whole() {
     judge.ok(&format!("copy-to {url}")).prints("copied and verified");
     judge.refuses(&format!("copy-to {url}"), "not empty");
     let judge = judge.on_postgres(&url);
+    assert_eq!(
+        judge.count("pg_stats WHERE tablename = 'judgings' AND attname = 'latest'"),
+        1
+    );
     assert_eq!(reports(&judge), before);
     assert_eq!(judge.judged(&waiting)["verdict"], "accepted");
     judge.pipe(MAP_55, "test add small -").exits(0);

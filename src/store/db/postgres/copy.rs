@@ -123,10 +123,12 @@ pub async fn copy(
         }
     }
     for table in tables {
-        copied.push(Copied {
-            rows: copy_table(source, &mut target, &table).await?,
-            table,
-        });
+        let rows = copy_table(source, &mut target, &table).await?;
+        if rows > 0 {
+            // The planner would otherwise have to guess until autovacuum comes by.
+            script(&mut target, format!("ANALYZE {table}")).await?;
+        }
+        copied.push(Copied { table, rows });
     }
     for statement in [
         "UPDATE folders SET place = $1 WHERE place = $2",
