@@ -8,12 +8,21 @@ use super::Grader;
 use crate::compare::{Comparison, Tokens};
 use crate::model::{Difference, Judging, Layout, TestResult, Verdict, micros};
 use crate::problem::scoring::by_percentage;
-use crate::upload::Bearing;
+use crate::upload::{Bearing, HandIn};
 
 /// The files of a hand-in.
 pub struct Answers {
     pub layout: Layout,
     pub contents: Vec<u8>,
+}
+
+impl From<HandIn> for Answers {
+    fn from(hand_in: HandIn) -> Self {
+        Self {
+            layout: hand_in.layout,
+            contents: hand_in.contents,
+        }
+    }
 }
 
 /// A test of the current problem, ready to grade against.

@@ -137,6 +137,12 @@ impl Store {
             .await
     }
 
+    /// A revision's time limit, if it states one or one has been stored for it.
+    pub async fn time_ms(&self, revision: &Revision) -> Result<Option<u64>> {
+        let measurements = self.measurements(revision.id).await?;
+        Ok(revision.problem.time_ms(measurements.derived_time_ms))
+    }
+
     /// The time limit that was derived when the problem last had this hash, if it ever did.
     pub async fn earlier_time_ms(&self, problem: &str, hash: ContentHash) -> Result<Option<u64>> {
         let query = sql!(

@@ -87,9 +87,7 @@ impl Store {
         epoch::advance(tx);
         let Some(before) = before else { return Ok(0) };
         let earlier = self.revision(before.revision).await?;
-        let earlier_ms = earlier
-            .problem
-            .time_ms(self.measurements(before.revision).await?.derived_time_ms);
+        let earlier_ms = self.time_ms(&earlier).await?;
         let change = Change::new((&earlier.problem, earlier_ms), (&candidate.problem, passed.time_ms));
         self.requeue_affected(tx, &candidate.name, &change).await
     }

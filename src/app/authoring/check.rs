@@ -109,14 +109,8 @@ impl ExampleJudge {
             problem: grader.problem,
             options: &HandInOptions::default(),
         };
-        let hand_in = sorter.hand_in(intake)?;
-        Ok(grader.judge_answers(
-            key,
-            &Answers {
-                layout: hand_in.layout,
-                contents: hand_in.contents,
-            },
-        )?)
+        let answers = Answers::from(sorter.hand_in(intake)?);
+        Ok(grader.judge_answers(key, &answers)?)
     }
 
     fn judge(&self, grader: &Grader, example: &Example) -> Result<Judging> {

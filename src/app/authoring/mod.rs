@@ -21,7 +21,7 @@ use crate::reference::RecipeError;
 use crate::store::{Store, StoreError};
 use crate::text::NameError;
 use crate::upload::pairing::PairingError;
-use crate::upload::{FilesError, Intake, Refusal, UploadLimits};
+use crate::upload::{FilesError, Intake, Refusal};
 
 pub use edit_tests::AddOptions;
 
@@ -101,14 +101,6 @@ impl Authoring {
 
     /// Where to collect the files of new tests.
     pub fn intake(&self) -> Intake {
-        let limits = &self.config.limits;
-        Intake::new(
-            UploadLimits {
-                mib: limits.tests_mib,
-                files: limits.tests_files,
-                setting: "tests",
-            },
-            |_| true,
-        )
+        Intake::new(self.config.limits.of_tests(), |_| true)
     }
 }

@@ -29,12 +29,8 @@ impl Authoring {
             (Kind::Program, Some(time_ms)) => self.judge.judge_program(row.serial, context, time_ms, true).await,
             (Kind::Program, None) => Ok(failed("there is no time limit".into())),
             (Kind::Answers, _) => {
-                let hand_in = self.store.hand_in(row.serial).await?;
+                let answers = Answers::from(self.store.hand_in(row.serial).await?);
                 let keys = self.judge.keys(&row.cohort, context).await?;
-                let answers = Answers {
-                    layout: hand_in.layout,
-                    contents: hand_in.contents,
-                };
                 self.judge.judge_answers(&keys, answers, context).await
             }
         };
@@ -53,9 +49,7 @@ impl Authoring {
         report: &mut TestChange,
     ) -> Result<()> {
         let problem = &after.draft.context.problem;
-        let before_ms = before
-            .problem
-            .time_ms(self.store.measurements(before.id).await?.derived_time_ms);
+        let before_ms = self.store.time_ms(before).await?;
         let change = Change::new((&before.problem, before_ms), (problem, after.findings.time_ms));
         let filter = Filter {
             problem: Some(before.name.clone()),
