@@ -40,7 +40,7 @@ CROSS JOIN json_array_elements(stored_json(r.definition) -> 'tests') WITH ORDINA
 LEFT JOIN reference_runs x ON x.input = t.value ->> 'input'
     AND x.reference = coalesce(solver #>> '{program,digest}',
             (solver #>> '{built_in,name}') || '@' || (solver #>> '{built_in,version}'))
-        || coalesce(t.value #>> '{setup,arguments}', '');
+        || coalesce(t.value #>> '{setup,arguments}', '') || coalesce(t.value #>> '{setup,files}', '');
 
 CREATE VIEW test_results AS
 SELECT s.id, j.number, j.latest, t.name AS test,

@@ -34,4 +34,4 @@ JOIN json_each(r.definition, '$.tests') t
 LEFT JOIN reference_runs x ON x.input = t.value ->> 'input'
     AND x.reference = coalesce(r.definition ->> '$.reference.program.digest',
             (r.definition ->> '$.reference.built_in.name') || '@' || (r.definition ->> '$.reference.built_in.version'))
-        || coalesce(t.value ->> '$.setup.arguments', '');
+        || coalesce(t.value ->> '$.setup.arguments', '') || coalesce(t.value ->> '$.setup.files', '');

@@ -85,6 +85,8 @@ CREATE TABLE test_history (
 ALTER TABLE submissions ADD COLUMN history_until INTEGER NOT NULL DEFAULT 0;
 -- JSON, or empty: the index and path of each file that was named for no test, and may answer a later one.
 ALTER TABLE submissions ADD COLUMN spare_files TEXT NOT NULL DEFAULT '';
+-- The file or class that a program starts from, where it had a choice.
+ALTER TABLE hand_ins ADD COLUMN entry TEXT;
 
 -- Each copy of a problem's folder, as it was last read.
 ALTER TABLE folders RENAME TO old_folders;

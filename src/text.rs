@@ -23,6 +23,19 @@ pub fn read_decoded(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Text with the line ends that `model` has. Anything that is not text is kept as it is.
+pub fn with_line_ends_of<'a>(model: &[u8], bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    let wants_crlf = memchr::memchr(b'\n', model).is_some_and(|end| model[..end].ends_with(b"\r"));
+    let may_differ = wants_crlf || memchr::memchr(b'\r', bytes).is_some();
+    match may_differ.then(|| str::from_utf8(bytes)) {
+        Some(Ok(text)) if !text.contains('\0') => {
+            let plain = text.replace("\r\n", "\n");
+            Cow::Owned(if wants_crlf { plain.replace('\n', "\r\n") } else { plain }.into())
+        }
+        _ => Cow::Borrowed(bytes),
+    }
+}
+
 /// Why a TOML file could not be used.
 #[derive(Debug, thiserror::Error)]
 pub enum TomlError {
@@ -127,6 +140,15 @@ pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = 
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, word)| format!("; did you mean `{}`?", word.as_ref()))
         .unwrap_or_default()
+}
+
+/// The known word that `typed` is all but certainly a slip for. It is stricter than [`did_you_mean`].
+pub fn near_miss<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase().replace(['-', ' '], "_");
+    let tolerance = (typed.chars().count() / 4).min(2);
+    let distances = known.into_iter().map(|word| (strsim::osa_distance(&typed, word), word));
+    let (_, word) = distances.filter(|&(distance, _)| distance <= tolerance).min()?;
+    Some(word)
 }
 
 /// Whether a character could move the cursor, reorder a line or hide in a terminal.

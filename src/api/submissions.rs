@@ -98,6 +98,9 @@ pub struct TestReport {
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_message: Option<String>,
+    /// For the first runs that failed, the end of standard error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
     #[serde(skip)]
     pub difference: Option<Box<Difference>>,
 }

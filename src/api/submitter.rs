@@ -39,6 +39,9 @@ pub struct SubmitterTest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
     pub message: Option<String>,
+    /// Only where the whole test is open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
     #[serde(skip)]
     pub difference: Option<Box<Difference>>,
 }
@@ -134,6 +137,7 @@ impl From<SubmitterTest> for TestReport {
             score: test.score,
             message: test.message,
             judge_message: None,
+            stderr: test.stderr,
             difference: test.difference,
         }
     }

@@ -92,7 +92,7 @@ impl Classified for FilesError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::TooLarge { .. } | Self::TooMany { .. } => ErrorKind::TooLarge,
-            Self::Unreadable { .. } => ErrorKind::Invalid,
+            Self::Unreadable { .. } | Self::Damaged { .. } => ErrorKind::Invalid,
         }
     }
 }

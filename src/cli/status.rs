@@ -82,6 +82,12 @@ pub fn exit_for(submission: &SubmissionSummary) -> Exit {
     }
 }
 
+/// What a program said, and an empty line.
+fn show_block(out: &mut Output, text: &str) -> io::Result<()> {
+    let mut lines = text.lines().chain([""]);
+    lines.try_for_each(|line| out.line(printable(&line.replace('\t', "    "))))
+}
+
 fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
     let tests = &submission.tests;
     if !tests.is_empty() {
@@ -121,10 +127,10 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
     }
     let message = submission.message.as_deref().unwrap_or_default();
     if message.contains('\n') {
-        message
-            .lines()
-            .chain([""])
-            .try_for_each(|line| out.line(printable(&line.replace('\t', "    "))))?;
+        show_block(out, message)?;
+    }
+    if let Some((test, stderr)) = tests.iter().find_map(|test| Some((test, test.stderr.as_ref()?))) {
+        show_block(out, &format!("Standard error on {}:\n{stderr}", test.name))?;
     }
     let count = |wanted| tests.iter().filter(|test| test.verdict == wanted).count();
     let passed = count(Verdict::Accepted);

@@ -38,6 +38,7 @@ pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
     let options = HandInOptions {
         test: args.test,
         language: args.language,
+        entry: args.entry,
         own_name: String::new(),
     };
     if let Some(folder) = &args.each {

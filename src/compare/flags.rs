@@ -26,8 +26,15 @@ impl FromStr for Comparison {
     type Err = FlagError;
 
     fn from_str(flags: &str) -> Result<Self, FlagError> {
+        Self::from_flags(flags.split_whitespace(), false)
+    }
+}
+
+impl Comparison {
+    /// With `may_repeat`, a later tolerance replaces an earlier one.
+    pub fn from_flags<'a>(flags: impl Iterator<Item = &'a str>, may_repeat: bool) -> Result<Self, FlagError> {
         let mut comparison = Self::default();
-        let mut words = flags.split_whitespace();
+        let mut words = flags.flat_map(str::split_whitespace);
         while let Some(flag) = words.next() {
             match flag {
                 CASE => comparison.case_sensitive = true,
@@ -37,9 +44,9 @@ impl FromStr for Comparison {
                         .and_then(|word| tokens::float(word.as_bytes()))
                         .filter(|value| *value >= 0.0)
                         .ok_or_else(|| FlagError::BadTolerance(flag.into()))?;
-                    if (flag != RELATIVE && comparison.absolute_tolerance.replace(value).is_some())
-                        || (flag != ABSOLUTE && comparison.relative_tolerance.replace(value).is_some())
-                    {
+                    let had_absolute = flag != RELATIVE && comparison.absolute_tolerance.replace(value).is_some();
+                    let had_relative = flag != ABSOLUTE && comparison.relative_tolerance.replace(value).is_some();
+                    if (had_absolute || had_relative) && !may_repeat {
                         return Err(FlagError::Repeated(flag.into()));
                     }
                 }

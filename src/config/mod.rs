@@ -182,6 +182,7 @@ impl Config {
         let resolve = |path: &mut PathBuf| *path = folder.join(path.to_string_lossy().replace('\\', "/"));
         resolve(&mut self.problems);
         resolve(&mut self.cache);
+        self.languages.resolve_tools(folder);
         if let Database::Sqlite(path) = &mut self.database {
             resolve(path);
         }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::checker::Texts;
-use super::solution::failure;
+use super::checker::Evidence;
+use super::ending::failure;
 use super::{Grader, Result};
 use crate::language::{Built, Invocation};
 use crate::model::TestResult;
@@ -19,18 +19,16 @@ impl Grader<'_> {
         input: &[u8],
         expected: impl FnOnce() -> Result<Arc<Vec<u8>>>,
     ) -> Result<TestResult> {
-        let (report, output) = self.toolbox.run_on(built, input, invocation)?;
+        let (report, output) = self.toolbox.run_on(built, input, &invocation)?;
         if let Some(failure) = failure(&report) {
             return Ok(failure);
         }
-        let result = self.check(
-            test,
-            Texts {
-                input,
-                expected: &expected()?,
-            },
-            &output,
-        )?;
+        let evidence = Evidence {
+            input,
+            expected: &expected()?,
+            program: Some(built),
+        };
+        let result = self.check(test, evidence, &output)?;
         Ok(TestResult {
             usage: Some((&report).into()),
             ..result

@@ -1,55 +1,57 @@
 //! Judges one output, by tokens or by the problem's checkers.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
-use super::tools::{VALID, ending};
+use super::protocol::{Credit, read_icpc, read_testlib};
 use super::{Grader, Result, fault};
-use crate::language::Invocation;
-use crate::model::{Award, TestResult, Verdict, micros};
-use crate::problem::{Program, Protocol, Scoring, Test};
-use crate::sandbox::{Bundle, End, Report};
-use crate::text::sentence;
+use crate::language::{Built, Invocation};
+use crate::model::{TestResult, Verdict, micros};
+use crate::problem::{PackageFormat, Program, Protocol, ScoreRule, Scoring, Test};
+use crate::sandbox::{Bundle, Report};
+use crate::text::with_line_ends_of;
 
-const FEEDBACK: &str = "feedback/";
-const WRONG: i32 = 43;
+// These lie in the sandbox's scratch folder. They are absolute, since a checker may change its folder.
+const TEST: &str = "/scratch/test";
+const FEEDBACK: &str = "/scratch/feedback/";
+/// It is apart from the checker's own folder, so that no submitted file can stand in for one of its modules.
+const SUBMISSION: &str = "/scratch/submission";
 
-/// A test's input and expected output.
+/// What an output is judged with.
 #[derive(Clone, Copy)]
-pub struct Texts<'a> {
+pub struct Evidence<'a> {
     pub input: &'a [u8],
     pub expected: &'a [u8],
+    /// The program that made the output, if one did.
+    pub program: Option<&'a Built>,
 }
 
 impl Grader<'_> {
-    /// Judges the output for a stored test.
-    pub(super) fn check_stored(&self, test: &Test, output: &[u8]) -> Result<TestResult> {
+    /// Judges an answer file for a stored test.
+    pub(super) fn check_answer(&self, test: &Test, answer: &[u8]) -> Result<TestResult> {
         let input = if self.problem.task.compares_tokens() {
             Default::default()
         } else {
             self.materials.content(test.input)?
         };
         let expected = self.materials.expected(test)?;
-        self.check(
-            test,
-            Texts {
-                input: &input,
-                expected: &expected,
-            },
-            output,
-        )
+        let evidence = Evidence {
+            input: &input,
+            expected: &expected,
+            program: None,
+        };
+        self.check(test, evidence, &with_line_ends_of(&expected, answer))
     }
 
-    pub fn check(&self, test: &Test, texts: Texts, output: &[u8]) -> Result<TestResult> {
+    pub fn check(&self, test: &Test, evidence: Evidence, output: &[u8]) -> Result<TestResult> {
         // Building comes first, so that it is not timed.
         for checker in self.problem.task.checkers() {
             self.tool(checker)?;
         }
         let started = Instant::now();
         let result = if self.problem.task.compares_tokens() {
-            self.compare_tokens(test, texts.expected, output)
+            self.compare_tokens(test, evidence.expected, output)
         } else {
-            self.ask_checkers(test, texts, output)?
+            self.ask_checkers(test, evidence, output)?
         };
         Ok(TestResult {
             compare_us: micros(started.elapsed()).max(1),
@@ -68,19 +70,19 @@ impl Grader<'_> {
         }
     }
 
-    fn ask_checkers(&self, test: &Test, texts: Texts, output: &[u8]) -> Result<TestResult> {
+    fn ask_checkers(&self, test: &Test, evidence: Evidence, output: &[u8]) -> Result<TestResult> {
         // testlib reads the output from a file, and the package format from standard input.
         let (file, stdin) = match self.problem.task.protocol() {
             Protocol::Icpc => (None, output),
             Protocol::Testlib => (Some(output), &[][..]),
         };
-        let files = self.checker_files(texts, file)?;
+        let files = self.checker_files(evidence, file)?;
+        let invocation = self.checker_invocation(test, &files, evidence.program);
+        let is_chosen = |checker: &&Program| test.setup.checker.as_ref().is_none_or(|name| *name == checker.name);
         let mut award = None;
         let mut result = TestResult::bare(Verdict::Accepted);
-        for checker in self.problem.task.checkers() {
-            let (report, _) =
-                self.toolbox
-                    .run_on(&*self.tool(checker)?, stdin, self.checker_invocation(test, &files))?;
+        for checker in self.problem.task.checkers().iter().filter(is_chosen) {
+            let (report, _) = self.toolbox.run_on(&*self.tool(checker)?, stdin, &invocation)?;
             result = self.read_checker(checker, test, &report)?;
             if result.verdict != Verdict::Accepted {
                 return Ok(result);
@@ -90,100 +92,56 @@ impl Grader<'_> {
         Ok(TestResult { award, ..result })
     }
 
-    pub(super) fn checker_files(&self, texts: Texts, output: Option<&[u8]>) -> Result<Bundle> {
-        let files = [("test.in", texts.input), ("test.ans", texts.expected)];
-        Ok(Bundle::of(
-            files.into_iter().chain(output.map(|output| ("team.out", output))),
-        )?)
+    pub(super) fn checker_files(&self, evidence: Evidence, output: Option<&[u8]>) -> Result<Bundle> {
+        let files = [("test.in", evidence.input), ("test.ans", evidence.expected)];
+        let output = output.map(|output| ("team.out", output));
+        Ok(Bundle::of(files.into_iter().chain(output))?)
     }
 
-    pub(super) fn checker_invocation<'a>(&'a self, test: &Test, files: &'a Bundle) -> Invocation<'a> {
+    pub(super) fn checker_invocation<'a>(
+        &'a self,
+        test: &Test,
+        files: &'a Bundle,
+        program: Option<&'a Built>,
+    ) -> Invocation<'a> {
+        let path = |name| format!("{TEST}/{name}");
         let paths = match self.problem.task.protocol() {
-            Protocol::Icpc => ["test.in", "test.ans", FEEDBACK],
-            Protocol::Testlib => ["test.in", "team.out", "test.ans"],
+            Protocol::Icpc => [path("test.in"), path("test.ans"), FEEDBACK.into()],
+            Protocol::Testlib => ["test.in", "team.out", "test.ans"].map(path),
         };
-        let arguments = paths
-            .into_iter()
-            .map(String::from)
-            .chain(test.setup.checker_arguments.iter().cloned())
-            .collect();
-        Invocation {
-            files: Some(files),
-            collect: Some(FEEDBACK),
-            survive_closed_pipe: true,
-            ..self.tool_invocation(arguments)
+        let mut invocation = self.tool_invocation([&paths[..], &test.setup.checker_arguments].concat());
+        invocation.files.push((TEST, files));
+        invocation.collect = Some(FEEDBACK);
+        // Only the newer format promises the submitted files. Other checkers may count on finding their own.
+        if self.problem.format == PackageFormat::Modern {
+            invocation.working_folder = SUBMISSION;
+            invocation
+                .files
+                .extend(program.map(|program| (SUBMISSION, &program.files)));
+        }
+        invocation
+    }
+
+    fn credit(&self, test: &Test) -> Credit {
+        let problem = self.problem;
+        let group = problem.group_of(&test.name);
+        match problem.scoring_of_checker(test) {
+            _ if group.is_some_and(|group| group.score == ScoreRule::PassFail) => Credit::AllOrNothing,
+            Some(Scoring::Modern | Scoring::LegacyChecker) => Credit::Partial,
+            None if problem.scoring == Scoring::Modern => Credit::Unscored,
+            _ => Credit::AllOrNothing,
         }
     }
 
     pub(super) fn read_checker(&self, checker: &Program, test: &Test, report: &Report) -> Result<TestResult> {
-        let failed = |cause: String| fault(&checker.name, format!("failed on {}: {cause}", test.name));
-        let mut feedback: HashMap<_, _> = report
-            .collected
-            .as_ref()
-            .map(Bundle::files)
-            .transpose()?
-            .into_iter()
-            .flatten()
-            .collect();
-        let is_right = match (self.problem.task.protocol(), report.end) {
-            (Protocol::Icpc, End::Exited(VALID)) | (Protocol::Testlib, End::Exited(0)) => true,
-            // Wrong answer, presentation error, dirt, and an early end of the output.
-            (Protocol::Icpc, End::Exited(WRONG)) | (Protocol::Testlib, End::Exited(1 | 2 | 4 | 8)) => false,
-            (Protocol::Testlib, End::Exited(7)) if self.problem.scoring != Scoring::PassFail => {
-                let points = report
-                    .stderr
-                    .split_whitespace()
-                    .skip_while(|word| *word != "points")
-                    .nth(1);
-                feedback.insert("score.txt".into(), points.unwrap_or_default().into());
-                true
+        let reading = match self.problem.task.protocol() {
+            Protocol::Testlib => read_testlib(report, self.credit(test)),
+            Protocol::Icpc => {
+                let feedback = report.collected.as_ref().map(Bundle::files).transpose()?;
+                let feedback = feedback.into_iter().flatten().collect();
+                read_icpc(report, feedback, self.problem.scoring_of_checker(test))
             }
-            _ => return Err(failed(ending(report))),
         };
-        if self.problem.task.protocol() == Protocol::Testlib {
-            feedback.insert("judgemessage.txt".into(), report.stderr.clone().into());
-        }
-        if feedback.contains_key("nextpass.in") {
-            return Err(failed(
-                "it asks for another pass, and judged does not support multi-pass problems".into(),
-            ));
-        }
-        let text = |name: &str| feedback.get(name).map(|bytes| sentence(bytes));
-        let scoring = self.problem.scoring_of_checker(test);
-        let award = read_award(scoring, is_right, text("score.txt"), text("score_multiplier.txt"));
-        Ok(TestResult {
-            award: award.map_err(|cause| failed(cause.into()))?,
-            message: text("teammessage.txt").filter(|message| !message.is_empty()),
-            judge_message: text("judgemessage.txt").filter(|message| !message.is_empty()),
-            ..TestResult::bare(if is_right {
-                Verdict::Accepted
-            } else {
-                Verdict::WrongAnswer
-            })
-        })
-    }
-}
-
-/// The score that a checker wrote down. Whether it fits the test's group is for the scoring rules to say.
-fn read_award(
-    scoring: Option<Scoring>,
-    is_right: bool,
-    points: Option<String>,
-    share: Option<String>,
-) -> std::result::Result<Option<Award>, &'static str> {
-    let number = |text: String| {
-        text.parse()
-            .ok()
-            .filter(|number: &f64| number.is_finite())
-            .ok_or("its score is not a number")
-    };
-    match (scoring, points, share) {
-        (Some(Scoring::LegacyChecker), Some(points), _) if is_right => Ok(Some(Award::Points(number(points)?))),
-        (Some(Scoring::Modern), None, None) => Ok(None),
-        (Some(Scoring::Modern), ..) if !is_right => Err("it gave a score to a wrong answer"),
-        (Some(Scoring::Modern), Some(points), None) => Ok(Some(Award::Points(number(points)?))),
-        (Some(Scoring::Modern), None, Some(share)) => Ok(Some(Award::Share(number(share)?))),
-        (Some(Scoring::Modern), ..) => Err("it gave both a score and a multiplier"),
-        _ => Ok(None),
+        reading.map_err(|cause| fault(&checker.name, format!("failed on {}: {cause}", test.name)))
     }
 }

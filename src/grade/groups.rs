@@ -5,15 +5,14 @@ use crate::model::{Judging, Part, TestResult, Verdict};
 use crate::problem::scoring::{self, ResultSource, ScoringFault};
 use crate::text::excerpt;
 
-/// The codes that a custom grader knows verdicts by. It is answered with the first verdict that has its code.
-const CODES: [(Verdict, &str); 7] = [
-    (Verdict::RunTimeError, "RTE"),
-    (Verdict::MemoryLimitExceeded, "RTE"),
-    (Verdict::OutputLimitExceeded, "RTE"),
-    (Verdict::TimeLimitExceeded, "TLE"),
-    (Verdict::WrongAnswer, "WA"),
-    (Verdict::Missing, "WA"),
+/// The codes that a custom grader may answer with.
+const CODES: [(Verdict, &str); 6] = [
     (Verdict::Accepted, "AC"),
+    (Verdict::WrongAnswer, "WA"),
+    (Verdict::TimeLimitExceeded, "TLE"),
+    (Verdict::RunTimeError, "RTE"),
+    (Verdict::MemoryLimitExceeded, "MLE"),
+    (Verdict::OutputLimitExceeded, "OLE"),
 ];
 
 impl From<ScoringFault> for GradeError {
@@ -27,11 +26,14 @@ struct Runs<'a, F> {
     run: F,
 }
 
+/// The format promises a grader only four codes.
 fn line_for_grader(part: &Part) -> String {
-    let code = CODES
-        .iter()
-        .find(|(verdict, _)| *verdict == part.verdict)
-        .map_or("RTE", |(_, code)| code);
+    let code = match part.verdict {
+        Verdict::Accepted => "AC",
+        Verdict::WrongAnswer | Verdict::Missing => "WA",
+        Verdict::TimeLimitExceeded => "TLE",
+        _ => "RTE",
+    };
     format!("{code} {}\n", part.score)
 }
 
@@ -57,7 +59,7 @@ impl<F: FnMut(usize) -> Result<TestResult>> ResultSource for Runs<'_, F> {
             .as_ref()
             .ok_or_else(|| fault("graders/", "is empty"))?;
         let lines: String = parts.iter().map(line_for_grader).collect();
-        let (output, _) = self.grader.output_of(program, arguments.to_vec(), lines.as_bytes())?;
+        let output = self.grader.output_of(program, arguments.to_vec(), lines.as_bytes())?;
         read_grade(&String::from_utf8_lossy(&output)).ok_or_else(|| {
             fault(
                 &program.name,

@@ -4,11 +4,15 @@
 
 mod batch;
 mod checker;
+mod ending;
 mod groups;
 mod interactive;
+mod lint;
 pub mod output_only;
 pub mod program;
+mod protocol;
 mod solution;
+mod time_limit;
 mod tools;
 mod verify;
 
@@ -21,7 +25,8 @@ use crate::model::ContentHash;
 use crate::problem::{Problem, Test};
 use crate::sandbox::SandboxError;
 
-pub use tools::in_parallel;
+pub use checker::Evidence;
+pub use tools::{AnswerMaker, in_parallel};
 pub use verify::Findings;
 
 /// How many of a problem's own programs a grader keeps at hand.

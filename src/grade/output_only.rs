@@ -1,5 +1,6 @@
 //! Grades answer files.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,6 +9,7 @@ use super::Grader;
 use crate::compare::{Comparison, Tokens};
 use crate::model::{Difference, Judging, Layout, TestResult, Verdict, micros};
 use crate::problem::scoring::by_percentage;
+use crate::text::with_line_ends_of;
 use crate::upload::{Bearing, HandIn};
 
 /// The files of a hand-in.
@@ -156,7 +158,11 @@ impl AnswerKey {
                 });
             };
             let compare = if is_one_file { compare.by_tokens() } else { *compare };
-            let answer = &contents[place.clone()];
+            let mut answer = Cow::Borrowed(&contents[place.clone()]);
+            if compare.space_change_sensitive {
+                answer = with_line_ends_of(expected, &contents[place.clone()]);
+            }
+            let answer = &*answer;
             let mut result = TestResult::bare(Verdict::Accepted);
             if let Err(mismatch) = compare.check(expected, answer) {
                 let earlier_lines = if is_one_file {
@@ -231,7 +237,7 @@ impl Grader<'_> {
         }
         let held: Vec<_> = key.slots.iter().map(|slot| slot.bearing != Bearing::NotHeld).collect();
         let judging = self.add_up(&held, true, |index| match places.of(key.slots[index].bearing) {
-            Some(place) => self.check_stored(&self.problem.tests[index], &answers.contents[place]),
+            Some(place) => self.check_answer(&self.problem.tests[index], &answers.contents[place]),
             None => Ok(TestResult::bare(Verdict::Missing)),
         })?;
         Ok(if self.problem.groups.is_empty() {

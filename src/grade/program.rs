@@ -4,17 +4,12 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use super::checker::Texts;
 pub use super::solution::Solution;
 use super::solution::wall_limit;
-use super::tools::in_parallel;
-use super::{GradeError, Grader, Result, fault};
-use crate::language::{Built, DiskCache, LanguageError};
+use super::{Grader, Result};
+use crate::language::{Built, DiskCache};
 use crate::model::{Judging, Kind, TestResult, Usage, Verdict, micros};
-use crate::problem::{Fingerprint, Problem, Program, Test, TimeDerivation};
-
-/// What the examples are given while the time limit is not known.
-pub const UNTIMED_MS: u64 = 60_000;
+use crate::problem::{Fingerprint, Problem, Test};
 
 /// A test's result, and the time limit that it was run under.
 #[derive(Clone, Serialize, Deserialize)]
@@ -91,7 +86,7 @@ impl Grader<'_> {
 
     pub fn judge_program(&self, solution: &Solution, mut plan: Plan) -> Result<Judging> {
         let problem = self.problem;
-        let time_ms = problem.time_ms_for(&solution.language, plan.time_ms);
+        let time_ms = self.time_ms_for(&solution.language, plan.time_ms);
         let allowed_ms = time_ms + plan.extra_ms;
         let held = vec![true; problem.tests.len()];
         let built = match self.compile(solution, plan.cached)? {
@@ -141,51 +136,8 @@ impl Grader<'_> {
         })?;
         Ok(Judging {
             time_ms: Some(time_ms),
+            message: built.notice.clone(),
             ..judging
         })
-    }
-
-    /// The CPU time of an example's slowest test, with no time limit to speak of.
-    pub fn slowest_us(&self, program: &Program) -> Result<Option<u64>> {
-        let plan = Plan {
-            time_ms: UNTIMED_MS,
-            cached: true,
-            ..Plan::default()
-        };
-        let tests = self.judge_program(&self.solution(program)?, plan)?.tests;
-        if tests.iter().any(|test| test.verdict == Verdict::TimeLimitExceeded) {
-            return Err(fault(
-                &program.name,
-                format!(
-                    "takes more than {} s, so no time limit can be derived from it",
-                    UNTIMED_MS / 1000
-                ),
-            ));
-        }
-        Ok(tests.iter().filter_map(|test| Some(test.usage?.cpu_us)).max())
-    }
-
-    /// From those of the examples that can be run here.
-    pub fn derive_time_ms(&self, derivation: &TimeDerivation, threads: usize) -> Result<u64> {
-        let mut slowest = None;
-        let mut unavailable = None;
-        for outcome in in_parallel(threads, &derivation.programs, |program| self.slowest_us(program)) {
-            match outcome {
-                Ok(time) => slowest = slowest.max(time),
-                Err(error @ GradeError::Language(LanguageError::Unavailable { .. })) => unavailable = Some(error),
-                Err(error) => return Err(error),
-            }
-        }
-        let none_ran = || {
-            unavailable.unwrap_or_else(|| {
-                fault(
-                    "submissions/accepted",
-                    "has no program that compiles, to derive the time limit from",
-                )
-            })
-        };
-        let steps =
-            slowest.ok_or_else(none_ran)? as f64 / 1000.0 * derivation.multiplier / derivation.resolution_ms as f64;
-        Ok(steps.ceil().max(1.0) as u64 * derivation.resolution_ms)
     }
 }

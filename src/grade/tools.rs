@@ -4,17 +4,24 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use super::ending::ending;
+use super::protocol::VALID;
+use super::solution::Solution;
 use super::{GradeError, Grader, Result, fault};
 use crate::language::{Built, DiskCache, Invocation, LanguageError, NoLanguage, SourceFile, Sources};
 use crate::model::ContentHash;
-use crate::problem::{Files, Program, Setup};
-use crate::sandbox::{End, Report, RunLimits, signal_name};
-use crate::text::sentence;
-use crate::text::split_last;
+use crate::problem::{Files, PackageFormat, Program, Protocol, Setup};
+use crate::sandbox::{BOX, Bundle, End, Report, RunLimits};
+use crate::text::{sentence, split_last};
 
 /// A generated test or an expected output may be this large.
 const TOOL_OUTPUT: u64 = 512 << 20;
-pub(super) const VALID: i32 = 42;
+
+/// A program whose output is taken for a test's answer.
+pub struct AnswerMaker<'a> {
+    pub name: &'a str,
+    pub built: Arc<Built>,
+}
 
 /// Applies `work` to every item on so many threads, and keeps the order.
 pub fn in_parallel<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -36,27 +43,15 @@ pub fn in_parallel<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// How a run ended, and the last thing that it said.
-pub(super) fn ending(report: &Report) -> String {
-    let end = match report.end {
-        End::Exited(code) => format!("exit code {code}"),
-        End::Signalled(signal) => signal_name(signal),
-        End::CpuLimit => "it ran out of time".into(),
-        End::WallLimit => "it slept or waited for too long".into(),
-        End::MemoryLimit => "it ran out of memory".into(),
-        End::OutputLimit => "it wrote too much".into(),
-    };
-    // Python names the exception last, and the others name it first.
-    let mut lines = report.stderr.lines().filter(|line| !line.trim().is_empty());
-    let telling = lines.clone().find(|line| {
-        ["Exception in thread", "panic:", "Error:"]
-            .iter()
-            .any(|start| line.starts_with(start))
-    });
-    match telling.or_else(|| lines.rfind(|line| !line.starts_with("note:") && !line.starts_with("Node.js"))) {
-        Some(line) => format!("{end}: {}", sentence(line.as_bytes())),
-        None => end,
+fn must_succeed(name: &str, report: &Report) -> Result<()> {
+    match report.end {
+        End::Exited(0) => Ok(()),
+        _ => Err(fault(name, format!("failed: {}", ending(report)))),
     }
+}
+
+fn does_not_compile(program: &Program) -> impl FnOnce(String) -> GradeError {
+    |message| fault(&program.name, format!("does not compile:\n{message}"))
 }
 
 impl Grader<'_> {
@@ -72,23 +67,41 @@ impl Grader<'_> {
             .collect()
     }
 
+    /// The files that a test gives to the programs that read its input.
+    pub(super) fn files_of(&self, setup: &Setup) -> Result<Option<Bundle>> {
+        if setup.files.is_empty() {
+            return Ok(None);
+        }
+        let files = self.load(&setup.files)?;
+        Ok(Some(Bundle::of(files.iter().map(|file| (&*file.path, &*file.bytes)))?))
+    }
+
     pub(super) fn language_of(&self, program: &Program, files: &[SourceFile]) -> Result<String> {
-        if let Some(language) = &program.language {
-            return Ok(language.clone());
+        let languages = &self.toolbox.languages;
+        if let Some(named) = &program.language {
+            return Ok(languages.named(named).unwrap_or(named).into());
         }
         let unknown = |cause: NoLanguage| LanguageError::Unavailable {
             language: program.name.clone(),
             cause: cause.to_string(),
         };
-        Ok(self.toolbox.languages.of_tool(files).map_err(unknown)?.into())
+        let language = languages.of_tool(files).map_err(unknown)?;
+        let preferred = languages
+            .in_packages(language)
+            .filter(|_| self.problem.format != PackageFormat::Plain);
+        Ok(preferred
+            .filter(|name| self.toolbox.is_installed(name))
+            .unwrap_or(language)
+            .into())
     }
 
-    pub(super) fn sources(&self, language: String, files: Vec<SourceFile>, entry: Option<String>) -> Sources {
+    pub(super) fn sources(&self, Solution { language, files, entry }: Solution) -> Sources {
         let limits = &self.problem.limits;
         Sources {
             language,
             files,
             entry,
+            included: None,
             time: Duration::from_secs(limits.compile_s),
             memory: limits.compile_mib << 20,
         }
@@ -97,11 +110,10 @@ impl Grader<'_> {
     /// Builds one of the problem's programs, once.
     pub fn tool(&self, program: &Program) -> Result<Arc<Built>> {
         self.tools.get_or_insert_with(&program.name, || {
-            let files = self.load(&program.files)?;
-            let sources = self.sources(self.language_of(program, &files)?, files, program.entry.clone());
+            let sources = self.sources(self.solution(program)?);
             self.toolbox
                 .compile(sources, true, self.must_stop)?
-                .map_err(|message| fault(&program.name, format!("does not compile:\n{message}")))
+                .map_err(does_not_compile(program))
         })
     }
 
@@ -120,15 +132,34 @@ impl Grader<'_> {
         }
     }
 
-    /// What a program that must exit with 0 prints, and its CPU time.
-    pub fn output_of(&self, program: &Program, arguments: Vec<String>, input: &[u8]) -> Result<(Vec<u8>, Duration)> {
+    /// What a program that must exit with 0 prints.
+    pub fn output_of(&self, program: &Program, arguments: Vec<String>, input: &[u8]) -> Result<Vec<u8>> {
         let (report, output) = self
             .toolbox
-            .run_on(&*self.tool(program)?, input, self.tool_invocation(arguments))?;
-        match report.end {
-            End::Exited(0) => Ok((output, report.cpu)),
-            _ => Err(fault(&program.name, format!("failed: {}", ending(&report)))),
-        }
+            .run_on(&*self.tool(program)?, input, &self.tool_invocation(arguments))?;
+        must_succeed(&program.name, &report)?;
+        Ok(output)
+    }
+
+    /// Runs a program on a test's input, with the test's files beside it.
+    fn run_on_test(
+        &self,
+        built: &Built,
+        arguments: Vec<String>,
+        setup: &Setup,
+        input: &[u8],
+    ) -> Result<(Report, Vec<u8>)> {
+        let files = self.files_of(setup)?;
+        let mut invocation = self.tool_invocation(arguments);
+        invocation.files.extend(files.iter().map(|files| (BOX, files)));
+        Ok(self.toolbox.run_on(built, input, &invocation)?)
+    }
+
+    /// The answer to an input, and the CPU time that it took.
+    pub fn answer(&self, maker: &AnswerMaker, setup: &Setup, input: &[u8]) -> Result<(Vec<u8>, Duration)> {
+        let (report, output) = self.run_on_test(&maker.built, setup.arguments.clone(), setup, input)?;
+        must_succeed(maker.name, &report)?;
+        Ok((output, report.cpu))
     }
 
     /// The input validators that can be run here, and a sentence for each that cannot.
@@ -161,19 +192,22 @@ impl Grader<'_> {
     ) -> Result<Option<String>> {
         for validator in validators {
             let name = split_last(&validator.name).1;
-            let given = [name, name.split('.').next().unwrap_or(name), ""]
-                .into_iter()
-                .find_map(|name| setup.validator_arguments.get(name));
+            let mut by_name = setup.validator_arguments.iter();
+            let own = by_name
+                .find(|(name, _)| validator.is_called(name))
+                .map(|(_, words)| words);
+            let given = own.or(setup.validator_arguments.get(""));
             let arguments: Vec<_> = given.into_iter().flatten().chain(&setup.arguments).cloned().collect();
             let built = self.tool(validator)?;
-            let key = DiskCache::key(&(built.identity, hash, &arguments));
+            let protocol = self.problem.task.protocol();
+            let key = DiskCache::key(&(built.identity, hash, &arguments, &setup.files, protocol));
             if self.toolbox.cache.value(key) == Some(VALID) {
                 continue;
             }
-            let (mut report, output) = self
-                .toolbox
-                .run_on(&built, &input()?, self.tool_invocation(arguments))?;
-            if report.end != End::Exited(VALID) {
+            let (mut report, output) = self.run_on_test(&built, arguments, setup, &input()?)?;
+            let is_valid =
+                report.end == End::Exited(VALID) || protocol == Protocol::Testlib && report.end == End::Exited(0);
+            if !is_valid {
                 report.stderr.insert_str(0, &format!("{}\n", sentence(&output)));
                 return Ok(Some(format!("{name} rejects it ({})", ending(&report))));
             }
@@ -184,17 +218,17 @@ impl Grader<'_> {
 
     /// The program that makes the answers of new tests: the reference, or else the first model
     /// solution that can be run here.
-    pub fn answer_maker(&self) -> Result<Option<&Program>> {
+    pub fn answer_maker(&self) -> Result<Option<AnswerMaker<'_>>> {
         if let Some(program) = self.problem.reference_program() {
-            return Ok(Some(program));
+            return Ok(Some(AnswerMaker {
+                name: &program.name,
+                built: self.tool(program)?,
+            }));
         }
-        for program in &self.problem.model_solutions {
-            match self.tool(program) {
-                Ok(_) => return Ok(Some(program)),
-                Err(GradeError::Language(LanguageError::Unavailable { .. }) | GradeError::Problem { .. }) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(None)
+        let model = self.models(&self.problem.model_solutions).next().transpose()?;
+        Ok(model.map(|model| AnswerMaker {
+            name: &model.program.name,
+            built: model.built,
+        }))
     }
 }

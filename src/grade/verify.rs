@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::checker::Texts;
-use super::program::UNTIMED_MS;
+use super::checker::Evidence;
+use super::time_limit::UNTIMED_MS;
 use super::tools::in_parallel;
 use super::{GradeError, Grader, Result, fault};
 use crate::language::Built;
 use crate::model::{Kind, TestResult, Verdict};
 use crate::package::Faults;
-use crate::problem::{Program, Scoring, Test, TimeLimit};
+use crate::problem::{Program, Scoring, Test, TimeDerivation, TimeLimit};
 
 /// What a check found. It has passed if there are no faults.
 #[derive(Debug, Clone, Default)]
@@ -44,15 +44,14 @@ impl Findings {
 
 /// Work that does not depend on the time limit.
 enum Early<'a> {
-    Time(&'a Program),
+    Time(&'a TimeDerivation, &'a Program),
     Validate(&'a Test),
 }
 
 /// An accepted example that can be run here.
-struct Model<'a> {
-    program: &'a Program,
-    built: Arc<Built>,
-    time_ms: u64,
+pub(super) struct Model<'a> {
+    pub program: &'a Program,
+    pub built: Arc<Built>,
 }
 
 fn reason_of(result: &TestResult) -> &str {
@@ -71,6 +70,7 @@ impl<'a> Grader<'a> {
             time_ms,
             ..Findings::default()
         };
+        self.lint_languages(&mut findings);
         for tool in problem
             .task
             .checkers()
@@ -84,21 +84,23 @@ impl<'a> Grader<'a> {
             return Ok(findings);
         }
         let (validators, warnings) = self.validators()?;
-        findings.warnings = warnings;
+        findings.warnings.extend(warnings);
 
         let derivation = match &problem.time_limit {
             TimeLimit::Derived(derivation) if time_ms.is_none() => Some(derivation),
             _ => None,
         };
         // The examples that set the time limit go first, and the short jobs fill the gaps that they leave.
-        let timed = derivation
-            .iter()
-            .flat_map(|derivation| &derivation.programs)
-            .map(Early::Time);
+        let timed = derivation.iter().flat_map(|derivation| {
+            derivation
+                .programs
+                .iter()
+                .map(|program| Early::Time(derivation, program))
+        });
         let work: Vec<_> = timed.chain(tests.iter().map(|test| Early::Validate(test))).collect();
         let outcomes = in_parallel(threads, &work, |work| match work {
             // What goes wrong here goes wrong again, and is reported, when the limit is derived.
-            Early::Time(program) => self.slowest_us(program).map(drop).or(Ok(())),
+            Early::Time(derivation, program) => self.slowest_us(derivation, program).map(drop).or(Ok(())),
             Early::Validate(test) => self.validate(&validators, test),
         });
         let mut valid = Vec::new();
@@ -117,7 +119,7 @@ impl<'a> Grader<'a> {
         let first_model = if valid.is_empty() {
             None
         } else {
-            self.models(time_ms).next().transpose()?
+            self.models(problem.witnesses()).next().transpose()?
         };
         let outcomes = in_parallel(threads, &valid, |test| {
             self.cross_check(test, first_model.as_ref(), time_ms)
@@ -131,6 +133,9 @@ impl<'a> Grader<'a> {
 
     /// The validators must pass the input, and the reference must solve it and agree with its answer.
     fn validate(&self, validators: &[&Program], test: &Test) -> Result<()> {
+        if let Some(cause) = self.unseen_bytes(test)? {
+            return Err(fault(&format!("{}:", test.name), cause));
+        }
         if let Some(objection) = self.objection(validators, &test.setup, test.input, || {
             self.materials.content(test.input)
         })? {
@@ -142,41 +147,34 @@ impl<'a> Grader<'a> {
         Ok(())
     }
 
-    /// Each is built only when it is asked for.
-    fn models(&self, time_ms: u64) -> impl Iterator<Item = Result<Model<'a>>> {
+    /// Those of the programs that can be built here. Each is built only when it is asked for.
+    pub(super) fn models(&self, programs: &'a [Program]) -> impl Iterator<Item = Result<Model<'a>>> {
         let build = move |program: &'a Program| {
-            let solution = self.solution(program)?;
-            let time_ms = self.problem.time_ms_for(&solution.language, time_ms);
-            Ok(self.compile(&solution, true)?.ok().map(|built| Model {
-                program,
-                built,
-                time_ms,
-            }))
+            let compiled = self.compile(&self.solution(program)?, true)?;
+            Ok(compiled.ok().map(|built| Model { program, built }))
         };
-        self.problem
-            .witnesses()
-            .iter()
-            .filter_map(move |program| match build(program) {
-                Err(error) if GradeError::missing_language(&error).is_some() => None,
-                outcome => outcome.transpose(),
-            })
+        programs.iter().filter_map(move |program| match build(program) {
+            Err(error) if GradeError::missing_language(&error).is_some() => None,
+            outcome => outcome.transpose(),
+        })
     }
 
-    fn run_model(&self, model: &Model, test: &Test) -> Result<TestResult> {
+    fn run_model(&self, model: &Model, test: &Test, time_ms: u64) -> Result<TestResult> {
         let fingerprint = self.problem.fingerprints(Kind::Program).of_test(test);
-        self.result_of(&model.built, test, fingerprint, model.time_ms, true)
+        let time_ms = self.time_ms_for(&model.built.toolchain.language, time_ms);
+        self.result_of(&model.built, test, fingerprint, time_ms, true)
     }
 
     /// The result of an accepted example on a test. An answer that all of them get wrong is the problem's fault.
     fn model_result(&self, test: &Test, first: &Model, time_ms: u64) -> Result<TestResult> {
-        let result = self.run_model(first, test)?;
+        let result = self.run_model(first, test, time_ms)?;
         // By the legacy rules, a submission can be accepted although it fails some tests.
         let must_pass = self.problem.groups.is_empty() || self.problem.scoring == Scoring::Modern;
         if result.verdict != Verdict::WrongAnswer || !must_pass {
             return Ok(result);
         }
-        for other in self.models(time_ms).skip(1) {
-            let result = self.run_model(&other?, test)?;
+        for other in self.models(self.problem.witnesses()).skip(1) {
+            let result = self.run_model(&other?, test, time_ms)?;
             if result.verdict == Verdict::Accepted {
                 return Ok(result);
             }
@@ -208,20 +206,26 @@ impl<'a> Grader<'a> {
     fn try_checker(&self, test: &Test) -> Result<Option<TestResult>> {
         let input = self.materials.content(test.input)?;
         let expected = self.materials.expected(test)?;
-        let texts = Texts {
+        let reference = self
+            .problem
+            .reference_program()
+            .map(|program| self.tool(program))
+            .transpose()?;
+        let evidence = Evidence {
             input: &input,
             expected: &expected,
+            program: reference.as_deref(),
         };
         let Some(solver) = &self.problem.reference else {
             return (!expected.is_empty())
-                .then(|| self.check(test, texts, &expected))
+                .then(|| self.check(test, evidence, &expected))
                 .transpose();
         };
         let output = self.materials.expected(&Test {
             answer: None,
             ..test.clone()
         })?;
-        let result = self.check(test, texts, &output)?;
+        let result = self.check(test, evidence, &output)?;
         if result.verdict != Verdict::Accepted {
             return Err(fault(
                 solver.name(),

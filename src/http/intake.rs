@@ -41,6 +41,7 @@ impl Site {
         let language = language.filter(|language| language != Kind::Answers.as_str());
         let options = HandInOptions {
             language,
+            entry: upload.field("entry"),
             test: upload.field("test"),
             own_name: String::new(),
         };
@@ -87,7 +88,7 @@ impl Site {
         let key = request.headers().get("idempotency-key").filter(|key| !key.is_empty());
         let repeat = key.map_or(Repeat::Never, |key| Repeat::ByKey(key.as_bytes().into()));
         let limits = self.app.config.limits.of_submission();
-        let upload = Upload::read(self, viewer, request, limits, &["language", "test"]).await?;
+        let upload = Upload::read(self, viewer, request, limits, &["language", "entry", "test"]).await?;
         let problem = self.app.catalog.in_force_for(viewer, problem).await?;
         if !upload.is_heavy() {
             return self.submit(viewer, &problem, upload, repeat).await;

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::body::Body;
+use axum::extract::multipart::Field;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
@@ -64,6 +65,21 @@ fn metered(request: Request) -> (Request, Arc<AtomicUsize>) {
     )
 }
 
+/// Without its real name, a source would be taken for answers.
+fn file_name_of(part: &Field) -> Result<Option<String>> {
+    let disposition = part.headers().get("content-disposition");
+    let has_name = disposition.is_some_and(|header| memchr::memmem::find(header.as_bytes(), b"filename").is_some());
+    let cause = match part.file_name() {
+        Some(name) if name.starts_with("=?") && name.ends_with("?=") => "is MIME-encoded",
+        None if has_name => "is not in UTF-8, or is not given as `filename`",
+        name => return Ok(name.map(String::from)),
+    };
+    Err(Usage(format!(
+        "a file's name {cause}: send it as plain UTF-8, or give the file a name in ASCII"
+    ))
+    .into())
+}
+
 impl Upload {
     pub async fn read(
         site: &Site,
@@ -110,7 +126,7 @@ impl Upload {
             .map_err(|error| Failure::of_multipart(&error))?
         {
             let key = part.name().unwrap_or_default().to_owned();
-            let file_name = part.file_name().map(str::to_owned);
+            let file_name = file_name_of(&part)?;
             let is_file = (key == "file" && file_name.is_some()) || key == PASTED;
             let mut size = 0;
             let mut value = Vec::new();

@@ -3,21 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::choice::entry_file;
-use super::recipe::Preparation;
-use super::{DiskCache, Invocation, MustStop, Result, Toolbox, Toolchain, java};
+use super::run::GENEROUS;
+use super::workspace::Workspace;
+use super::{DiskCache, MustStop, Result, Toolbox, Toolchain};
 use crate::model::ContentHash;
-use crate::sandbox::{Bundle, Command, End, Run, RunLimits, Step, View, memory_file};
-use crate::text::split_last;
-
-/// For a toolchain's own work, which no problem sets limits for.
-const GENEROUS: RunLimits = RunLimits {
-    cpu: Duration::from_secs(120),
-    wall: Duration::from_secs(600),
-    memory: 2 << 30,
-    output: 512 << 20,
-    processes: true,
-};
+use crate::sandbox::{BOX, Bundle, Command, End, Report, Run, RunLimits, Step, View, memory_file, undisturbed};
 
 #[derive(Debug, Clone)]
 pub struct SourceFile {
@@ -28,8 +18,10 @@ pub struct SourceFile {
 pub struct Sources {
     pub language: String,
     pub files: Vec<SourceFile>,
-    /// The file to start from, where there are several.
+    /// Where it starts, if its author has said.
     pub entry: Option<String>,
+    /// For a solution, the files that the problem adds. A problem's other programs are built as they are.
+    pub included: Option<Vec<SourceFile>>,
     pub time: Duration,
     pub memory: u64,
 }
@@ -38,20 +30,51 @@ pub struct Built {
     pub toolchain: Arc<Toolchain>,
     /// The same for the same sources and toolchain.
     pub identity: ContentHash,
-    pub(super) files: Bundle,
+    /// The sources, and what the compiler made of them.
+    pub files: Bundle,
+    /// What its author should know about how the sources were read.
+    pub notice: Option<String>,
     pub(super) main: String,
 }
 
 /// A program, or what its compiler had to say.
 pub type Compiled = std::result::Result<Arc<Built>, String>;
 
-/// No name may look like an option or a file of options to a compiler.
-fn as_argument(path: &str) -> String {
-    if path.starts_with(char::is_alphanumeric) {
-        path.into()
-    } else {
-        format!("./{path}")
+/// The files that a tool left, or what it had to say.
+pub(super) type Made = std::result::Result<Bundle, String>;
+
+fn bundle_of(files: &[SourceFile]) -> Result<Bundle> {
+    Ok(Bundle::of(files.iter().map(|file| (&*file.path, &*file.bytes)))?)
+}
+
+fn made(report: Report, limits: RunLimits) -> Result<Made> {
+    let cause = match report.end {
+        End::Exited(0) => return Ok(Ok(report.collected.ok_or("there are none").step("collect files")?)),
+        End::Exited(_) if !report.stderr.trim().is_empty() => String::new(),
+        End::Exited(code) => format!("the compiler failed with exit code {code}"),
+        End::Signalled(signal) => format!("the compiler died of {}", crate::sandbox::signal_name(signal)),
+        End::CpuLimit | End::WallLimit => format!("compiling took more than {} s", limits.cpu.as_secs()),
+        End::MemoryLimit => format!("compiling took more than {} MiB", limits.memory >> 20),
+        End::OutputLimit => "the compiler wrote too much".into(),
+    };
+    Ok(Err(format!("{cause}\n{}", report.stderr).trim().into()))
+}
+
+/// Why what compiled cannot be started.
+fn obstacle(toolchain: &Toolchain, workspace: &Workspace, made: &Bundle) -> Result<Option<&'static str>> {
+    let recipe = &toolchain.recipe;
+    if recipe.java_classes && workspace.main.is_empty() {
+        return Ok(Some("no class has `public static void main(String[] args)`"));
     }
+    let Some(executable) = recipe.executable() else {
+        return Ok(None);
+    };
+    let runs = match made.files()?.into_iter().find(|(path, _)| path == executable) {
+        Some((_, bytes)) => bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"#!"),
+        None => made.members.iter().any(|link| link.path == executable),
+    };
+    Ok((!runs)
+        .then_some("the compiler made nothing that can be run: a program needs a main function, in the main package"))
 }
 
 impl Toolbox {
@@ -60,86 +83,50 @@ impl Toolbox {
         self.compile_with(&self.toolchain(&sources.language, must_stop)?, sources, keep, must_stop)
     }
 
-    fn compile_with(
+    pub(super) fn compile_with(
         &self,
         toolchain: &Arc<Toolchain>,
-        mut sources: Sources,
+        sources: Sources,
         keep: bool,
         must_stop: MustStop,
     ) -> Result<Compiled> {
-        let recipe = &toolchain.recipe;
-        let language = self
-            .languages
-            .of_file(&format!(".{}", recipe.extensions.first().map_or("", String::as_str)));
-        let only_one = sources.files.len() == 1;
-        let mut names = Vec::new();
-        for file in &mut sources.files {
-            let own = self.languages.of_file(&file.path);
-            if !(only_one
-                || own.is_some()
-                    && (language.is_none() || own == language || own == Some("c") && language == Some("cpp")))
-            {
-                continue;
-            }
-            if recipe.utf8_source && str::from_utf8(&file.bytes).is_err() {
-                file.bytes
-                    .iter_mut()
-                    .filter(|byte| !byte.is_ascii())
-                    .for_each(|byte| *byte = b'?');
-            }
-            if recipe.java_classes
-                && let Some(class) = java::public_class(&String::from_utf8_lossy(&file.bytes))
-            {
-                file.path = format!(
-                    "{}{class}.java",
-                    file.path.strip_suffix(split_last(&file.path).1).unwrap_or_default()
-                );
-            }
-            names.push(as_argument(&file.path));
-        }
-        let main = entry_file(&names, sources.entry.as_deref())
-            .cloned()
-            .unwrap_or_default();
-        let hashes: Vec<_> = sources
-            .files
-            .iter()
+        let limits = RunLimits {
+            cpu: sources.time,
+            wall: 3 * sources.time,
+            memory: sources.memory,
+            ..GENEROUS
+        };
+        let workspace = match self.lay_out(toolchain, sources, must_stop)? {
+            Ok(workspace) => workspace,
+            Err(error) => return Ok(Err(error.to_string())),
+        };
+        let hashes: Vec<_> = (workspace.files.iter())
             .map(|file| (&file.path, ContentHash::of(&file.bytes)))
             .collect();
-        let identity = DiskCache::key(&(toolchain.identity, &main, hashes));
+        let identity = DiskCache::key(&(toolchain.identity, &workspace.main, &workspace.sources, hashes));
 
         let build = || -> Result<Compiled> {
-            let files = match self.cache.files(identity).filter(|_| keep) {
-                Some(files) => files,
-                None => match self.run_compiler(toolchain, &sources, &main, &names, must_stop)? {
-                    Ok(files) if keep => {
+            let made = match keep.then(|| self.cache.bundle(identity)).flatten() {
+                Some(files) => Ok(files),
+                None => self
+                    .run_compiler(toolchain, &workspace, limits, must_stop)?
+                    .inspect(|files| {
                         // Without a cache it is only slower.
-                        let _ = self.cache.put_files(identity, &files);
-                        files
-                    }
-                    Ok(files) => files,
-                    Err(message) => return Ok(Err(message)),
-                },
+                        let _ = keep.then(|| self.cache.put_bundle(identity, files));
+                    }),
             };
-            let preferred = sources
-                .entry
-                .as_deref()
-                .unwrap_or(split_last(&main).1)
-                .trim_end_matches(".java");
-            let main = if recipe.java_classes {
-                java::main_class(&files, preferred)
-            } else {
-                Some(main.clone())
-            };
-            let Some(main) = main else {
-                return Ok(Err("no class has `public static void main(String[] args)`".into()));
-            };
-            let files = Bundle::of(files.iter().map(|(path, bytes)| (&**path, &**bytes)))?;
-            Ok(Ok(Arc::new(Built {
+            let built = |files| Built {
                 toolchain: toolchain.clone(),
                 identity,
                 files,
-                main,
-            })))
+                notice: workspace.notice.clone(),
+                main: workspace.main.clone(),
+            };
+            let with_notice = |message: String| match &workspace.notice {
+                Some(notice) => format!("{message}\n{notice}"),
+                None => message,
+            };
+            Ok(made.map(built).map(Arc::new).map_err(with_notice))
         };
         if !keep {
             return build();
@@ -155,176 +142,53 @@ impl Toolbox {
     fn run_compiler(
         &self,
         toolchain: &Toolchain,
-        sources: &Sources,
-        main: &str,
-        names: &[String],
+        workspace: &Workspace,
+        limits: RunLimits,
         must_stop: MustStop,
     ) -> Result<Made> {
-        let recipe = &toolchain.recipe;
-        if recipe.compile.is_empty() {
-            return Ok(Ok(sources
-                .files
-                .iter()
-                .map(|file| (file.path.clone(), file.bytes.clone()))
-                .collect()));
+        let files = bundle_of(&workspace.files)?;
+        if toolchain.recipe.compile.is_empty() {
+            return Ok(Ok(files));
         }
-        let mut view = toolchain.view.clone();
-        let is_wanted = |preparation: &&Preparation| {
-            sources
-                .files
-                .iter()
-                .any(|file| memchr::memmem::find(&file.bytes, preparation.when.as_bytes()).is_some())
+        let command = toolchain.command(&toolchain.recipe.compile, &workspace.main, &workspace.sources, limits);
+        let compile = || {
+            let view = self.view_for(toolchain, &workspace.files, must_stop)?;
+            self.run_tool(&view, command.clone(), Some(&files), must_stop)
         };
-        if let Some(preparation) = recipe.prepare.as_ref().filter(is_wanted) {
-            view.shown.extend(
-                self.prepared(toolchain, preparation, must_stop)?
-                    .map(|folder| (folder, "/cache".into())),
-            );
+        let mut report = compile()?;
+        // A compiler that has lost one of its processes or files fails just as it does on a wrong source.
+        if matches!(report.end, End::Exited(1..)) {
+            report = compile()?;
         }
-        let limits = RunLimits {
-            cpu: sources.time,
-            wall: 3 * sources.time,
-            memory: sources.memory,
-            ..GENEROUS
+        let made = match made(report, limits)? {
+            Ok(made) => made,
+            failure => return Ok(failure),
         };
-        let files = Bundle::of(sources.files.iter().map(|file| (&*file.path, &*file.bytes)))?;
-        self.make(
-            &view,
-            toolchain.command(&recipe.compile, main, names, limits),
-            vec![&files],
-            must_stop,
-        )
+        Ok(obstacle(toolchain, workspace, &made)?.map_or(Ok(made), |cause| Err(cause.into())))
     }
 
-    /// The folder that a preparation made. Without one, the compiler must do as best it can.
-    fn prepared(
-        &self,
-        toolchain: &Toolchain,
-        preparation: &Preparation,
-        must_stop: MustStop,
-    ) -> Result<Option<std::path::PathBuf>> {
-        let key = DiskCache::key(&(toolchain.identity, "prepared"));
-        self.preparations.get_or_insert_with(&key, || -> Result<()> {
-            if self.cache.folder(key).is_none() {
-                let words = ["sh", "-ec", &preparation.script, "{tool}"].map(String::from);
-                let made = self.make(
-                    &toolchain.view,
-                    toolchain.command(&words, "", &[], GENEROUS),
-                    Vec::new(),
-                    must_stop,
-                )?;
-                if let Err(failure) =
-                    made.and_then(|files| self.cache.put_files(key, &files).map_err(|error| error.to_string()))
-                {
-                    tracing::warn!(
-                        language = toolchain.language,
-                        failure,
-                        "cannot prepare the compiler's cache"
-                    );
-                }
-            }
-            Ok(())
-        })?;
-        Ok(self.cache.folder(key))
-    }
-
-    /// Tries a language, and does ahead of time what its first submission would otherwise wait for.
-    pub fn warm_up(&self, language: &str) -> Result<Arc<Toolchain>> {
-        let toolchain = self.toolchain(language, &|| false)?;
-        if let Some(preparation) = &toolchain.recipe.prepare {
-            self.prepared(&toolchain, preparation, &|| false)?;
-        }
-        Ok(toolchain)
-    }
-
-    /// Runs a tool, and returns the files that it leaves.
-    fn make(&self, view: &View, command: Command, bundles: Vec<&Bundle>, must_stop: MustStop) -> Result<Made> {
-        let limits = command.limits;
+    fn run_tool(&self, view: &View, command: Command, files: Option<&Bundle>, must_stop: MustStop) -> Result<Report> {
         let command = Command {
-            collect: Some(".".into()),
+            collect: Some(BOX.into()),
             merge_output: true,
             ..command
         };
-        let stdin = memory_file(Some(&[]))?.into();
-        let stdout = memory_file(None)?.into();
-        let report = self.sandbox.run(Run {
-            view,
-            command,
-            bundles,
-            stdin,
-            stdout,
-            must_stop,
-        })?;
-        let cause = match report.end {
-            End::Exited(0) => {
-                return Ok(Ok(report
-                    .collected
-                    .ok_or("there are none")
-                    .step("collect files")?
-                    .files()?));
-            }
-            End::Exited(_) if !report.stderr.trim().is_empty() => String::new(),
-            End::Exited(code) => format!("the compiler failed with exit code {code}"),
-            End::Signalled(signal) => format!("the compiler died of {}", crate::sandbox::signal_name(signal)),
-            End::CpuLimit | End::WallLimit => format!("compiling took more than {} s", limits.cpu.as_secs()),
-            End::MemoryLimit => format!("compiling took more than {} MiB", limits.memory >> 20),
-            End::OutputLimit => "the compiler wrote too much".into(),
+        let run = || {
+            self.sandbox.run(Run {
+                view,
+                command: command.clone(),
+                bundles: files.map(|files| (BOX, files)).into_iter().collect(),
+                stdin: memory_file(Some(&[]))?.into(),
+                stdout: memory_file(None)?.into(),
+                must_stop,
+            })
         };
-        Ok(Err(format!("{cause}\n{}", report.stderr).trim().into()))
+        Ok(undisturbed(run, |report| report.was_disturbed)?)
     }
 
-    /// Says why not, if the toolchain cannot build and run the simplest program.
-    pub(super) fn say_hello(
-        &self,
-        toolchain: &Arc<Toolchain>,
-        must_stop: MustStop,
-    ) -> Result<std::result::Result<(), String>> {
-        let recipe = &toolchain.recipe;
-        if recipe.hello.is_empty() {
-            let words = ["sh", "-c", ":"].map(String::from);
-            return Ok(self
-                .make(
-                    &toolchain.view,
-                    toolchain.command(&words, "", &[], GENEROUS),
-                    Vec::new(),
-                    must_stop,
-                )?
-                .map(drop));
-        }
-        let path = format!("hello.{}", recipe.extensions.first().map_or("txt", String::as_str));
-        let files = vec![SourceFile {
-            path,
-            bytes: recipe.hello.clone().into(),
-        }];
-        let sources = Sources {
-            language: toolchain.language.clone(),
-            files,
-            entry: None,
-            time: GENEROUS.cpu,
-            memory: GENEROUS.memory,
-        };
-        let built = match self.compile_with(toolchain, sources, true, must_stop)? {
-            Ok(built) => built,
-            Err(message) => return Ok(Err(format!("it cannot compile a trivial program: {message}"))),
-        };
-        let limits = RunLimits {
-            memory: 256 << 20,
-            processes: false,
-            ..GENEROUS
-        };
-        let (report, output) = self.run_on(&built, b"", Invocation::new(limits, must_stop))?;
-        let works = report.end == End::Exited(0) && output.trim_ascii() == b"hello";
-        Ok(if works {
-            Ok(())
-        } else {
-            Err(format!(
-                "a trivial program fails ({:?}): {}",
-                report.end,
-                report.stderr.trim()
-            ))
-        })
+    /// Runs a command of the toolchain's own, in an empty box.
+    pub(super) fn make(&self, toolchain: &Toolchain, words: &[String], must_stop: MustStop) -> Result<Made> {
+        let command = toolchain.command(words, "", &[], GENEROUS);
+        made(self.run_tool(&toolchain.view, command, None, must_stop)?, GENEROUS)
     }
 }
-
-/// The files that a tool left, or what it had to say.
-type Made = std::result::Result<Vec<(String, Vec<u8>)>, String>;

@@ -12,9 +12,13 @@ use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
 use crate::model::ContentHash;
+use crate::sandbox::Bundle;
 
 /// Entries older than this are deleted, and made again if they are still wanted.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// In an entry that is a folder, how many files it was stored with.
+const COUNT: &str = ".count";
 
 pub struct DiskCache {
     folder: PathBuf,
@@ -55,30 +59,18 @@ impl DiskCache {
         fs::DirBuilder::new().recursive(true).mode(0o770).create(&self.folder)
     }
 
-    /// The real path of an entry that is a folder. Being used keeps it from being deleted.
+    /// The real path of an entry that is a folder, unless any of it is gone. Being used keeps it from being deleted.
     pub fn folder(&self, key: ContentHash) -> Option<PathBuf> {
         let path = self.path(key).canonicalize().ok()?;
+        let stored: usize = fs::read_to_string(path.join(COUNT)).ok()?.parse().ok()?;
+        let entries = WalkDir::new(&path).into_iter().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file() && entry.file_name() != COUNT);
         let _ = fs::File::open(&path).and_then(|folder| folder.set_modified(std::time::SystemTime::now()));
-        Some(path)
-    }
-
-    pub fn files(&self, key: ContentHash) -> Option<Vec<(String, Vec<u8>)>> {
-        let folder = self.folder(key)?;
-        let mut files = Vec::new();
-        for entry in WalkDir::new(&folder).sort_by_file_name() {
-            let entry = entry.ok()?;
-            if entry.file_type().is_file() {
-                files.push((
-                    entry.path().strip_prefix(&folder).ok()?.to_str()?.into(),
-                    fs::read(entry.path()).ok()?,
-                ));
-            }
-        }
-        Some(files)
+        (files.count() >= stored).then_some(path)
     }
 
     /// The folder appears whole or not at all, and any user in a box can read it.
-    pub fn put_files(&self, key: ContentHash, files: &[(String, Vec<u8>)]) -> io::Result<()> {
+    pub fn put_folder(&self, key: ContentHash, files: &[(String, Vec<u8>)]) -> io::Result<()> {
         self.make_folder()?;
         let staging = tempfile::tempdir_in(&self.folder)?;
         for (name, bytes) in files {
@@ -86,15 +78,30 @@ impl DiskCache {
             fs::create_dir_all(path.parent().unwrap_or(staging.path()))?;
             fs::write(path, bytes)?;
         }
+        fs::write(staging.path().join(COUNT), files.len().to_string())?;
         for entry in WalkDir::new(staging.path()) {
             let file = fs::File::open(entry?.path())?;
             file.set_permissions(fs::Permissions::from_mode(0o755))?;
             file.sync_all()?;
         }
+        if self.folder(key).is_none() {
+            // There may be the remains of one.
+            let _ = fs::remove_dir_all(self.path(key));
+        }
         match fs::rename(staging.path(), self.path(key)) {
             Err(error) if error.kind() != io::ErrorKind::DirectoryNotEmpty => Err(error),
             _ => Ok(()),
         }
+    }
+
+    pub fn bundle(&self, key: ContentHash) -> Option<Bundle> {
+        Bundle::load(self.file(key)?).ok()
+    }
+
+    pub fn put_bundle(&self, key: ContentHash, bundle: &Bundle) -> io::Result<()> {
+        let staged = self.staging_file()?;
+        bundle.save(staged.as_file())?;
+        self.put_file(key, staged).map(drop)
     }
 
     pub fn file(&self, key: ContentHash) -> Option<fs::File> {

@@ -6,11 +6,16 @@
 mod build;
 mod cache;
 mod choice;
+mod entry;
 mod java;
+mod prepare;
 mod recipe;
 mod run;
+mod syntax;
 mod toolchain;
+mod workspace;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -22,6 +27,7 @@ use crate::sandbox::{Sandbox, SandboxError};
 pub use build::{Built, Compiled, SourceFile, Sources};
 pub use cache::DiskCache;
 pub use choice::NoLanguage;
+pub use entry::EntryError;
 pub use recipe::Languages;
 pub use run::Invocation;
 pub use toolchain::Toolchain;
@@ -54,7 +60,10 @@ pub struct Toolbox {
     private: Vec<PathBuf>,
     toolchains: Cache<String, Arc<Toolchain>>,
     builds: Cache<ContentHash, Arc<Built>>,
-    preparations: Cache<ContentHash, ()>,
+    /// Whether each worked.
+    preparations: Cache<ContentHash, bool>,
+    /// By the toolchain's identity.
+    modules: Cache<ContentHash, Arc<HashSet<String>>>,
 }
 
 impl Toolbox {
@@ -69,6 +78,7 @@ impl Toolbox {
             toolchains: Cache::new(KEPT),
             builds: Cache::new(KEPT),
             preparations: Cache::new(KEPT),
+            modules: Cache::new(KEPT),
         }
     }
 }

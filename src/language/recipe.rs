@@ -1,9 +1,12 @@
 //! Languages as data: the built-in recipes, with whatever `config.toml` changes or adds.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
+
+use super::syntax::Syntax;
 
 const DEFAULTS: &str = include_str!("languages.toml");
 
@@ -18,8 +21,6 @@ macro_rules! recipe {
         #[derive(Debug, Clone, Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Changes {
-            /// The language whose recipe this one starts from.
-            like: Option<String>,
             $($key: Option<$type>,)*
         }
 
@@ -34,17 +35,31 @@ macro_rules! recipe {
 }
 
 recipe! {
+    /// The language whose recipe this one starts from, and of which it counts as a dialect.
+    like: Option<String>,
     title: String,
     extensions: Vec<String>,
+    /// Other languages whose sources may be part of its programs.
+    also_compiles: Vec<String>,
+    /// The language that takes its place in a package's problem, where that is installed.
+    in_packages: Option<String>,
     /// The programs that can serve as `{tool}`. The first that is found does.
     tools: Vec<String>,
     /// Arguments that make the tool print its real path or its home, in case it is a shim.
+    /// Each further line is another tool that it needs.
     locate: Vec<String>,
     /// More paths to show in the box. One may end in `*`.
     show: Vec<String>,
+    /// The first of these that works is `{standard}`.
+    standards: Vec<String>,
     prepare: Option<Preparation>,
     compile: Vec<String>,
     run: Vec<String>,
+    /// In place of `run` where the entry is called `__main__`.
+    run_package: Vec<String>,
+    /// For `sh`, with the tool as `$0`. It prints the modules that come with the toolchain.
+    list_modules: Option<String>,
+    syntax: Syntax,
     environment: BTreeMap<String, String>,
     /// Files are named for their public class, and `{main}` is the class that has `main`.
     java_classes: bool,
@@ -56,6 +71,21 @@ recipe! {
     out_of_memory: Vec<String>,
     /// A program that prints `hello`, to tell a broken toolchain from a broken submission.
     hello: String,
+}
+
+impl Recipe {
+    /// Whether it matters which file a program starts from.
+    pub(super) fn has_entry(&self) -> bool {
+        let mut words = self.compile.iter().chain(&self.run);
+        self.syntax.has_main_functions() || words.any(|word| word.contains("{main}"))
+    }
+
+    /// The file that the compiler must leave, if that is what is run.
+    pub(super) fn executable(&self) -> Option<&str> {
+        let program = self.run.first()?;
+        let file = program.strip_prefix("{box}/").or(program.strip_prefix("./"))?;
+        Some(file).filter(|file| !file.contains('{'))
+    }
 }
 
 /// Work that is done once for a toolchain. The compiler finds its files under `/cache`.
@@ -75,7 +105,7 @@ pub struct Languages(OnceLock<BTreeMap<String, Recipe>>);
 fn apply(recipes: &mut BTreeMap<String, Recipe>, changes: BTreeMap<String, Changes>) -> Result<(), String> {
     let (derived, plain): (Vec<_>, Vec<_>) = changes.into_iter().partition(|(_, changes)| changes.like.is_some());
     for (name, changes) in plain.into_iter().chain(derived) {
-        let mut recipe = match &changes.like {
+        let mut recipe = match changes.like.as_ref().and_then(Option::as_ref) {
             Some(like) => recipes
                 .get(like)
                 .cloned()
@@ -128,6 +158,19 @@ impl Languages {
     /// By name. The defaults are parsed only when something asks.
     pub fn all(&self) -> &BTreeMap<String, Recipe> {
         self.0.get_or_init(defaults)
+    }
+
+    /// A tool that is given by a relative path lies in `folder`.
+    pub fn resolve_tools(&mut self, folder: &Path) {
+        let recipes = self.0.get_mut().into_iter().flat_map(BTreeMap::values_mut);
+        for tool in recipes
+            .flat_map(|recipe| &mut recipe.tools)
+            .filter(|tool| tool.contains('/'))
+        {
+            if let Ok(path) = std::path::absolute(folder.join(&*tool)) {
+                *tool = path.to_string_lossy().into();
+            }
+        }
     }
 
     /// The language that a person means by its name, its title or one of its extensions.

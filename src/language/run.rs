@@ -1,9 +1,23 @@
 //! Runs a built program in the sandbox, by its language's recipe.
 
 use std::os::fd::OwnedFd;
+use std::time::Duration;
 
+use super::entry::stem_of;
 use super::{Built, MustStop, Result, SCRIPTS, Toolbox, Toolchain};
-use crate::sandbox::{BOX, Bundle, Command, End, Report, Run, RunLimits, Step, contents_of, memory_file};
+use crate::sandbox::{
+    BOX, Bundle, Command, End, Report, Run, RunLimits, Step, TMP, contents_of, memory_file, undisturbed,
+};
+use crate::text::split_last;
+
+/// For a toolchain's own work, which no problem sets limits for.
+pub(super) const GENEROUS: RunLimits = RunLimits {
+    cpu: Duration::from_secs(120),
+    wall: Duration::from_secs(600),
+    memory: 2 << 30,
+    output: 512 << 20,
+    processes: true,
+};
 
 /// One run of a built program.
 #[derive(Clone)]
@@ -11,9 +25,11 @@ pub struct Invocation<'a> {
     pub arguments: Vec<String>,
     /// Its runtime's allowance is added to the memory.
     pub limits: RunLimits,
-    pub files: Option<&'a Bundle>,
+    /// More files, each with the folder that they go into.
+    pub files: Vec<(&'a str, &'a Bundle)>,
+    /// It is passed over for a language whose programs can be started only from their own folder.
+    pub working_folder: &'a str,
     pub collect: Option<&'a str>,
-    pub survive_closed_pipe: bool,
     pub must_stop: MustStop<'a>,
 }
 
@@ -22,103 +38,129 @@ impl<'a> Invocation<'a> {
         Self {
             arguments: Vec::new(),
             limits,
-            files: None,
+            files: Vec::new(),
+            working_folder: BOX,
             collect: None,
-            survive_closed_pipe: false,
             must_stop,
         }
+    }
+}
+
+/// No name may look like an option or a file of options to a compiler.
+fn as_argument(path: &str) -> String {
+    if path.starts_with(char::is_alphanumeric) {
+        path.into()
+    } else {
+        format!("./{path}")
     }
 }
 
 impl Toolchain {
     /// Fills in a recipe's words.
     pub(super) fn command(&self, words: &[String], main: &str, sources: &[String], limits: RunLimits) -> Command {
-        let tool = self.tool.to_string_lossy();
         let bin = self.bin.to_string_lossy();
-        let mib = limits.memory >> 20;
+        let memory_mib = limits.memory >> 20;
+        let heap_extra_mib = self.recipe.extra_memory_mib / 2;
         // Java takes no stack above 1 GiB.
-        let numbers = [
-            ("{memory_mib}", mib),
-            ("{stack_mib}", mib.min(1024)),
-            ("{stack_kib}", mib.min(1024) << 10),
+        let stack_mib = (limits.stack() >> 20).min(1024);
+        // A submitter names `{main}`, so it is filled in last.
+        let values = [
+            ("{memory_mib}", memory_mib.to_string()),
+            ("{heap_mib}", (memory_mib + heap_extra_mib).to_string()),
+            ("{stack_mib}", stack_mib.to_string()),
+            ("{stack_kib}", (stack_mib << 10).to_string()),
+            ("{standard}", self.standard.clone()),
+            ("{box}", BOX.into()),
+            ("{tool}", self.tool.to_string_lossy().into()),
+            ("{bin}", bin.clone().into()),
+            (
+                "{main}",
+                if self.recipe.java_classes {
+                    main.into()
+                } else {
+                    as_argument(main)
+                },
+            ),
         ];
-        let fill = |word: &String| {
-            let word = numbers.iter().fold(word.clone(), |word, (name, number)| {
-                word.replace(name, &number.to_string())
-            });
-            word.replace("{tool}", &tool)
-                .replace("{bin}", &bin)
-                .replace("{main}", main)
+        let fill = |word: &str| {
+            let placeholders = values.iter();
+            placeholders.fold(word.to_owned(), |word, (name, value)| word.replace(name, value))
         };
+        let paths = sources.iter().map(String::as_str);
+        let is_beside_main = |path: &&str| split_last(path).0 == split_last(main).0;
+        let arguments = words.iter().flat_map(|word| match word.as_str() {
+            "{sources}" => paths.clone().map(as_argument).collect(),
+            "{siblings}" => paths.clone().filter(is_beside_main).map(as_argument).collect(),
+            word => vec![fill(word)],
+        });
+
         let path = format!("{bin}:/usr/local/bin:/usr/bin:/bin");
-        let common = [("PATH", &*path), ("HOME", BOX), ("TMPDIR", BOX), ("LC_ALL", "C.UTF-8")]
-            .map(|(name, value)| (name.into(), value.into()));
-        Command {
-            arguments: words
+        let common = [
+            ("PATH", &*path),
+            ("HOME", TMP),
+            ("TMPDIR", TMP),
+            ("USER", "nobody"),
+            ("LC_ALL", "C.UTF-8"),
+            ("ONLINE_JUDGE", "true"),
+        ];
+        let mut environment: std::collections::BTreeMap<_, _> =
+            common.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        environment.extend(
+            self.recipe
+                .environment
                 .iter()
-                .flat_map(|word| {
-                    if word == "{sources}" {
-                        sources.to_vec()
-                    } else {
-                        vec![fill(word)]
-                    }
-                })
-                .collect(),
-            environment: common
-                .into_iter()
-                .chain(
-                    self.recipe
-                        .environment
-                        .iter()
-                        .map(|(name, value)| (name.clone(), fill(value))),
-                )
-                .collect(),
+                .map(|(name, value)| (name.clone(), fill(value))),
+        );
+        Command {
+            arguments: arguments.collect(),
+            environment: environment.into_iter().collect(),
             limits,
+            working_folder: BOX.into(),
             collect: None,
             merge_output: false,
-            survive_closed_pipe: false,
         }
     }
 }
 
 impl Toolbox {
-    pub fn run(&self, built: &Built, [stdin, stdout]: [OwnedFd; 2], invocation: Invocation) -> Result<Report> {
+    pub fn run(&self, built: &Built, [stdin, stdout]: [OwnedFd; 2], invocation: &Invocation) -> Result<Report> {
         let toolchain = &built.toolchain;
-        let mut command = toolchain.command(&toolchain.recipe.run, &built.main, &[], invocation.limits);
-        command.arguments.extend(invocation.arguments);
-        command.limits.memory += toolchain.recipe.extra_memory_mib << 20;
+        let recipe = &toolchain.recipe;
+        let is_package = stem_of(&built.main) == "__main__" && !recipe.run_package.is_empty();
+        let words = if is_package { &recipe.run_package } else { &recipe.run };
+        let mut command = toolchain.command(words, &built.main, &[], invocation.limits);
+        command.arguments.extend_from_slice(&invocation.arguments);
+        command.limits.memory += recipe.extra_memory_mib << 20;
         command.limits.processes |= toolchain.language == SCRIPTS;
         command.collect = invocation.collect.map(String::from);
-        command.survive_closed_pipe = invocation.survive_closed_pipe;
-        let bundles = [&built.files].into_iter().chain(invocation.files).collect();
+        if words.iter().any(|word| word.contains("{box}")) {
+            command.working_folder = invocation.working_folder.into();
+        }
         let mut report = self.sandbox.run(Run {
             view: &toolchain.view,
             command,
-            bundles,
+            bundles: [&[(BOX, &built.files)], &invocation.files[..]].concat(),
             stdin,
             stdout,
             must_stop: invocation.must_stop,
         })?;
         let has_failed = matches!(report.end, End::Exited(1..) | End::Signalled(_));
-        if has_failed
-            && toolchain
-                .recipe
-                .out_of_memory
-                .iter()
-                .any(|words| report.stderr.contains(words))
-        {
+        if has_failed && recipe.out_of_memory.iter().any(|words| report.stderr.contains(words)) {
             report.end = End::MemoryLimit;
         }
         Ok(report)
     }
 
     /// Runs with `input` as standard input, and also returns standard output.
-    pub fn run_on(&self, built: &Built, input: &[u8], invocation: Invocation) -> Result<(Report, Vec<u8>)> {
-        let output = memory_file(None)?;
-        let streams = [
-            memory_file(Some(&[input]))?.into(),
-            output.try_clone().step("copy a descriptor")?.into(),
-        ];
-        Ok((self.run(built, streams, invocation)?, contents_of(&output)?))
+    pub fn run_on(&self, built: &Built, input: &[u8], invocation: &Invocation) -> Result<(Report, Vec<u8>)> {
+        let run = || {
+            let output = memory_file(None)?;
+            let streams = [
+                memory_file(Some(&[input]))?.into(),
+                output.try_clone().step("copy a descriptor")?.into(),
+            ];
+            Ok((self.run(built, streams, invocation)?, contents_of(&output)?))
+        };
+        undisturbed(run, |(report, _)| report.was_disturbed)
     }
 }

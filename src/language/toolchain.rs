@@ -14,12 +14,15 @@ use crate::sandbox::{SandboxError, View};
 const IN_HOME: [&str; 3] = [".cargo/bin", ".pyenv/shims", ".local/bin"];
 const IN_SYSTEM: [&str; 4] = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/local/go/bin"];
 
+#[derive(Clone)]
 pub struct Toolchain {
     pub language: String,
     pub recipe: Recipe,
     pub tool: PathBuf,
     /// The folder of the tool's real file.
     pub bin: PathBuf,
+    /// The one of the recipe's standards that is in use.
+    pub standard: String,
     pub view: View,
     /// Changes when the tool or the recipe does.
     pub identity: ContentHash,
@@ -45,28 +48,35 @@ fn candidates(recipe: &Recipe) -> impl Iterator<Item = PathBuf> {
     })
 }
 
+/// A tool that has been found.
+struct Located {
+    tool: PathBuf,
+    /// Other tools that it needs, as a virtual environment needs the Python that it was made from.
+    bases: Vec<PathBuf>,
+}
+
 /// What a shim of rustup, pyenv and their like stands for. No submitted code is involved.
-fn behind_shim(found: PathBuf, recipe: &Recipe) -> Option<PathBuf> {
+fn behind_shim(found: PathBuf, recipe: &Recipe) -> Option<Located> {
     if recipe.locate.is_empty() {
-        return Some(found);
+        return Some(Located {
+            tool: found,
+            bases: Vec::new(),
+        });
     }
-    let output = Command::new(&found)
-        .args(&recipe.locate)
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    let path = PathBuf::from(
-        String::from_utf8(output.stdout)
-            .ok()
-            .filter(|_| output.status.success())?
-            .trim(),
-    );
-    if path.is_dir() {
-        Some(path.join("bin").join(found.file_name()?))
-    } else {
-        Some(path)
+    let mut command = Command::new(&found);
+    let output = command.args(&recipe.locate).stdin(Stdio::null()).output().ok()?;
+    let printed = String::from_utf8(output.stdout)
+        .ok()
+        .filter(|_| output.status.success())?;
+    let mut paths = printed.lines().map(PathBuf::from);
+    let mut tool = paths.next()?;
+    if tool.is_dir() {
+        tool = tool.join("bin").join(found.file_name()?);
     }
-    .filter(|path| path.is_file())
+    tool.is_file().then(|| Located {
+        tool,
+        bases: paths.collect(),
+    })
 }
 
 /// The toolchain's own folder, or only its libraries where that folder holds other things too.
@@ -105,12 +115,16 @@ fn expand(pattern: &str) -> Vec<PathBuf> {
         .collect()
 }
 
+const BUILD_SCRIPTS: &str = "[ ! -f build ] || ./build
+[ -f run ] || { echo 'the build script left no file called run'; exit 1; }";
+
 fn scripts_recipe() -> Recipe {
     let words = |words: &[&str]| words.iter().map(|&word| word.into()).collect();
     Recipe {
         tools: words(&["sh"]),
-        compile: words(&["{tool}", "-c", "[ ! -f build ] || ./build"]),
-        run: words(&["./run"]),
+        compile: words(&["{tool}", "-ec", BUILD_SCRIPTS]),
+        // Unlike the kernel, a shell also runs a script that has no `#!` line.
+        run: words(&["{tool}", "-c", r#"exec "$0" "$@""#, "{box}/run"]),
         ..Recipe::default()
     }
 }
@@ -130,6 +144,12 @@ impl Toolbox {
         absent.map(|(name, recipe)| (name, not_installed(recipe)))
     }
 
+    /// Whether the language's tool is on this machine. This starts no process.
+    pub fn is_installed(&self, language: &str) -> bool {
+        let recipe = self.languages.all().get(language);
+        recipe.is_some_and(|recipe| candidates(recipe).next().is_some())
+    }
+
     /// A toolchain that has been seen to work in the sandbox.
     pub fn toolchain(&self, language: &str, must_stop: MustStop) -> Result<Arc<Toolchain>> {
         let unavailable = |cause: String| LanguageError::Unavailable {
@@ -142,13 +162,10 @@ impl Toolbox {
                 None if language == SCRIPTS => scripts_recipe(),
                 None => return Err(unavailable("config.toml defines no such language".into())),
             };
-            let toolchain = Arc::new(
-                self.find(language, &recipe)
-                    .ok_or_else(|| unavailable(not_installed(&recipe)))?,
-            );
-            match self.say_hello(&toolchain, must_stop) {
-                Ok(Ok(())) => Ok(toolchain),
-                Ok(Err(cause)) => Err(unavailable(cause)),
+            let found = self.find(language, &recipe);
+            let found = found.ok_or_else(|| unavailable(not_installed(&recipe)))?;
+            match self.first_that_works(found, must_stop) {
+                Ok(outcome) => outcome.map_err(unavailable),
                 Err(LanguageError::Sandbox(
                     error @ (SandboxError::Unavailable { .. } | SandboxError::NotStarted { .. }),
                 )) => Err(unavailable(error.to_string())),
@@ -157,16 +174,44 @@ impl Toolbox {
         })
     }
 
+    /// Tries a toolchain with each of its standards. The inner error is why the last did not work.
+    fn first_that_works(
+        &self,
+        found: Toolchain,
+        must_stop: MustStop,
+    ) -> Result<std::result::Result<Arc<Toolchain>, String>> {
+        let mut standards = found.recipe.standards.iter().cloned().peekable();
+        loop {
+            let standard = standards.next().unwrap_or_default();
+            let toolchain = Arc::new(Toolchain {
+                identity: DiskCache::key(&(found.identity, &standard)),
+                standard,
+                ..found.clone()
+            });
+            let outcome = self.say_hello(&toolchain, must_stop)?;
+            if outcome.is_ok() || standards.peek().is_none() {
+                return Ok(outcome.map(|()| toolchain));
+            }
+        }
+    }
+
     fn find(&self, language: &str, recipe: &Recipe) -> Option<Toolchain> {
-        let named = candidates(recipe).find_map(|found| behind_shim(found, recipe))?;
+        let Located { tool: named, bases } = candidates(recipe).find_map(|found| behind_shim(found, recipe))?;
         let real = named.canonicalize().ok()?;
-        let bin = real.parent()?.to_owned();
-        let paths = installation(&real)
+        // A virtual environment is known by the place of its link, so that must be what is called.
+        let is_environment = !bases.is_empty();
+        let bin = if is_environment { &named } else { &real }.parent()?.to_owned();
+        let tools = [&real]
             .into_iter()
-            .chain(recipe.show.iter().flat_map(|pattern| expand(pattern)));
-        let shown: Vec<_> = paths
+            .chain(is_environment.then_some(&named))
+            .chain(&bases);
+        let paths = tools.flat_map(|tool| installation(tool));
+        let paths = paths.chain(recipe.show.iter().flat_map(|pattern| expand(pattern)));
+        let mut shown: Vec<_> = paths
             .filter_map(|path| Some((path.canonicalize().ok()?, path)))
             .collect();
+        shown.sort_by(|(_, a), (_, b)| a.cmp(b));
+        shown.dedup();
         // `clang++` is a link to `clang`, and the name that it is called by matters.
         let by_name = bin.join(named.file_name()?);
         let is_visible = shown.iter().all(|(path, _)| *path != real);
@@ -186,12 +231,19 @@ impl Toolbox {
             .chain(linked_problems);
         let hidden = private.filter_map(|path| path.canonicalize().ok()).collect();
         let file = real.metadata().ok()?;
-        let identity = DiskCache::key(&(&real.to_string_lossy(), file.len(), file.mtime(), recipe));
+        let identity = DiskCache::key(&(
+            tool.to_string_lossy(),
+            real.to_string_lossy(),
+            file.len(),
+            file.mtime(),
+            recipe,
+        ));
         Some(Toolchain {
             language: language.into(),
             recipe: recipe.clone(),
             tool,
             bin,
+            standard: String::new(),
             view: View { shown, hidden },
             identity,
         })

@@ -64,6 +64,8 @@ pub struct TestResult {
     pub message: Option<String>,
     /// What a checker had to say to the judges alone.
     pub judge_message: Option<String>,
+    /// For a run that failed, the end of its standard error.
+    pub stderr: Option<String>,
     pub award: Option<Award>,
     /// The points that the award came to in this judging.
     pub score: Option<f64>,
@@ -90,7 +92,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// A judging keeps those of its first wrong tests only.
+    /// A judging keeps those of its first wrong tests only, and as many ends of standard error.
     pub const KEPT: usize = 8;
 }
 
@@ -109,6 +111,7 @@ impl TestResult {
             compare_us: 0,
             message: None,
             judge_message: None,
+            stderr: None,
             award: None,
             score: None,
             usage: None,

@@ -1,8 +1,8 @@
 //! Tells a plain set of tests from a folder in a format that judged does not read.
 
 use super::error::FolderFault;
-use super::icpc::DOMJUDGE;
-use super::read::Reader;
+use super::icpc::domjudge;
+use super::reader::Reader;
 use crate::text::strip_suffix;
 
 /// Why a file of this name, among loose tests, shows that comparing tokens would judge them wrongly.
@@ -20,7 +20,7 @@ pub fn refuse_foreign(reader: &Reader) -> Result<(), FolderFault> {
     let mut top = reader.entries.keys().copied().filter(|path| !path.contains('/'));
     if let Some(fault) = top.clone().find_map(|path| Some(reader.invalid(path, foreign(path)?))) {
         Err(fault)
-    } else if top.any(|path| path == DOMJUDGE || strip_suffix(path, &[".in"]).is_some()) {
+    } else if top.any(|path| path == domjudge::FILE_NAME || strip_suffix(path, &[".in"]).is_some()) {
         Ok(())
     } else {
         Err(reader.invalid("", "it has neither a problem.toml nor a problem.yaml"))

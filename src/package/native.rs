@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::error::FolderFault;
-use super::read::Reader;
+use super::reader::Reader;
 use crate::compare::Comparison;
 use crate::model::Kind;
 use crate::problem::{Problem, Protocol, Scoring, Solver, TimeLimit};

@@ -1,7 +1,7 @@
 //! Reads what a problem shows its submitters.
 
 use super::error::FolderFault;
-use super::read::Reader;
+use super::reader::Reader;
 use crate::model::ContentHash;
 use crate::problem::{Problem, StandIns};
 
@@ -26,7 +26,7 @@ fn first_of(reader: &mut Reader, test: &str, endings: &[&str]) -> Result<Option<
         .filter_map(|ending| reader.entries.get(&*format!("data/{test}{ending}")).copied());
     entries
         .find(|entry| !entry.is_dangling)
-        .map(|entry| reader.file(entry))
+        .map(|entry| reader.data_file(entry))
         .transpose()
 }
 

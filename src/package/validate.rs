@@ -1,9 +1,12 @@
 //! Decides, without running any program, whether an input and its answer make a test.
 
+use std::borrow::Cow;
+
 use super::error::FolderFault;
 use crate::compare::Comparison;
 use crate::problem::Problem;
 use crate::reference::Reference;
+use crate::text::with_line_ends_of;
 use crate::upload::File;
 
 #[derive(Clone, Copy)]
@@ -11,6 +14,7 @@ pub struct Validator {
     reference: Option<&'static dyn Reference>,
     compare: Comparison,
     needs_answer: bool,
+    keeps_line_ends: bool,
 }
 
 /// A test's files as they are stored. Where there is no answer it is empty.
@@ -19,11 +23,10 @@ pub struct TestTexts {
     pub answer: Vec<u8>,
 }
 
-/// Text gets plain line ends. Anything else is kept as it is.
 fn with_plain_line_ends(bytes: Vec<u8>) -> Vec<u8> {
-    match memchr::memchr(b'\r', &bytes).and_then(|_| str::from_utf8(&bytes).ok()) {
-        Some(text) if !text.contains('\0') => text.replace("\r\n", "\n").into(),
-        _ => bytes,
+    match with_line_ends_of(b"\n", &bytes) {
+        Cow::Owned(changed) => changed,
+        Cow::Borrowed(_) => bytes,
     }
 }
 
@@ -33,6 +36,7 @@ impl Validator {
             reference: problem.built_in_solver(),
             compare: problem.compare,
             needs_answer: problem.reference.is_none() && !problem.task.is_interactive(),
+            keeps_line_ends: false,
         }
     }
 
@@ -44,15 +48,30 @@ impl Validator {
         }
     }
 
+    /// For a package's own tests, which are taken byte for byte.
+    pub(super) fn as_written(self) -> Self {
+        Self {
+            keeps_line_ends: true,
+            ..self
+        }
+    }
+
     pub fn check(&self, input: File, answer: Option<File>) -> Result<TestTexts, FolderFault> {
         let Some(reference) = self.reference else {
             if answer.is_none() && self.needs_answer {
                 return Err(FolderFault::NoAnswer(input.name));
             }
             let answer = answer.map(|answer| answer.bytes).unwrap_or_default();
+            let stored = |bytes| {
+                if self.keeps_line_ends {
+                    bytes
+                } else {
+                    with_plain_line_ends(bytes)
+                }
+            };
             return Ok(TestTexts {
-                input: with_plain_line_ends(input.bytes),
-                answer: with_plain_line_ends(answer),
+                input: stored(input.bytes),
+                answer: stored(answer),
             });
         };
         let valid = reference.validate(&input.bytes).map_err(|source| FolderFault::Input {

@@ -27,6 +27,9 @@ impl Problem {
         if !test.setup.arguments.is_empty() {
             key += &serde_json::to_string(&test.setup.arguments).expect("words are plain data");
         }
+        if !test.setup.files.is_empty() {
+            key += &serde_json::to_string(&test.setup.files).expect("hashes are plain data");
+        }
         Some(key)
     }
 
@@ -63,6 +66,7 @@ impl Fingerprints<'_> {
         let setup = &test.setup;
         let checking = (
             problem.comparison(test),
+            &setup.checker,
             &setup.checker_arguments,
             problem.scoring_of_checker(test),
         );

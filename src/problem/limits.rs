@@ -43,6 +43,9 @@ pub struct TimeDerivation {
     pub multiplier: f64,
     pub resolution_ms: u64,
     pub programs: Vec<Program>,
+    /// By the name of a program that need not be accepted, globs for the tests that it must finish in time.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub scopes: BTreeMap<String, Vec<String>>,
 }
 
 /// The CPU time that a program has for each test.

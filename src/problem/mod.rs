@@ -25,7 +25,23 @@ pub use program::{Files, Program, Solver};
 pub use scoring::{Group, ScoreRule, Scoring, VerdictRule};
 pub use statement::{StandIns, Statement};
 pub use task::{Checker, Protocol, Task, TaskSettings};
-pub use test::{Setup, Test};
+pub use test::{Setup, Test, covers};
+
+/// Which version of the ICPC package format a problem is written in.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PackageFormat {
+    /// It is no package.
+    #[default]
+    Plain,
+    Legacy,
+    /// 2025-09, or one of its drafts.
+    Modern,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
 
 /// What a problem's folder states, and nothing that follows from it. Contents are named by their hashes.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +50,8 @@ pub struct Problem {
     pub title: String,
     pub source: Option<String>,
     pub statement: Statement,
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: PackageFormat,
     pub task: Task,
     /// Absent if any will do.
     pub languages: Option<Vec<String>>,
@@ -149,10 +167,6 @@ impl Problem {
         self.groups
             .iter()
             .filter_map(|group| group.name.strip_prefix("secret/"))
-    }
-
-    pub fn time_ms_for(&self, language: &str, time_ms: u64) -> u64 {
-        self.limits.time_ms_for.get(language).copied().unwrap_or(time_ms)
     }
 
     pub fn gives_full_feedback(&self, test: &Test) -> bool {

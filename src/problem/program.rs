@@ -21,6 +21,14 @@ pub struct Program {
     pub entry: Option<String>,
 }
 
+impl Program {
+    /// Whether this is the name of its file or folder, with or without the extension.
+    pub fn is_called(&self, name: &str) -> bool {
+        let own = crate::text::split_last(&self.name).1;
+        own == name || own.split('.').next() == Some(name)
+    }
+}
+
 /// What makes the expected outputs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    Checker, Files, Group, Limits, Problem, Program, Protocol, Scoring, Solver, Statement, TaskSettings, Test,
-    TimeDerivation, TimeLimit,
+    Checker, Files, Group, Limits, PackageFormat, Problem, Program, Protocol, Scoring, Solver, Statement, TaskSettings,
+    Test, TimeDerivation, TimeLimit,
 };
 use crate::compare::Comparison;
 use crate::model::{ContentHash, Kind};
@@ -121,6 +121,7 @@ impl Version1 {
                 dialogues: self.dialogues,
                 stand_ins: BTreeMap::new(),
             },
+            format: PackageFormat::Plain,
             task: task
                 .try_into()
                 .map_err(|cause: &str| SpecError::Damaged(cause.into()))?,

@@ -4,12 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Files;
+use super::{Files, is_default};
 use crate::compare::Comparison;
 use crate::model::ContentHash;
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+/// Whether a glob matches a path, or a folder above it. The empty one matches all.
+pub fn covers(glob: &str, path: &str) -> bool {
+    let Ok(glob) = globset::GlobBuilder::new(glob).literal_separator(true).build() else {
+        return false;
+    };
+    let matcher = glob.compile_matcher();
+    std::path::Path::new(path)
+        .ancestors()
+        .any(|path| matcher.is_match(path))
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,6 +37,9 @@ pub struct Setup {
     /// In place of the problem's.
     #[serde(skip_serializing_if = "is_default")]
     pub compare: Option<Comparison>,
+    /// The one checker that judges it, where the problem has several.
+    #[serde(skip_serializing_if = "is_default")]
+    pub checker: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub checker_arguments: Vec<String>,
     /// By the validator's name, or under the empty name for all.

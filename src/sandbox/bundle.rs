@@ -2,15 +2,25 @@
 //! never opens a path that a confined program could have touched.
 
 use std::fs::File;
+use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Result, contents_of, memory_file};
+use super::{Result, Step, contents_of, memory_file};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum MemberKind {
+    File,
+    Folder,
+    /// Its contents are its target.
+    Link,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Member {
     /// Relative, with `/` between its parts.
     pub path: String,
+    pub kind: MemberKind,
     pub length: u64,
 }
 
@@ -23,30 +33,55 @@ pub struct Bundle {
 
 impl Bundle {
     pub fn of<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self> {
-        let member = |(path, bytes): (&str, &'a [u8])| {
-            (
-                Member {
-                    path: path.into(),
-                    length: bytes.len() as u64,
-                },
-                bytes,
-            )
-        };
-        let (members, contents): (_, Vec<_>) = files.into_iter().map(member).unzip();
+        let mut members = Vec::new();
+        let mut contents = Vec::new();
+        for (path, bytes) in files {
+            members.push(Member {
+                path: path.into(),
+                kind: MemberKind::File,
+                length: bytes.len() as u64,
+            });
+            contents.push(bytes);
+        }
         Ok(Self {
             members,
             file: memory_file(Some(&contents))?,
         })
     }
 
+    /// The paths and contents of its regular files.
     pub fn files(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let contents = contents_of(&self.file)?;
         let mut rest = &contents[..];
-        let mut next = |member: &Member| rest.split_off(..member.length as usize).unwrap_or_default().to_vec();
-        Ok(self
-            .members
-            .iter()
-            .map(|member| (member.path.clone(), next(member)))
-            .collect())
+        let mut files = Vec::new();
+        for member in &self.members {
+            let bytes = rest.split_off(..member.length as usize).unwrap_or_default();
+            if member.kind == MemberKind::File {
+                files.push((member.path.clone(), bytes.to_vec()));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Writes a line that lists the members, and then their contents.
+    pub fn save(&self, mut target: impl Write) -> io::Result<()> {
+        writeln!(target, "{}", serde_json::to_string(&self.members)?)?;
+        target.write_all(&contents_of(&self.file).map_err(io::Error::other)?)
+    }
+
+    /// Reads what [`Self::save`] wrote.
+    pub fn load(mut source: impl Read) -> Result<Self> {
+        let step = "read a saved bundle";
+        let mut bytes = Vec::new();
+        source.read_to_end(&mut bytes).step(step)?;
+        let (list, contents) = bytes.split_at(memchr::memchr(b'\n', &bytes).map_or(0, |end| end + 1));
+        let members: Vec<Member> = serde_json::from_slice(list).step(step)?;
+        if members.iter().map(|member| member.length).sum::<u64>() != contents.len() as u64 {
+            return Err("it is cut short").step(step);
+        }
+        Ok(Self {
+            members,
+            file: memory_file(Some(&[contents]))?,
+        })
     }
 }

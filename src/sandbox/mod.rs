@@ -17,14 +17,20 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use bundle::{Bundle, Member};
+pub use bundle::{Bundle, Member, MemberKind};
 #[cfg(target_os = "linux")]
-pub use linux::{Sandbox, become_helper_if_asked, memory_file, signal_name};
+pub use linux::{Sandbox, become_helper_if_asked, machine_memory, memory_file, signal_name, widen_pipe};
 #[cfg(not(target_os = "linux"))]
-pub use unsupported::{Sandbox, become_helper_if_asked, memory_file, signal_name};
+pub use unsupported::{Sandbox, become_helper_if_asked, machine_memory, memory_file, signal_name, widen_pipe};
 
-/// The working directory in the box, and the only place in it that can be written.
+/// Where a program's own files are.
 pub const BOX: &str = "/box";
+pub const TMP: &str = "/tmp";
+/// It holds those two, and any other folder that a run is given. Nothing else can be written.
+pub const SCRATCH: &str = "/scratch";
+
+/// How often a run is made before an end that may have come from outside counts as its own.
+const TRIES: usize = 3;
 
 /// What of this machine a box shows besides `/usr` and the system's libraries. All is read-only.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -38,14 +44,23 @@ pub struct View {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct RunLimits {
     pub cpu: Duration,
-    /// Time spent waiting for a processor does not count, so load cannot cause a time-out.
+    /// For CPU time and [`Report::idle`] together, so neither load nor a pause can cause a time-out.
     pub wall: Duration,
-    /// Resident memory, with page tables and whatever was written into the box.
+    /// Resident memory, with page tables, sockets, shared mappings and the files that it writes.
     pub memory: u64,
-    /// For standard output, and again for all files written into the box.
+    /// For standard output, and again for all the files that it writes.
     pub output: u64,
     /// Whether it may start processes. Threads are always allowed.
     pub processes: bool,
+}
+
+impl RunLimits {
+    /// How large a stack may grow. Each thread reserves as much, and the kernel refuses to reserve
+    /// more than the machine has. Tools with their generous limits get less.
+    pub fn stack(&self) -> u64 {
+        let most = if self.processes { 256 << 20 } else { u64::MAX };
+        self.memory.min(most).min(machine_memory() / 2)
+    }
 }
 
 /// What to run.
@@ -55,19 +70,18 @@ pub struct Command {
     /// The whole environment.
     pub environment: Vec<(String, String)>,
     pub limits: RunLimits,
-    /// A folder in the box, made beforehand, whose files come back in [`Report::collected`].
+    pub working_folder: String,
+    /// A folder, made beforehand, whose files come back in [`Report::collected`].
     pub collect: Option<String>,
     /// Standard output goes where standard error does.
     pub merge_output: bool,
-    /// Writing to a closed pipe is an error that it may ignore, and not the end of it.
-    pub survive_closed_pipe: bool,
 }
 
 pub struct Run<'a> {
     pub view: &'a View,
     pub command: Command,
-    /// Copied into the box in order, so later ones replace files of the same name.
-    pub bundles: Vec<&'a Bundle>,
+    /// Each is copied into its folder, in order, so later ones replace files of the same name.
+    pub bundles: Vec<(&'a str, &'a Bundle)>,
     pub stdin: OwnedFd,
     pub stdout: OwnedFd,
     /// Asked now and then. Once it says so, the run is ended with [`SandboxError::Stopped`].
@@ -89,9 +103,11 @@ pub struct Report {
     pub end: End,
     pub cpu: Duration,
     pub wall: Duration,
-    /// How long its main thread was ready to run and had no processor.
-    pub delayed: Duration,
+    /// How long all its threads slept or waited, other than for a processor.
+    pub idle: Duration,
     pub memory: u64,
+    /// Its end may be the work of a pause, or of a signal from outside. See [`undisturbed`].
+    pub was_disturbed: bool,
     /// The start of its standard error, and the end if there was more.
     pub stderr: String,
     #[serde(skip)]
@@ -112,6 +128,20 @@ pub enum SandboxError {
 }
 
 pub type Result<T> = std::result::Result<T, SandboxError>;
+
+/// Makes a run again while it may have been disturbed. A program that signals itself does so each time.
+pub fn undisturbed<T, E>(
+    mut run: impl FnMut() -> std::result::Result<T, E>,
+    was_disturbed: impl Fn(&T) -> bool,
+) -> std::result::Result<T, E> {
+    for _ in 1..TRIES {
+        let outcome = run()?;
+        if !was_disturbed(&outcome) {
+            return Ok(outcome);
+        }
+    }
+    run()
+}
 
 /// Names the step that failed.
 pub trait Step<T> {

@@ -22,6 +22,12 @@ impl Sandbox {
 
 pub fn become_helper_if_asked() {}
 
+pub fn machine_memory() -> u64 {
+    u64::MAX
+}
+
+pub fn widen_pipe(_: impl std::os::fd::AsFd) {}
+
 pub fn memory_file(_: Option<&[&[u8]]>) -> Result<File> {
     Err(unavailable())
 }

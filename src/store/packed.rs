@@ -22,6 +22,8 @@ struct Packed<'a> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     judge_messages: BTreeMap<usize, Cow<'a, str>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    stderrs: BTreeMap<usize, Cow<'a, str>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     awards: BTreeMap<usize, Award>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     scores: BTreeMap<usize, f64>,
@@ -62,6 +64,11 @@ pub fn pack(judging: &Judging) -> String {
         {
             packed.differences.insert(index, Cow::Borrowed(difference));
         }
+        let stderr = test
+            .stderr
+            .as_deref()
+            .filter(|_| packed.stderrs.len() < Difference::KEPT);
+        packed.stderrs.extend(stderr.map(|text| (index, text.into())));
         packed.awards.extend(test.award.map(|award| (index, award)));
         packed.scores.extend(test.score.map(|score| (index, score)));
         packed.usage.extend(
@@ -82,6 +89,7 @@ impl FromRow for Results {
                 compare_us,
                 message: packed.messages.remove(&index).map(Cow::into_owned),
                 judge_message: packed.judge_messages.remove(&index).map(Cow::into_owned),
+                stderr: packed.stderrs.remove(&index).map(Cow::into_owned),
                 award: packed.awards.remove(&index),
                 score: packed.scores.remove(&index),
                 difference: packed

@@ -53,6 +53,7 @@ row! {
 row! {
     struct HandInRow {
         language: Option<String>,
+        entry: Option<String>,
         names: Json<Vec<String>>,
         layout: Json<Layout>,
         contents: Vec<u8>,
@@ -241,18 +242,20 @@ impl Store {
 
     pub async fn hand_in(&self, serial: Serial) -> Result<HandIn> {
         let query = sql!(
-            "SELECT s.language, h.names, h.layout, h.contents
+            "SELECT s.language, h.entry, h.names, h.layout, h.contents
              FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE s.serial = ?",
             serial
         );
         let HandInRow {
             language,
+            entry,
             names: Json(names),
             layout: Json(layout),
             contents,
         } = self.db.one(query).await?;
         Ok(HandIn {
             language,
+            entry,
             names,
             layout,
             contents,

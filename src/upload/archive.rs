@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read, Seek};
 
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
+use zip::result::ZipError;
 
 use super::links::{Link, resolve};
 use super::metered::Metered;
@@ -56,6 +57,21 @@ enum Entry {
     Other,
 }
 
+/// What an archive's reader says of a damaged one means little to its owner. The system's own errors stay.
+fn as_damage(error: FilesError) -> FilesError {
+    match error {
+        FilesError::Unreadable { name, source }
+            if source.raw_os_error().is_none() && source.kind() != io::ErrorKind::Unsupported =>
+        {
+            FilesError::Damaged {
+                name,
+                cause: source.to_string(),
+            }
+        }
+        other => other,
+    }
+}
+
 impl Intake {
     pub(super) fn add_archive(
         &mut self,
@@ -68,11 +84,12 @@ impl Intake {
         for pass in &mut passes {
             file.rewind().map_err(unreadable(name))?;
             let file = BufReader::new(&mut file);
-            match format {
-                Format::Zip => self.add_zip(pass, file, name)?,
-                Format::TarGz => self.add_tar(pass, MultiGzDecoder::new(file), name)?,
-                Format::Tar => self.add_tar(pass, file, name)?,
-            }
+            let added = match format {
+                Format::Zip => self.add_zip(pass, file, name),
+                Format::TarGz => self.add_tar(pass, MultiGzDecoder::new(file), name),
+                Format::Tar => self.add_tar(pass, file, name),
+            };
+            added.map_err(as_damage)?;
         }
         let [_, Pass::Read(links)] = passes else {
             unreachable!("the second pass reads")
@@ -87,12 +104,16 @@ impl Intake {
             allowance: &allowance,
         }) {
             Err(_) if allowance.get() == 0 => return Err(self.budget.too_many(name)),
+            Err(ZipError::InvalidArchive(_)) => {
+                return Err(unreadable(name)(io::Error::other("it has no list of files at its end")));
+            }
             opened => opened.map_err(unreadable(name))?,
         };
         allowance.set(u64::MAX);
         for index in 0..zip.len() {
             let member = zip.by_index(index).map_err(unreadable(name))?;
-            let path = member.name_raw().to_vec();
+            // A name that is not UTF-8 is in code page 437, by the format's own rule.
+            let path = member.name().map_err(unreadable(name))?.as_bytes().to_vec();
             let entry = match path.last() {
                 Some(b'/' | b'\\') => Entry::Folder,
                 _ if member.is_symlink() => Entry::Link(None),

@@ -5,61 +5,92 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::links::Link;
 use super::names::{archive_stem, is_litter};
 use super::{FilesError, Intake, unreadable};
+
+/// Links to folders are followed this deep, which ends a circle of them.
+const DEEPEST_LINK: usize = 8;
+
+/// A file that has been seen and not yet read.
+struct Found {
+    name: String,
+    path: PathBuf,
+    size: u64,
+}
+
+struct Walk<'a> {
+    intake: &'a mut Intake,
+    /// No link leads out of this folder.
+    bounds: PathBuf,
+    /// What the files will cost, so that none is read if they are too many.
+    forecast: super::Budget,
+    /// What the whole is known as.
+    name: &'a str,
+    found: Vec<Found>,
+}
+
+impl Walk<'_> {
+    /// Where a link leads, unless that is outside, hidden, or a folder that holds the link.
+    fn target_of(&self, link: &Path) -> Option<PathBuf> {
+        let target = link.canonicalize().ok().filter(|target| !link.starts_with(target))?;
+        let mut inside = target.strip_prefix(&self.bounds).ok()?.iter();
+        (!inside.any(|part| is_litter(&part.to_string_lossy()))).then_some(target)
+    }
+
+    fn descend(&mut self, folder: &Path, prefix: &str, depth: usize) -> Result<(), FilesError> {
+        let walk = WalkDir::new(folder).min_depth(1).into_iter();
+        for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy())) {
+            let entry = entry.map_err(unreadable(self.name))?;
+            self.forecast.count_entry(self.name)?;
+            if entry.file_type().is_dir() {
+                continue;
+            }
+            let inside = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+            // Some tools unpack a Windows archive into files with backslashes in their names.
+            let name = format!("{prefix}/{}", inside.to_string_lossy().replace('\\', "/"));
+            let path = match entry.path_is_symlink() {
+                true => self.target_of(entry.path()),
+                false => Some(entry.into_path()),
+            };
+            let metadata = path.as_ref().map(fs::metadata).transpose().map_err(unreadable(&name))?;
+            match path.zip(metadata) {
+                Some((path, metadata)) if metadata.is_file() => {
+                    let is_archive = !self.intake.verbatim && archive_stem(&name).is_some();
+                    let size = metadata.len();
+                    self.forecast.charge(self.name, if is_archive { 0 } else { size })?;
+                    self.found.push(Found { name, path, size });
+                }
+                Some((path, metadata)) if metadata.is_dir() && depth < DEEPEST_LINK => {
+                    self.descend(&path, &name, depth + 1)?
+                }
+                _ => self.intake.not_followed.push(name),
+            }
+        }
+        Ok(())
+    }
+}
 
 impl Intake {
     pub(super) fn add_folder(&mut self, folder: &Path, name: &str) -> Result<(), FilesError> {
         let root = folder.canonicalize().map_err(unreadable(name))?;
-        let mut found: Vec<(String, PathBuf, u64)> = Vec::new();
-        let first = self.files.len();
-        let mut links = Vec::new();
-        let mut forecast = self.budget.clone();
-        let walk = WalkDir::new(&root).min_depth(1).into_iter();
-        for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy())) {
-            let entry = entry.map_err(unreadable(name))?;
-            forecast.count_entry(name)?;
-            if entry.file_type().is_dir() {
-                continue;
-            }
-            let inside = entry.path().strip_prefix(&root).unwrap_or(entry.path());
-            // Some tools unpack a Windows archive into files with backslashes in their names.
-            let file_name = format!("{name}/{}", inside.to_string_lossy().replace('\\', "/"));
-            let path = if entry.path_is_symlink() {
-                entry
-                    .path()
-                    .canonicalize()
-                    .ok()
-                    .filter(|target| target.starts_with(&root))
-            } else {
-                Some(entry.into_path())
-            };
-            let metadata = path
-                .as_ref()
-                .map(fs::metadata)
-                .transpose()
-                .map_err(unreadable(&file_name))?;
-            match path.zip(metadata) {
-                Some((path, metadata)) if metadata.is_file() => {
-                    let is_archive = !self.verbatim && archive_stem(&file_name).is_some();
-                    forecast.charge(name, if is_archive { 0 } else { metadata.len() })?;
-                    found.push((file_name, path, metadata.len()));
-                }
-                other => {
-                    let inside =
-                        other.and_then(|(path, _)| Some(path.strip_prefix(&root).ok()?.to_string_lossy().into_owned()));
-                    links.push(Link {
-                        name: file_name,
-                        target: inside.map(|inside| format!("{name}/{inside}")),
-                    });
-                }
-            }
-        }
-        for (name, path, size) in found {
+        // The packages of one contest often share files by links within their repository.
+        let repository = root
+            .ancestors()
+            .find(|folder| self.verbatim && folder.join(".git").exists());
+        let mut walk = Walk {
+            bounds: repository.unwrap_or(&root).into(),
+            forecast: self.budget.clone(),
+            intake: self,
+            name,
+            found: Vec::new(),
+        };
+        walk.descend(&root, name, 0)?;
+        let mut found = walk.found;
+        found.sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
+        for Found { name, path, size } in found {
             let file = fs::File::open(path).map_err(unreadable(&name))?;
             self.add_file(file, size, &name, false)?;
         }
-        self.follow(links, first)
+        Ok(())
     }
 }

@@ -3,22 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::matching::{TestIndex, find_test};
-use super::names::{INPUT_SUFFIXES, answer_stem, is_packed};
+use super::names::{INPUT_SUFFIXES, could_be_answer};
 use super::{File, Intake, Refusal, SpareFile, UploadLimits, pairing};
 use crate::language::Languages;
 use crate::model::{Kind, Layout};
 use crate::problem::Problem;
-use crate::text::{listed, split_last, strip_suffix};
-
-/// Sources in these are told apart from answers even where no language is set up for them.
-const OTHER_SOURCES: &[&str] = &[
-    ".kt", ".cs", ".hs", ".rb", ".php", ".pas", ".scala", ".swift", ".ts", ".py2",
-];
-
-/// Read as answers, these could only be wrong.
-const DOCUMENTS: &[&str] = &[
-    ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".exe", ".ipynb",
-];
+use crate::text::{listed, strip_suffix};
 
 const LONGEST_SPARE_PATH: usize = 1000;
 
@@ -27,6 +17,10 @@ const LONGEST_SPARE_PATH: usize = 1000;
 pub struct HandIn {
     /// Present if it is a program.
     pub language: Option<String>,
+    /// What is to take the language's place, if it can be run.
+    pub preferred_language: Option<String>,
+    /// The file or class that a program starts from, where it has a choice.
+    pub entry: Option<String>,
     pub names: Vec<String>,
     pub layout: Layout,
     /// The files, end to end.
@@ -41,6 +35,8 @@ pub struct HandIn {
 pub struct HandInOptions {
     /// It is a program in this language, whatever its files are called.
     pub language: Option<String>,
+    /// The file or class that the program starts from.
+    pub entry: Option<String>,
     /// The test that its one file answers, whatever the file is called.
     pub test: Option<String>,
     /// Every file's name starts with this, which names the user and so never a test.
@@ -78,47 +74,18 @@ impl HandIn {
         files.map(move |(name, &(_, length))| (name, rest.split_off(..length).unwrap_or_default()))
     }
 
-    fn push(&mut self, test: Option<usize>, file: File) {
-        self.names.push(file.name);
-        self.layout.push((test, file.bytes.len()));
+    pub(super) fn push(&mut self, test: Option<usize>, name: String, bytes: Vec<u8>) {
+        self.names.push(name);
+        self.layout.push((test, bytes.len()));
         if self.contents.is_empty() {
-            self.contents = file.bytes;
+            self.contents = bytes;
         } else {
-            self.contents.extend(file.bytes);
+            self.contents.extend(bytes);
         }
     }
-}
 
-/// The parts of a path, as a sandbox takes them.
-fn plain_parts(path: &str) -> Vec<String> {
-    const LONGEST_PART: usize = 200;
-    let shorten = |part: &str| {
-        let part = part.replace(char::is_control, "_");
-        part[part.ceil_char_boundary(part.len().saturating_sub(LONGEST_PART))..].to_owned()
-    };
-    path.split('/')
-        .filter(|part| !matches!(*part, "" | "." | ".."))
-        .map(shorten)
-        .collect()
-}
-
-/// Names a program's files by their paths from the folder that holds them all.
-fn add_sources(hand_in: &mut HandIn, files: Vec<File>) {
-    let paths: Vec<_> = files.iter().map(|file| plain_parts(&file.name)).collect();
-    let is_shared = |&depth: &usize| {
-        paths
-            .iter()
-            .all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth])
-    };
-    let shared = (0..).take_while(is_shared).count();
-    for (file, path) in files.into_iter().zip(&paths) {
-        hand_in.push(
-            None,
-            File {
-                name: path[shared..].join("/"),
-                ..file
-            },
-        );
+    fn push_file(&mut self, test: Option<usize>, file: File) {
+        self.push(test, file.name, file.bytes);
     }
 }
 
@@ -127,7 +94,6 @@ fn must_hold_something(intake: &Intake) -> Result<(), Refusal> {
         [] if intake.unwanted > 0 => Err(Refusal::OnlyInputs),
         [] if intake.not_followed.is_empty() => Err(Refusal::Empty),
         [] => Err(Refusal::OnlyLinks(listed(&intake.not_followed))),
-        [file] if is_packed(&file.name) => Err(Refusal::Packed(file.name.clone())),
         _ => Ok(()),
     }
 }
@@ -135,6 +101,7 @@ fn must_hold_something(intake: &Intake) -> Result<(), Refusal> {
 impl Sorter<'_> {
     pub fn hand_in(&self, intake: Intake) -> Result<HandIn, Refusal> {
         must_hold_something(&intake)?;
+        self.must_be_unpacked(&intake.files)?;
         let mut hand_in = HandIn::default();
         if !intake.not_followed.is_empty() {
             hand_in.warnings.push(format!(
@@ -143,83 +110,27 @@ impl Sorter<'_> {
             ));
         }
         match self.language_of(&intake.files)? {
-            Some(language) => {
-                self.must_take_program(language, &intake.files)?;
-                hand_in.language = Some(language.into());
-                add_sources(&mut hand_in, intake.files);
-            }
+            Some(language) => self.add_program(&mut hand_in, language, intake.files)?,
+            None if self.own_entry().is_some() => return Err(Refusal::EntryOfAnswers),
             None if self.problem.takes(Kind::Answers) => self.add_answers(&mut hand_in, intake.files)?,
             None => return Err(Refusal::TakesNoAnswers(self.problem_name.into())),
         }
         Ok(hand_in)
     }
 
-    /// The language, if the files are a program.
-    fn language_of(&self, files: &[File]) -> Result<Option<&str>, Refusal> {
-        let unknown = |what| Refusal::UnknownLanguage {
-            what,
-            known: listed(self.languages.all().keys()),
+    /// A file that is named for a test may hold anything, since a checker may want an archive.
+    fn must_be_unpacked(&self, files: &[File]) -> Result<(), Refusal> {
+        let is_named_for_test = |file| {
+            self.options.test.is_some() || !TestIndex::new(&self.problem.tests).find(self.path_of(file)).is_empty()
         };
-        if let Some(typed) = &self.options.language {
-            return self
-                .languages
-                .named(typed)
-                .map(Some)
-                .ok_or_else(|| unknown(format!("`{typed}`")));
-        }
         match files {
-            [file] if strip_suffix(&file.name, DOCUMENTS).is_some() => Err(Refusal::Document(file.name.clone())),
-            [file] => match self
-                .languages
-                .of_file(&file.name)
-                .or_else(|| self.source_saved_as_text(&file.name))
-            {
-                None if strip_suffix(&file.name, OTHER_SOURCES).is_some() => Err(unknown(file.name.clone())),
-                language => Ok(language),
-            },
-            _ if self.problem.takes(Kind::Answers) => Ok(None),
-            _ => Ok(self
-                .languages
-                .of_files(files.iter().map(|file| file.name.as_str()))
-                .ok()),
+            [file] if file.is_packed() && !is_named_for_test(file) => Err(Refusal::Packed(file.name.clone())),
+            _ => Ok(()),
         }
-    }
-
-    /// Notepad adds `.txt` to whatever it saves. But a file that is named for its user says nothing
-    /// of a language: `maria.c.txt` holds the answers of maria.c.
-    fn source_saved_as_text(&self, name: &str) -> Option<&str> {
-        if self.options.test.is_some() || name == self.options.own_name {
-            return None;
-        }
-        self.languages.of_file(strip_suffix(name, &[".txt"])?)
-    }
-
-    fn must_take_program(&self, language: &str, files: &[File]) -> Result<(), Refusal> {
-        let problem = self.problem_name.to_owned();
-        if !self.problem.takes(Kind::Program) {
-            return Err(Refusal::TakesNoPrograms {
-                problem,
-                file: files[0].name.clone(),
-            });
-        }
-        if let Some(allowed) = &self.problem.languages
-            && !allowed.iter().any(|name| name == language)
-        {
-            return Err(Refusal::ForbiddenLanguage {
-                problem,
-                allowed: listed(allowed),
-            });
-        }
-        let size = files.iter().map(|file| file.bytes.len()).sum();
-        let kib = self.problem.limits.code_kib;
-        if size as u64 > kib << 10 {
-            return Err(Refusal::TooMuchCode { size, kib });
-        }
-        Ok(())
     }
 
     /// A file's path without the part that names its user.
-    fn path_of<'f>(&self, file: &'f File) -> &'f str {
+    pub(super) fn path_of<'f>(&self, file: &'f File) -> &'f str {
         file.name.strip_prefix(&self.options.own_name).unwrap_or(&file.name)
     }
 
@@ -230,7 +141,7 @@ impl Sorter<'_> {
             if files.len() > 1 {
                 return Err(Refusal::OneTestManyFiles(listed(files.iter().map(|file| &file.name))));
             }
-            hand_in.push(Some(test), files.remove(0));
+            hand_in.push_file(Some(test), files.remove(0));
             return Ok(());
         }
 
@@ -260,28 +171,42 @@ impl Sorter<'_> {
             return self.add_unnamed(hand_in, spares);
         }
         for (test, file) in answers {
-            hand_in.push(Some(test), file);
+            hand_in.push_file(Some(test), file);
         }
         self.add_spares(hand_in, spares);
         Ok(())
     }
 
-    /// Takes files of which none is named for a test. A single one holds the answers to all.
-    fn add_unnamed(&self, hand_in: &mut HandIn, mut files: Vec<File>) -> Result<(), Refusal> {
+    /// Takes files of which none is named for a test. A single one holds the answers to all, and notes or
+    /// sources may lie beside it.
+    fn add_unnamed(&self, hand_in: &mut HandIn, files: Vec<File>) -> Result<(), Refusal> {
         let tests = &self.problem.tests;
-        match &files[..] {
-            [] => return Err(Refusal::OnlyInputs),
-            [_] if self.problem.takes_one_file_for_all() => hand_in.push(None, files.remove(0)),
-            [_] if tests.len() == 1 => hand_in.push(Some(0), files.remove(0)),
-            [file] => return Err(Refusal::NeedsTokens(file.name.clone())),
+        if files.is_empty() {
+            return Err(Refusal::OnlyInputs);
+        }
+        let names = listed(files.iter().map(|file| &file.name));
+        let is_lone = files.len() == 1;
+        let is_candidate = |file: &File| is_lone || could_be_answer(self.path_of(file)) && !file.is_packed();
+        let (candidates, others): (Vec<_>, Vec<_>) = files.into_iter().partition(is_candidate);
+        let has_sources = others.iter().any(|file| self.languages.of_file(&file.name).is_some());
+        let file = match <[File; 1]>::try_from(candidates) {
+            // It may as well be a program, with what it printed on the sample.
+            Ok([file]) if !(has_sources && self.problem.takes(Kind::Program)) => file,
             _ => {
-                let files = listed(files.iter().map(|file| &file.name));
                 return Err(Refusal::NoneMatches {
-                    files,
+                    files: names,
                     example: tests[0].name.clone(),
                 });
             }
+        };
+        if self.problem.takes_one_file_for_all() {
+            hand_in.push_file(None, file);
+        } else if tests.len() == 1 {
+            hand_in.push_file(Some(0), file);
+        } else {
+            return Err(Refusal::NeedsTokens(file.name));
         }
+        self.add_spares(hand_in, others);
         Ok(())
     }
 
@@ -296,11 +221,10 @@ impl Sorter<'_> {
             .push(format!("named for no test, so kept but not graded: {names}"));
         for file in spares {
             let path = self.path_of(&file);
-            let could_be_answer = answer_stem(path).is_some() || !split_last(path).1.contains('.');
-            if could_be_answer && path.len() <= LONGEST_SPARE_PATH {
+            if could_be_answer(path) && path.len() <= LONGEST_SPARE_PATH {
                 hand_in.spares.push(SpareFile(hand_in.names.len(), path.into()));
             }
-            hand_in.push(None, file);
+            hand_in.push_file(None, file);
         }
     }
 }

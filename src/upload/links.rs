@@ -1,4 +1,4 @@
-//! Links within a hand-in, resolved among its own files by name alone.
+//! Links within an archive, resolved among its own files by name alone.
 
 use std::collections::BTreeMap;
 

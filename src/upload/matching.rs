@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::names::answer_stem;
 use crate::text::{NameError, did_you_mean, split_last, strip_suffix};
 
@@ -27,6 +29,15 @@ fn called_number(stem: &str) -> Option<u64> {
         .then(|| digits.parse().ok())?
 }
 
+/// macOS writes an accent as a character of its own.
+fn folded(name: &str) -> String {
+    if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        name.to_lowercase().nfc().collect()
+    }
+}
+
 /// Finds tests by name, whatever the letter case.
 pub struct TestIndex<'a> {
     names: Vec<&'a str>,
@@ -40,10 +51,7 @@ impl<'a> TestIndex<'a> {
         let mut by_last_part: HashMap<_, Vec<_>> = HashMap::with_capacity(tests.len());
         let mut by_number: HashMap<_, Vec<_>> = HashMap::with_capacity(tests.len());
         for (index, name) in names.iter().enumerate() {
-            by_last_part
-                .entry(split_last(name).1.to_lowercase())
-                .or_default()
-                .push(index);
+            by_last_part.entry(folded(split_last(name).1)).or_default().push(index);
             if let Some(number) = number_of(name) {
                 by_number.entry(number).or_default().push(index);
             }
@@ -66,7 +74,7 @@ impl<'a> TestIndex<'a> {
     }
 
     fn best_fits(&self, path: &str, by_number_too: bool) -> Vec<usize> {
-        let path = path.to_lowercase();
+        let path = folded(path);
         let (folders, file) = split_last(&path);
         let stem = answer_stem(file).unwrap_or(file);
         let named = self.by_last_part.get(stem).or_else(|| self.by_last_part.get(file));
@@ -75,7 +83,7 @@ impl<'a> TestIndex<'a> {
             .and_then(|number| self.by_number.get(&number));
         // Folders that agree with the test's count most, then a name over a number.
         let fit = |index: usize, by_name: bool| {
-            let groups = split_last(self.names[index]).0.to_lowercase();
+            let groups = folded(split_last(self.names[index]).0);
             let pairs = groups.rsplit('/').zip(folders.rsplit('/'));
             (
                 (pairs.take_while(|(group, folder)| group == folder).count(), by_name),

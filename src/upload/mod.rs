@@ -12,6 +12,7 @@ pub mod matching;
 mod metered;
 pub mod names;
 pub mod pairing;
+mod program;
 mod refusal;
 mod timeline;
 
@@ -23,6 +24,7 @@ use crate::text::{decoded, printable};
 
 pub use class::{ClassEntry, class_entries};
 pub use hand_in::{HandIn, HandInOptions, Sorter};
+pub use program::allows;
 pub use refusal::Refusal;
 pub use timeline::{Bearing, Change, EarlierTests, SpareFile, Timeline};
 
@@ -44,10 +46,36 @@ pub struct File {
     pub direct: bool,
 }
 
+impl File {
+    /// Whether it is an archive that has not been opened, by its name or by how it starts. Documents are zips too.
+    fn is_packed(&self) -> bool {
+        // Zip, empty zip, gzip, xz, zstd, 7z and rar.
+        const STARTS: [&[u8]; 7] = [
+            b"PK\x03\x04",
+            b"PK\x05\x06",
+            b"\x1F\x8B\x08",
+            b"\xFD7zXZ\0",
+            b"\x28\xB5\x2F\xFD",
+            b"7z\xBC\xAF",
+            b"Rar!\x1A\x07",
+        ];
+        let has_at = |offset, mark: &[u8]| self.bytes.get(offset..).is_some_and(|rest| rest.starts_with(mark));
+        let is_bzip2 = has_at(0, b"BZh") && has_at(4, b"1AY&SY");
+        let is_tar = has_at(257, b"ustar") && self.bytes[..257].contains(&0);
+        let looks_packed = STARTS.iter().any(|start| has_at(0, start)) || is_bzip2 || is_tar;
+        names::is_packed(&self.name) || looks_packed && !names::is_document(&self.name)
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum FilesError {
     #[error("cannot read {}: {source}", printable(name))]
     Unreadable { name: String, source: io::Error },
+    #[error(
+        "{} is cut short, or is not the archive that its name says: make it again ({cause})",
+        printable(name)
+    )]
+    Damaged { name: String, cause: String },
     #[error("{} goes past the limit of {} MiB unpacked (`limits.{}_mib`)", printable(name), limits.mib, limits.setting)]
     TooLarge { name: String, limits: UploadLimits },
     #[error("{} goes past the limit of {} files (`limits.{}_files`)", printable(name), limits.files, limits.setting)]

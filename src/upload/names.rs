@@ -1,6 +1,6 @@
 //! What can be told from a file's name alone.
 
-use crate::text::strip_suffix;
+use crate::text::{split_last, strip_suffix};
 
 /// Whether one part of a path is something that an operating system or an editor left behind.
 pub fn is_litter(part: &str) -> bool {
@@ -20,6 +20,31 @@ pub const ANSWER_SUFFIXES: &[&str] = &[".out.txt", ".ans.txt", ".in.out", ".out"
 /// The name of a handed-in answer without its ending, which may also be a plain `.txt`.
 pub fn answer_stem(name: &str) -> Option<&str> {
     strip_suffix(name, ANSWER_SUFFIXES).or_else(|| strip_suffix(name, &[".txt"]))
+}
+
+/// Whether a file may hold answers, by its ending, and is no note or makefile.
+pub fn could_be_answer(path: &str) -> bool {
+    const NOTES: [&str; 7] = [
+        "readme",
+        "license",
+        "licence",
+        "notes",
+        "makefile",
+        "cmakelists",
+        "requirements",
+    ];
+    let name = split_last(path).1;
+    let stem = answer_stem(name).or((!name.contains('.')).then_some(name));
+    stem.is_some_and(|stem| !NOTES.iter().any(|note| note.eq_ignore_ascii_case(stem)))
+}
+
+/// Read as answers, these could only be wrong.
+pub fn is_document(name: &str) -> bool {
+    #[rustfmt::skip]
+    const ENDINGS: [&str; 13] = [
+        ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".xls", ".xlsx", ".png", ".jpg", ".jpeg", ".exe", ".ipynb",
+    ];
+    strip_suffix(name, &ENDINGS).is_some()
 }
 
 pub const ZIP: &[&str] = &[".zip", ".kpp"];

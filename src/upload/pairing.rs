@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::names::{ANSWER_SUFFIXES, INPUT_SUFFIXES, is_packed};
+use super::names::{ANSWER_SUFFIXES, INPUT_SUFFIXES};
 use super::{File, Intake};
 use crate::text::listed;
 use crate::text::{split_last, strip_suffix};
@@ -103,9 +103,8 @@ pub fn pair_up(files: Vec<File>) -> Result<(Vec<Pair>, Vec<String>), PairingErro
         let own_name = split_last(&file.name).1;
         // A file with no mark is an input if the user named it, or if nothing else is one.
         let unmarked = match plain_stem(own_name) {
-            _ if file.direct && !is_packed(own_name) => {
-                Some(own_name.rsplit_once('.').map_or(own_name, |(stem, _)| stem))
-            }
+            _ if file.is_packed() => None,
+            _ if file.direct => Some(own_name.rsplit_once('.').map_or(own_name, |(stem, _)| stem)),
             stem => stem.filter(|_| !any_input),
         };
         match role_of(&file.name).or(unmarked.map(|stem| (Role::Input, stem))) {

@@ -1,5 +1,6 @@
 //! Why a hand-in is not taken.
 
+use crate::language::{EntryError, NoLanguage};
 use crate::text::{NameError, listed, printable};
 
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +21,7 @@ pub enum Refusal {
     TwoAnswers { test: String, files: [String; 2] },
     #[error("{} fits more than one test: {tests}", printable(file))]
     TwoTests { file: String, tests: String },
-    #[error("{} cannot be opened: hand in its files, or one .zip or .tar.gz of them", printable(.0))]
+    #[error("{} is an archive that cannot be opened: hand in its files, or one archive whose name ends in .zip or .tar.gz", printable(.0))]
     Packed(String),
     #[error("{} is named for no test, and only where tokens are compared can one file answer them all", printable(.0))]
     NeedsTokens(String),
@@ -39,6 +40,12 @@ pub enum Refusal {
     TakesNoAnswers(String),
     #[error("{} is in no language that is set up here: there are {known}", printable(what))]
     UnknownLanguage { what: String, known: String },
+    #[error("{0}: hand in one program, or name its language")]
+    Languages(NoLanguage),
+    #[error("{0}: say which with --entry, which is `entry` in the API and “Start from” on the page")]
+    Entry(#[from] EntryError),
+    #[error("an entry is named, but the files are no program: name their language, or leave the entry out")]
+    EntryOfAnswers,
     #[error("{problem} takes programs only in {allowed}")]
     ForbiddenLanguage { problem: String, allowed: String },
     #[error("the program has {size} bytes, and the limit is {kib} KiB")]

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::expectation::disappointment;
+use super::expectation::{disappointment, near_limit};
 use super::{Authoring, AuthoringError, Result};
 use crate::api::{Check, Checked, CheckedTest, NotRun};
 use crate::app::catalog::{CatalogError, CheckedDraft, Depth, FolderState};
@@ -65,6 +65,14 @@ fn add_example(check: &mut Check, example: &Example, problem: &Problem, judging:
     check
         .warnings
         .extend(oddity(example, &judging).map(|how| format!("{name} {how}")));
+    if disappointment.is_none() {
+        // Only the newer format demands the margins.
+        let findings = match example.expectation {
+            Expectation::Tests(_) => &mut check.faults,
+            _ => &mut check.warnings,
+        };
+        findings.extend(near_limit(example, problem, &judging).map(|how| format!("{name} {how}")));
+    }
     let tests = judging.tests.iter().map(|test| CheckedTest {
         verdict: test.verdict,
         cpu_us: test.usage.map(|usage| usage.cpu_us),
@@ -133,7 +141,8 @@ impl ExampleJudge {
         };
         let plan = Plan {
             time_ms,
-            extra_ms: (problem.time_ms_for(&solution.language, time_ms) as f64 * (example.overrun - 1.0)) as u64,
+            extra_ms: (grader.time_ms_for(&solution.language, time_ms) as f64 * (example.margins.above - 1.0)).ceil()
+                as u64,
             every_test: demands.is_some(),
             until_time_out: problem.scoring == Scoring::PassFail
                 && demands.is_some_and(|demands| demands.iter().all(Demand::is_settled_by_time_out)),

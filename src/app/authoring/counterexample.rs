@@ -148,7 +148,7 @@ impl Authoring {
                 let program = grader
                     .compile(&solution, false)?
                     .map_err(|message| usage(format!("the program does not compile:\n{message}")))?;
-                let time_ms = grader.problem.time_ms_for(&solution.language, time_ms);
+                let time_ms = grader.time_ms_for(&solution.language, time_ms);
                 let setup = grader.problem.usual_setup();
                 let mut trial = Trial {
                     grader,

@@ -1,9 +1,9 @@
 //! Holds an example's judging to what its folder, or `submissions.yaml`, promises.
 
 use crate::model::{Judging, Verdict};
-use crate::package::{Demand, Expectation};
+use crate::package::{Demand, Example, Expectation};
 use crate::problem::{Problem, Scoring};
-use crate::text::listed;
+use crate::text::{duration, listed};
 
 fn broken_demand(demand: &Demand, problem: &Problem, judging: &Judging) -> Option<String> {
     let results = problem
@@ -82,4 +82,35 @@ pub fn disappointment(expectation: &Expectation, problem: &Problem, judging: &Ju
         Expectation::Partial => judging.verdict == Verdict::Accepted,
     };
     (!is_met).then(|| format!("gets {}{}", judging.verdict, detail.trim_end_matches([':', ' '])))
+}
+
+/// How an example that keeps its promise comes too close to the time limit, where a slower or a faster machine would break it.
+pub fn near_limit(example: &Example, problem: &Problem, judging: &Judging) -> Option<String> {
+    let limit_us = judging.time_ms? * 1000;
+    let margins = example.margins;
+    let slowest = |demand: &Demand| {
+        let results = problem.tests.iter().zip(&judging.tests);
+        let timed = results.filter_map(|(test, result)| Some((result.usage?.cpu_us, &test.name)));
+        timed.filter(|(_, name)| demand.covers(name)).max()
+    };
+    let describe = |(cpu_us, test), factor: f64, side| {
+        let (took, limit) = (duration(cpu_us), duration(limit_us));
+        format!("takes {took} on {test}, and should be {factor} times {side} the time limit of {limit}")
+    };
+    let barely_too_slow = |demand: &Demand| {
+        let is_close = |&(cpu_us, _): &(u64, _)| cpu_us > limit_us && (cpu_us as f64) < limit_us as f64 * margins.above;
+        Some(describe(slowest(demand).filter(is_close)?, margins.above, "over"))
+    };
+    let barely_in_time = |demand: &Demand| {
+        let is_close = |&(cpu_us, _): &(u64, _)| cpu_us as f64 * margins.below > limit_us as f64;
+        Some(describe(slowest(demand).filter(is_close)?, margins.below, "under"))
+    };
+    let Expectation::Tests(demands) = &example.expectation else {
+        return barely_too_slow(&Demand::default());
+    };
+    let mut in_time = demands.iter().filter(|demand| demand.must_be_in_time());
+    let mut too_slow = demands.iter().filter(|demand| demand.must_time_out());
+    in_time
+        .find_map(barely_in_time)
+        .or_else(|| too_slow.find_map(barely_too_slow))
 }

@@ -134,7 +134,7 @@ impl Authoring {
         let (needed, spare): (Vec<_>, Vec<_>) = intake.not_followed.iter().partition(is_needed);
         if !needed.is_empty() {
             return Err(usage(format!(
-                "these links lead out of the package, or to nothing: {}",
+                "these links lead to nothing, or out of the package and its git repository: {}",
                 listed(needed)
             )));
         }

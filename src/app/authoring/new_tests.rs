@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Authoring, AuthoringError, Result};
 use crate::app::judging::GradingContext;
-use crate::grade::program::Texts;
-use crate::grade::{GradeError, Grader, in_parallel};
+use crate::grade::{AnswerMaker, Evidence, GradeError, Grader, in_parallel};
 use crate::model::{ContentHash, Verdict};
 use crate::package::{Faults, FolderFault, TestTexts, Validator};
 use crate::problem::{Program, Setup, Test};
@@ -27,7 +26,7 @@ pub(super) struct NewTest {
 pub(super) struct Examiners<'a> {
     grader: &'a Grader<'a>,
     validators: Vec<&'a Program>,
-    maker: Option<&'a Program>,
+    maker: Option<AnswerMaker<'a>>,
     setup: Setup,
     pub warnings: Vec<String>,
 }
@@ -90,23 +89,19 @@ impl<'a> Examiners<'a> {
         })? {
             return invalid(objection);
         }
-        if let Some(maker) = self.maker {
-            // A program that cannot be built is no fault of the input's.
-            grader.tool(maker)?;
-            let output = match grader.output_of(maker, self.setup.arguments.clone(), &texts.input) {
+        if let Some(maker) = &self.maker {
+            let output = match grader.answer(maker, &self.setup, &texts.input) {
                 Ok((output, _)) => output,
                 Err(failure @ GradeError::Problem { .. }) => return invalid(failure.to_string()),
                 Err(error) => return Err(error.into()),
             };
             if let Some(path) = answer_name {
-                let result = grader.check(
-                    &test,
-                    Texts {
-                        input: &texts.input,
-                        expected: &texts.answer,
-                    },
-                    &output,
-                )?;
+                let evidence = Evidence {
+                    input: &texts.input,
+                    expected: &texts.answer,
+                    program: Some(&maker.built),
+                };
+                let result = grader.check(&test, evidence, &output)?;
                 if result.verdict != Verdict::Accepted {
                     let mismatch = format!(
                         "taking this file as expected, {} fails: {}",
@@ -137,7 +132,7 @@ pub(super) fn generate(grader: &Grader, name: &str, recipe: &Recipe, seed: u64) 
         let label = format!("{} {size}", recipe.shape.as_deref().unwrap_or("generated"));
         return Ok(Generated {
             label,
-            input: grader.output_of(generator, vec![seed.to_string(), size, shape], b"")?.0,
+            input: grader.output_of(generator, vec![seed.to_string(), size, shape], b"")?,
         });
     }
     let lacks = || AuthoringError::Lacks {

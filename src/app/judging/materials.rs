@@ -11,7 +11,7 @@ use tokio::runtime::Handle;
 use super::context::UnstoredRun;
 use super::{Bytes, GradingContext, Judge, JudgingError, Result};
 use crate::app::off_thread;
-use crate::grade::{self, GradeError, Grader, Materials};
+use crate::grade::{self, AnswerMaker, GradeError, Grader, Materials};
 use crate::model::{ContentHash, micros};
 use crate::problem::{Expected, Test};
 use crate::store::ReferenceRun;
@@ -212,9 +212,15 @@ impl Judge {
         let problem = &context.problem;
         let input = self.content_once(context, test.input).await?;
         let (output, took) = if let Some(program) = problem.reference_program().cloned() {
-            let arguments = test.setup.arguments.clone();
-            self.with_grader(context, move |grader| grader.output_of(&program, arguments, &input))
-                .await?
+            let setup = test.setup.clone();
+            let answer = move |grader: &Grader| {
+                let maker = AnswerMaker {
+                    name: &program.name,
+                    built: grader.tool(&program)?,
+                };
+                grader.answer(&maker, &setup, &input)
+            };
+            self.with_grader(context, answer).await?
         } else {
             let solver = problem.built_in_solver();
             let solver =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{GradingContext, Judge, Result};
 use crate::grade::fault;
 use crate::grade::program::{EarlierResults, Plan, Solution};
-use crate::language::SourceFile;
+use crate::language::{EntryError, SourceFile};
 use crate::model::{Judging, Serial};
 use crate::problem::scoring::with_failure_named;
 use crate::problem::{Revision, TimeLimit};
@@ -36,18 +36,23 @@ impl Judge {
 
     pub(in crate::app) async fn solution(&self, serial: Serial) -> Result<Solution> {
         let hand_in = self.store.hand_in(serial).await?;
-        let files = hand_in
+        let files: Vec<_> = hand_in
             .files()
             .map(|(path, bytes)| SourceFile {
                 path: path.clone(),
                 bytes: bytes.into(),
             })
             .collect();
-        Ok(Solution {
-            language: hand_in.language.unwrap_or_default(),
-            files,
-            entry: None,
-        })
+        let language = hand_in.language.unwrap_or_default();
+        let entry = match hand_in.entry {
+            Some(entry) => Some(entry),
+            // What is unclear is refused now. Format 1 took it, and started from its first file.
+            None => match self.toolbox.languages.entry(&language, &files, None) {
+                Err(EntryError::Unclear(candidates)) => candidates.into_iter().next(),
+                _ => None,
+            },
+        };
+        Ok(Solution { language, files, entry })
     }
 
     /// With `reuse`, only the tests on which the latest judging does not still hold are run.

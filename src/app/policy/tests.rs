@@ -40,6 +40,7 @@ fn submission(problem: &Problem, verdict: Verdict) -> Submission {
         score: None,
         message: Some("expected 44".into()),
         judge_message: Some("for judges".into()),
+        stderr: Some("a trace".into()),
         difference: None,
     };
     let summary = SubmissionSummary {

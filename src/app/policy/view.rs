@@ -70,6 +70,7 @@ fn submitter_test(report: TestReport, number: usize, openness: Openness, has_che
         memory_bytes: unless_secret(report.memory_bytes),
         score: report.score,
         message: report.message.filter(|_| is_full || is_checkers_word),
+        stderr: report.stderr.filter(|_| is_full),
         difference: report.difference.filter(|_| is_full),
     }
 }

@@ -169,6 +169,7 @@ impl Submissions {
             score: result.score,
             message: result.message,
             judge_message: result.judge_message,
+            stderr: result.stderr,
         });
         Ok(reports.collect())
     }

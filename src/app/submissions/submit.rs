@@ -8,7 +8,7 @@ use crate::api::SubmissionSummary;
 use crate::app::catalog::InForce;
 use crate::model::{ContentHash, Kind, Serial, State, SubmissionId, Timestamp, User, UserName};
 use crate::problem::Revision;
-use crate::store::{NewSubmission, RequestKey};
+use crate::store::{NewSubmission, RequestKey, nobody_can};
 use crate::upload::{HandIn, HandInOptions, Intake, Refusal, Sorter};
 
 /// How a request that is sent twice is recognised.
@@ -56,7 +56,17 @@ fn key_of_files(name: &UserName, problem: &str, hand_in: &HandIn) -> ContentHash
         .map(|(name, bytes)| (name, ContentHash::of(bytes)))
         .collect();
     files.sort();
-    ContentHash::of_facts(&(name.folded(), problem, &hand_in.language, files))
+    ContentHash::of_facts(&(name.folded(), problem, &hand_in.language, &hand_in.entry, files))
+}
+
+/// Without an entry it is what format 1 stored for the same request.
+fn digest_of_request(problem: &str, hand_in: &HandIn) -> ContentHash {
+    let contents = ContentHash::of(&hand_in.contents);
+    let files = ContentHash::of_facts(&(problem, &hand_in.language, &hand_in.names, contents));
+    hand_in
+        .entry
+        .as_ref()
+        .map_or(files, |entry| ContentHash::of_facts(&(files, entry)))
 }
 
 impl SubmitRequest<'_> {
@@ -89,12 +99,7 @@ impl SubmitRequest<'_> {
             Repeat::Never => None,
             Repeat::ByKey(key) => Some(RequestKey {
                 key: ContentHash::of(&[self.user.name.as_str().as_bytes(), b"\0", key].concat()),
-                request: ContentHash::of_facts(&(
-                    problem,
-                    &hand_in.language,
-                    &hand_in.names,
-                    ContentHash::of(&hand_in.contents),
-                )),
+                request: digest_of_request(problem, hand_in),
             }),
             Repeat::ByFiles(name) => {
                 let key = key_of_files(name, problem, hand_in);
@@ -142,10 +147,24 @@ impl Submissions {
         Ok(fresh.map(|(hand_in, _)| hand_in).collect())
     }
 
+    /// Whether any worker has a language. While none is alive, this machine stands for them.
+    async fn can_run(&self, language: &str) -> Result<bool> {
+        let workers = self.store.live_workers().await?;
+        Ok(match workers[..] {
+            [] => self.judge.toolbox.is_installed(language),
+            _ => nobody_can(&workers, language).is_none(),
+        })
+    }
+
     /// Returns once the submission is on disk. Calls that are made together share a commit, and keep their order.
-    pub async fn submit(&self, request: SubmitRequest<'_>) -> Result<Receipt> {
+    pub async fn submit(&self, mut request: SubmitRequest<'_>) -> Result<Receipt> {
         let id = SubmissionId::fresh();
         let request_key = request.key();
+        if let Some(preferred) = request.hand_in.preferred_language.take()
+            && self.can_run(&preferred).await?
+        {
+            request.hand_in.language = Some(preferred);
+        }
         let revision = &request.problem.revision;
         let summary = Box::new(request.summary(id));
         let submission = NewSubmission {

@@ -145,6 +145,9 @@ pub struct Submit {
     /// It is a program in this language, whatever the file is called
     #[arg(long, value_name = "NAME", conflicts_with = "test")]
     pub language: Option<String>,
+    /// The file, or the Java class, that the program starts from, where it could be several
+    #[arg(long, value_name = "FILE", conflicts_with = "test")]
+    pub entry: Option<String>,
     /// Wait for the verdict, and grade here if no worker is alive
     #[arg(long)]
     pub wait: bool,

@@ -38,6 +38,8 @@ struct HandInForm {
     file: Vec<Binary>,
     /// It is a program in this language, whatever the file is called
     language: Option<String>,
+    /// The file, or the Java class, that the program starts from, where it could be several
+    entry: Option<String>,
     /// The test that the one file answers, whatever the file is called
     test: Option<String>,
 }

@@ -13,6 +13,7 @@ use crate::app::policy::{Permission, Viewer};
 use crate::app::standings::BoardRow;
 use crate::http::{Result, State};
 use crate::model::Kind;
+use crate::upload::allows;
 
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "problems.html")]
@@ -59,8 +60,7 @@ pub async fn problem(site: State, viewer: Viewer, Path(name): Path<String>) -> R
     let config = &site.app.config;
     let own = site.app.standings.own_row(&viewer).await?;
     let accepts = revision.problem.task.accepts();
-    let is_allowed =
-        |name| accepts.contains(&Kind::Program) && problem.languages.as_ref().is_none_or(|names| names.contains(name));
+    let is_allowed = |name| accepts.contains(&Kind::Program) && allows(&config.languages, &revision.problem, name);
     Ok(page(&ProblemPage {
         viewer,
         statement: statement::to_html(

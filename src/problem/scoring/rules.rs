@@ -50,6 +50,9 @@ pub struct Group {
     pub accept_score: Option<f64>,
     pub reject_score: f64,
     pub max_score: Option<f64>,
+    /// The least that it may score when it is accepted, if that is more than nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_score: Option<f64>,
     /// Groups that must be accepted for this one to be run.
     pub requires: Vec<String>,
     /// Present if the problem's own grader adds this group up.

@@ -144,6 +144,7 @@ impl<'a, S: ResultSource> Tally<'a, S> {
             accept_score: None,
             reject_score: 0.0,
             max_score: None,
+            min_score: None,
             requires: Vec::new(),
             grader_arguments: None,
         };
@@ -255,14 +256,10 @@ impl<'a, S: ResultSource> Tally<'a, S> {
             Some(arguments) => self.source.grade_group(arguments, &parts)?,
             None => by_default_rules(group, &parts),
         };
-        let is_modern = self.problem.scoring == Scoring::Modern;
-        if is_modern && group.max_score.is_some_and(|most| tidy(score) > most) {
-            let cause = format!("scores {score}, which is more than its `max_score`");
-            return Err(ScoringFault {
-                subject: group.name.clone(),
-                cause,
-            }
-            .into());
+        // By the legacy rules, only what is accepted has a score.
+        let has_score = verdict == Verdict::Accepted || self.problem.scoring == Scoring::Modern;
+        if has_score && self.problem.scoring != Scoring::PassFail {
+            must_be_in_range(group, tidy(score))?;
         }
         if group.name == "secret" {
             let tidied = |part: Part| Part {
@@ -275,10 +272,21 @@ impl<'a, S: ResultSource> Tally<'a, S> {
         if verdict == Verdict::Accepted {
             self.passed.push(&group.name);
         }
-        // By the legacy rules, only what is accepted has a score.
-        let has_score = verdict == Verdict::Accepted || is_modern;
         Ok(Some(whole(verdict, if has_score { score } else { 0.0 })))
     }
+}
+
+fn must_be_in_range(group: &Group, score: f64) -> Result<(), ScoringFault> {
+    let cause = match (group.min_score, group.max_score) {
+        (_, Some(most)) if score > tidy(most) => format!("scores {score}, which is more than its maximum of {most}"),
+        (Some(least), _) if score < tidy(least) => format!("scores {score}, which is less than its minimum of {least}"),
+        _ => return Ok(()),
+    };
+    let subject = if group.name.is_empty() { "data" } else { &group.name };
+    Err(ScoringFault {
+        subject: subject.into(),
+        cause,
+    })
 }
 
 fn by_default_rules(group: &Group, parts: &[Part]) -> (Verdict, f64) {

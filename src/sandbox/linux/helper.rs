@@ -52,9 +52,7 @@ fn prepare(socket: &UnixStream) -> Result<Filters> {
         become_nobody().step("become an unprivileged user")?;
     }
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable).step("hide its memory")?;
-    let filters = Filters::build()?;
-    seccompiler::apply_filter(&filters.shared).step("install its seccomp filter")?;
-    Ok(filters)
+    Filters::install()
 }
 
 /// Keeps the capabilities, which hold only within the namespace. A program loses them on `exec`,

@@ -4,23 +4,28 @@
 //! - A helper ([`helper`]) is this executable started afresh, so it is small and has one thread.
 //!   It holds the user, network and UTS namespaces and the read-only root ([`root`]).
 //! - For each run, the helper forks an init ([`init`]) into new PID, mount and IPC namespaces. It
-//!   fills the box, watches the limits ([`watch`]) and reports. When it ends, the kernel ends all else.
+//!   fills the box ([`files`]), watches the limits ([`watch`]) and reports. When it ends, the kernel
+//!   ends all else.
 //! - The program is init's child, so it is not PID 1, which would ignore its own `abort()`.
 //!
 //! Each run has a socket of its own to the judge. Init ends when that closes, so nothing outlives
 //! a judge that is killed.
 
+mod files;
 mod filter;
 mod helper;
 mod init;
 mod root;
+mod shared_memory;
 mod start;
+mod usage;
 mod watch;
 mod wire;
 
 use std::fs::{self, File};
 use std::io::{Seek, Write};
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
@@ -45,6 +50,8 @@ pub struct Sandbox {
 
 struct Helper {
     view: View,
+    /// It goes on showing these, even after others have taken their paths.
+    inodes: Vec<Option<u64>>,
     process: Child,
     socket: UnixStream,
     /// To an init that was forked during the last run, and waits for the next.
@@ -66,6 +73,22 @@ pub fn memory_file(contents: Option<&[&[u8]]>) -> Result<File> {
         Ok(file)
     };
     make().step("make a file in memory")
+}
+
+/// Lets a pipe hold 1 MiB, as the package format's own tools do, or else as much as this machine allows.
+pub fn widen_pipe(pipe: impl AsFd) {
+    let mut sizes = [1 << 20, 1 << 19, 1 << 18].into_iter();
+    sizes.find(|&size| rustix::pipe::fcntl_setpipe_size(&pipe, size).is_ok());
+}
+
+pub fn machine_memory() -> u64 {
+    let machine = rustix::system::sysinfo();
+    machine.totalram * u64::from(machine.mem_unit)
+}
+
+fn inodes_of(view: &View) -> Vec<Option<u64>> {
+    let files = view.shown.iter().map(|(path, _)| path.metadata().ok());
+    files.map(|file| Some(file?.ino())).collect()
 }
 
 pub fn signal_name(signal: i32) -> String {
@@ -113,7 +136,7 @@ impl Sandbox {
                 .rposition(|helper| helper.view == *run.view)
                 .map(|index| idle.remove(index))
         };
-        let mut helper = match found {
+        let mut helper = match found.filter(|helper| helper.inodes == inodes_of(run.view)) {
             Some(helper) => helper,
             None => Helper::start(run.view).map_err(|error| match error {
                 SandboxError::Failed { step, cause } => SandboxError::Unavailable { step, cause },
@@ -151,6 +174,7 @@ impl Helper {
             .step("start its helper")?;
         let helper = Self {
             view: view.clone(),
+            inodes: inodes_of(view),
             process,
             socket,
             spare: None,
@@ -193,9 +217,10 @@ impl Helper {
 
     fn run(&mut self, run: Run) -> Result<Report> {
         let socket = self.spare.take().map_or_else(|| self.fork_init(), Ok)?;
-        let bundles = run.bundles.iter().map(|bundle| bundle.members.clone()).collect();
+        let listing = |&(folder, bundle): &(&str, &Bundle)| (folder.into(), bundle.members.clone());
+        let bundles = run.bundles.iter().map(listing).collect();
         let mut descriptors = vec![run.stdin.as_fd(), run.stdout.as_fd()];
-        descriptors.extend(run.bundles.iter().map(|bundle| bundle.file.as_fd()));
+        descriptors.extend(run.bundles.iter().map(|(_, bundle)| bundle.file.as_fd()));
         wire::send(
             &socket,
             &Order {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 
-use crate::sandbox::{BOX, Result, Step, View};
+use crate::sandbox::{BOX, Result, SCRATCH, Step, TMP, View};
 
 const SYSTEM: [&str; 9] = [
     "/usr",
@@ -27,7 +27,7 @@ const DEVICES: [&str; 3] = ["/dev/null", "/dev/random", "/dev/urandom"];
 const OLD: &str = "/old";
 const NEW: &str = "/new";
 
-fn under(folder: &str, path: &Path) -> PathBuf {
+pub fn under(folder: &str, path: &Path) -> PathBuf {
     Path::new(folder).join(path.strip_prefix("/").unwrap_or(path))
 }
 
@@ -89,8 +89,11 @@ fn show_system() -> io::Result<()> {
     for (name, target) in [("fd", ""), ("stdin", "/0"), ("stdout", "/1"), ("stderr", "/2")] {
         symlink(format!("/proc/self/fd{target}"), format!("{NEW}/dev/{name}"))?;
     }
-    fs::create_dir_all(under(NEW, Path::new(BOX)))?;
-    fs::create_dir_all(under(NEW, Path::new("/tmp")))?;
+    // The C library keeps semaphores there, which Python's pools of threads need.
+    symlink(TMP, format!("{NEW}/dev/shm"))?;
+    for folder in [SCRATCH, BOX, TMP] {
+        fs::create_dir(under(NEW, Path::new(folder)))?;
+    }
     // The kernel mounts a new /proc only where one can already be seen. Each run covers this one.
     bind(Path::new("/proc"), Path::new("/proc"))
 }

@@ -18,30 +18,23 @@ const MOST_TASKS: u64 = 256;
 fn resource_limits(limits: RunLimits) -> [(Resource, Rlimit); 8] {
     [
         // Past the memory limit, so that deep recursion ends as too much memory and not as a crash.
-        // Each thread reserves as much, so tools with their generous limits get less.
-        (
-            Resource::Stack,
-            limits.memory.min(if limits.processes { 256 << 20 } else { u64::MAX }) + (8 << 20),
-        ),
+        (Resource::Stack, limits.stack() + (8 << 20)),
         // Init ends the run well before. This is for the case that it cannot.
         (Resource::Cpu, limits.cpu.as_secs() + 5),
         (Resource::Fsize, limits.output + 1),
         (Resource::Nproc, MOST_TASKS),
-        (Resource::Nofile, if limits.processes { 1024 } else { 64 }),
+        (Resource::Nofile, if limits.processes { 1024 } else { 128 }),
         (Resource::Sigpending, 256),
         // 1, unlike 0, also keeps the kernel from piping a dump to a crash reporter.
         (Resource::Core, 1),
         (Resource::Memlock, 0),
     ]
     .map(|(resource, limit)| {
-        let limit = Some(limit.min(rustix::process::getrlimit(resource).maximum.unwrap_or(limit)));
-        (
-            resource,
-            Rlimit {
-                current: limit,
-                maximum: limit,
-            },
-        )
+        let ceiling = rustix::process::getrlimit(resource).maximum;
+        let current = Some(limit.min(ceiling.unwrap_or(limit)));
+        // A program may lift the limit on its stack, which counts as memory anyway.
+        let maximum = if resource == Resource::Stack { ceiling } else { current };
+        (resource, Rlimit { current, maximum })
     })
 }
 
@@ -83,24 +76,13 @@ pub fn start(command: &Command, streams: [OwnedFd; 3], filter: &BpfProgram) -> i
         pointers(&environment),
         resource_limits(command.limits),
     );
-    let filter = libc::sock_fprog {
-        len: filter.len() as u16,
-        filter: filter.as_ptr().cast_mut().cast(),
-    };
+    let filter = super::filter::for_kernel(filter);
     let (mut failure, failure_writer) = io::pipe()?;
 
     // SAFETY: this process has one thread, and with no stack given `clone` is a fork. Every pointer
-    // is to a value above, which outlives the calls, and seccompiler's instructions are laid out as
-    // the kernel's. The child never returns.
+    // is to a value above, which outlives the calls. The child never returns.
     let child = unsafe {
-        let on_closed_pipe = libc::signal(
-            libc::SIGPIPE,
-            if command.survive_closed_pipe {
-                libc::SIG_IGN
-            } else {
-                libc::SIG_DFL
-            },
-        );
+        let on_closed_pipe = libc::signal(libc::SIGPIPE, libc::SIG_DFL);
         let child = libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0, 0, 0, 0);
         if child == 0 {
             let is_ready = (0..)

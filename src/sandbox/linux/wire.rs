@@ -21,7 +21,8 @@ const SPACE: usize = rustix::cmsg_space!(ScmRights(16));
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub command: Command,
-    pub bundles: Vec<Vec<Member>>,
+    /// Each with the folder that it goes into.
+    pub bundles: Vec<(String, Vec<Member>)>,
 }
 
 /// Comes with a descriptor if files were to be collected.

@@ -149,6 +149,7 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
             json(&hand_in.layout).into(),
             hand_in.contents.into(),
             json(&hand_in.names).into(),
+            hand_in.entry.into(),
         ]);
         keys.extend(
             new.request_key
@@ -163,7 +164,7 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
     );
     insert(
         tx,
-        "INSERT INTO hand_ins (submission, layout, contents, names) VALUES",
+        "INSERT INTO hand_ins (submission, layout, contents, names, entry) VALUES",
         hand_ins,
     );
     insert(tx, "INSERT INTO request_keys (key, request, submission) VALUES", keys);

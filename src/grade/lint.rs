@@ -1,0 +1,57 @@
+//! What is odd about a problem, though nothing fails to run: names of languages, and bytes that nobody sees.
+
+use super::verify::Findings;
+use super::{Grader, Result};
+use crate::problem::{PackageFormat, Test};
+use crate::text::{near_miss, printable};
+
+/// The package format's codes for the languages that are not built in.
+#[rustfmt::skip]
+const OTHER_CODES: [&str; 45] = [
+    "ada", "algol68", "apl", "bash", "cgmp", "cobol", "cppgmp", "crystal", "csharp", "d", "dart", "elixir", "erlang",
+    "forth", "fortran", "fsharp", "gerbil", "haskell", "javaalgs4", "julia", "kotlin", "lisp", "lua", "modula2", "nim",
+    "objectivec", "ocaml", "octave", "odin", "pascal", "perl", "php", "prolog", "python2", "python3numpy", "racket",
+    "ruby", "scala", "simula", "smalltalk", "snobol", "swift", "typescript", "visualbasic", "zig",
+];
+
+const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
+
+impl Grader<'_> {
+    /// A name that means no language here may mean one on another machine, unless it looks mistyped.
+    pub(super) fn lint_languages(&self, findings: &mut Findings) {
+        let problem = self.problem;
+        let languages = &self.toolbox.languages;
+        let allowed = problem.languages.iter().flatten().map(|name| ("`languages`", name));
+        let timed = problem.limits.time_ms_for.keys().map(|name| ("`time_ms_for`", name));
+        let included = problem.includes.keys().map(|name| ("include/", name));
+        for (place, name) in allowed.chain(timed).chain(included) {
+            if languages.named(name).is_some() || name == "default" {
+                continue;
+            }
+            let known = languages.all().keys().map(String::as_str).chain(["python", "default"]);
+            let unknown = format!("{place} names `{}`, which is no language here", printable(name));
+            match near_miss(name, known).filter(|_| !OTHER_CODES.contains(&name.as_str())) {
+                Some(meant) => findings.faults.push(format!("{unknown}; did you mean `{meant}`?")),
+                None => findings.warnings.push(unknown),
+            }
+        }
+    }
+
+    /// A package's tests are taken byte for byte, so what an editor has added to an answer is compared too.
+    pub(super) fn unseen_bytes(&self, test: &Test) -> Result<Option<&'static str>> {
+        let problem = self.problem;
+        let is_literal =
+            problem.format != PackageFormat::Plain && problem.task.compares_tokens() && problem.reference.is_none();
+        let Some(answer) = test.answer.filter(|_| is_literal) else {
+            return Ok(None);
+        };
+        let answer = self.materials.content(answer)?;
+        Ok(if BYTE_ORDER_MARKS.iter().any(|mark| answer.starts_with(mark)) {
+            Some("its answer starts with a byte-order mark, which no output would have: save it as UTF-8 without one")
+        } else if problem.comparison(test).space_change_sensitive && memchr::memmem::find(&answer, b"\r\n").is_some() {
+            Some("its answer has Windows line ends, and blanks are compared exactly: save it with LF line ends")
+        } else {
+            None
+        })
+    }
+}

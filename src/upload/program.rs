@@ -1,0 +1,180 @@
+//! Tells whether files are a program, and makes a hand-in of one.
+
+use super::hand_in::{HandIn, Sorter};
+use super::matching::TestIndex;
+use super::names::{could_be_answer, is_document};
+use super::{File, Refusal, pairing};
+use crate::language::{EntryError, Languages, NoLanguage, SourceFile};
+use crate::model::Kind;
+use crate::problem::{PackageFormat, Problem};
+use crate::text::{listed, strip_suffix};
+
+/// Sources in these are told apart from answers even where no language is set up for them.
+const OTHER_SOURCES: &[&str] = &[
+    ".kt", ".cs", ".hs", ".rb", ".php", ".pas", ".scala", ".swift", ".ts", ".py2",
+];
+
+/// The parts of a path, as a sandbox takes them.
+fn plain_parts(path: &str) -> Vec<String> {
+    const LONGEST_PART: usize = 200;
+    let shorten = |part: &str| {
+        let part = part.replace(char::is_control, "_");
+        part[part.ceil_char_boundary(part.len().saturating_sub(LONGEST_PART))..].to_owned()
+    };
+    let parts = path.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
+    parts.map(shorten).collect()
+}
+
+/// Names a program's files by their paths from the folder that holds them all.
+fn sources_of(files: Vec<File>) -> Vec<SourceFile> {
+    let paths: Vec<_> = files.iter().map(|file| plain_parts(&file.name)).collect();
+    let is_shared = |&depth: &usize| {
+        paths
+            .iter()
+            .all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth])
+    };
+    let shared = (0..).take_while(is_shared).count();
+    let source = |(file, path): (File, &Vec<String>)| SourceFile {
+        path: path[shared..].join("/"),
+        bytes: file.bytes,
+    };
+    files.into_iter().zip(&paths).map(source).collect()
+}
+
+/// Whether a problem takes programs in a language. The package format has no names for dialects such as
+/// PyPy, so a package allows them with their language.
+pub fn allows(languages: &Languages, problem: &Problem, language: &str) -> bool {
+    let Some(allowed) = &problem.languages else {
+        return true;
+    };
+    let is_listed = |language| allowed.iter().any(|name| languages.named(name) == Some(language));
+    match problem.format {
+        PackageFormat::Plain => is_listed(language),
+        _ => languages.lineage(language).any(is_listed),
+    }
+}
+
+impl Sorter<'_> {
+    fn unknown_language(&self, what: String) -> Refusal {
+        Refusal::UnknownLanguage {
+            what,
+            known: listed(self.languages.all().keys()),
+        }
+    }
+
+    /// The language, if the files are a program.
+    pub(super) fn language_of(&self, files: &[File]) -> Result<Option<&str>, Refusal> {
+        if let Some(typed) = &self.options.language {
+            let language = self.languages.named(typed);
+            return language
+                .map(Some)
+                .ok_or_else(|| self.unknown_language(format!("`{typed}`")));
+        }
+        if let [file] = files {
+            return self.language_of_lone(&file.name);
+        }
+        if self.problem.takes(Kind::Answers) && self.has_answers(files) {
+            return Ok(None);
+        }
+        match self.languages.of_files(files.iter().map(|file| file.name.as_str())) {
+            Ok(language) => Ok(Some(language)),
+            Err(NoLanguage::Unknown(_)) => Ok(None),
+            Err(several) => Err(Refusal::Languages(several)),
+        }
+    }
+
+    fn language_of_lone(&self, name: &str) -> Result<Option<&str>, Refusal> {
+        if is_document(name) {
+            return Err(Refusal::Document(name.into()));
+        }
+        match self.languages.of_file(name).or_else(|| self.source_saved_as_text(name)) {
+            None if strip_suffix(name, OTHER_SOURCES).is_some() => Err(self.unknown_language(name.into())),
+            language => Ok(language),
+        }
+    }
+
+    /// Notepad adds `.txt` to whatever it saves. But a file that is named for its user says nothing
+    /// of a language: `maria.c.txt` holds the answers of maria.c.
+    fn source_saved_as_text(&self, name: &str) -> Option<&str> {
+        if self.options.test.is_some() || name == self.options.own_name {
+            return None;
+        }
+        self.languages.of_file(strip_suffix(name, &[".txt"])?)
+    }
+
+    /// Whether any of several files may be an answer, so that sources among them only show how it was made.
+    fn has_answers(&self, files: &[File]) -> bool {
+        let index = TestIndex::new(&self.problem.tests);
+        let is_answer = |path| !index.find(path).is_empty() || could_be_answer(path) && !pairing::is_input(path);
+        self.own_entry().is_none() && files.iter().any(|file| is_answer(self.path_of(file)))
+    }
+
+    fn must_take_program(&self, language: &str, files: &[File]) -> Result<(), Refusal> {
+        let problem = self.problem_name.to_owned();
+        if !self.problem.takes(Kind::Program) {
+            let source = files.iter().find(|file| self.languages.of_file(&file.name).is_some());
+            return Err(Refusal::TakesNoPrograms {
+                problem,
+                file: source.unwrap_or(&files[0]).name.clone(),
+            });
+        }
+        if !self.allows(language) {
+            return Err(Refusal::ForbiddenLanguage {
+                problem,
+                allowed: listed(self.problem.languages.iter().flatten()),
+            });
+        }
+        let size = files.iter().map(|file| file.bytes.len()).sum();
+        let kib = self.problem.limits.code_kib;
+        if size as u64 > kib << 10 {
+            return Err(Refusal::TooMuchCode { size, kib });
+        }
+        Ok(())
+    }
+
+    fn allows(&self, language: &str) -> bool {
+        allows(self.languages, self.problem, language)
+    }
+
+    /// An entry that is named for a whole class is only for those programs that need one.
+    pub(super) fn own_entry(&self) -> Option<&str> {
+        self.options
+            .entry
+            .as_deref()
+            .filter(|_| self.options.own_name.is_empty())
+    }
+
+    /// Where the program starts, unless the problem's own driver is what does.
+    fn entry(&self, language: &str, sources: &[SourceFile]) -> Result<Option<String>, Refusal> {
+        let included = self.languages.included(language, &self.problem.includes);
+        let included = included.into_iter().flat_map(|files| files.keys().map(String::as_str));
+        if self.languages.driver(language, included).is_some() {
+            return Ok(None);
+        }
+        let named = self.options.entry.as_deref();
+        let start = match self.languages.entry(language, sources, self.own_entry()) {
+            Err(EntryError::Unclear(_)) if named != self.own_entry() => {
+                self.languages.entry(language, sources, named)?
+            }
+            start => start?,
+        };
+        Ok(start
+            .map(|start| start.label)
+            .filter(|label| sources.len() > 1 || *label != sources[0].path))
+    }
+
+    pub(super) fn add_program(&self, hand_in: &mut HandIn, language: &str, files: Vec<File>) -> Result<(), Refusal> {
+        self.must_take_program(language, &files)?;
+        let sources = sources_of(files);
+        hand_in.entry = self.entry(language, &sources)?;
+        hand_in.language = Some(language.into());
+        if self.options.language.is_none() && self.problem.format != PackageFormat::Plain {
+            let preferred = self.languages.in_packages(language).filter(|name| self.allows(name));
+            hand_in.preferred_language = preferred.map(String::from);
+        }
+        for source in sources {
+            hand_in.push(None, source.path, source.bytes);
+        }
+        Ok(())
+    }
+}
