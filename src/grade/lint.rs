@@ -2,7 +2,7 @@
 
 use super::verify::Findings;
 use super::{Grader, Result};
-use crate::problem::{PackageFormat, Test};
+use crate::problem::Test;
 use crate::text::{near_miss, printable};
 
 /// The package format's codes for the languages that are not built in.
@@ -40,8 +40,7 @@ impl Grader<'_> {
     /// A package's tests are taken byte for byte, so what an editor has added to an answer is compared too.
     pub(super) fn unseen_bytes(&self, test: &Test) -> Result<Option<&'static str>> {
         let problem = self.problem;
-        let is_literal =
-            problem.format != PackageFormat::Plain && problem.task.compares_tokens() && problem.reference.is_none();
+        let is_literal = problem.format.is_package() && problem.task.compares_tokens() && problem.reference.is_none();
         let Some(answer) = test.answer.filter(|_| is_literal) else {
             return Ok(None);
         };

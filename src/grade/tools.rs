@@ -10,7 +10,7 @@ use super::solution::Solution;
 use super::{GradeError, Grader, Result, fault};
 use crate::language::{Built, DiskCache, Invocation, LanguageError, NoLanguage, SourceFile, Sources};
 use crate::model::ContentHash;
-use crate::problem::{Files, PackageFormat, Program, Protocol, Setup};
+use crate::problem::{Files, Program, Protocol, Setup};
 use crate::sandbox::{BOX, Bundle, End, Report, RunLimits};
 use crate::text::{sentence, split_last};
 
@@ -88,7 +88,7 @@ impl Grader<'_> {
         let language = languages.of_tool(files).map_err(unknown)?;
         let preferred = languages
             .in_packages(language)
-            .filter(|_| self.problem.format != PackageFormat::Plain);
+            .filter(|_| self.problem.format.is_package());
         Ok(preferred
             .filter(|name| self.toolbox.is_installed(name))
             .unwrap_or(language)

@@ -86,7 +86,9 @@ impl Draft<'_> {
             return Ok(Some(Entry::Own(start)));
         }
         let start = self.languages.entry(language, &self.included, driver)?;
-        Ok(start.filter(|start| self.is_source(&self.included[start.file].path)).map(Entry::Included))
+        Ok(start
+            .filter(|start| self.is_source(&self.included[start.file].path))
+            .map(Entry::Included))
     }
 
     /// `javac` demands that a file is named for its public class. Of two for one class, it is left to complain.

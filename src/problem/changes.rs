@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Expected, Problem, Statement, Test};
+use super::{Expected, PackageFormat, Problem, Statement, Test};
 use crate::text::listed;
 
 impl Problem {
@@ -34,6 +34,20 @@ impl Problem {
             ..problem.clone()
         };
         bare(self) != bare(other)
+    }
+
+    /// Whether this is what the folder of `stored` reads as. An upgrade alone changes no problem, so what
+    /// an earlier release did not note is no difference.
+    pub fn is_reading_of(&self, stored: &Self) -> bool {
+        if stored.format != PackageFormat::Unrecorded {
+            return self == stored;
+        }
+        let as_noted_then = Self {
+            format: stored.format,
+            warnings: stored.warnings.clone(),
+            ..self.clone()
+        };
+        as_noted_then == *stored
     }
 
     fn tests_by_name(&self) -> HashMap<&str, &Test> {

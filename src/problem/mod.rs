@@ -37,6 +37,14 @@ pub enum PackageFormat {
     Legacy,
     /// 2025-09, or one of its drafts.
     Modern,
+    /// Version 1 of the spec did not say, and ran a package's programs as it did any other's.
+    Unrecorded,
+}
+
+impl PackageFormat {
+    pub fn is_package(self) -> bool {
+        matches!(self, Self::Legacy | Self::Modern)
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -121,7 +121,7 @@ impl Version1 {
                 dialogues: self.dialogues,
                 stand_ins: BTreeMap::new(),
             },
-            format: PackageFormat::Plain,
+            format: PackageFormat::Unrecorded,
             task: task
                 .try_into()
                 .map_err(|cause: &str| SpecError::Damaged(cause.into()))?,

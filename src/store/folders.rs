@@ -187,7 +187,11 @@ impl Store {
             return Ok(Relation::MayReplace);
         };
         // Comparing the problems, and not their hashes, also finds a revision that is stored as an earlier version.
-        if !row.withdrawn && self.revision(row.revision).await?.problem == candidate.problem {
+        let stored = self.revision(row.revision).await?.problem.clone();
+        // An order also brings a package of an earlier release under today's rules for packages.
+        let format = candidate.problem.format;
+        let is_renewed = candidate.reason == PublishReason::Ordered && format.is_package() && format != stored.format;
+        if !row.withdrawn && !is_renewed && candidate.problem.is_reading_of(&stored) {
             return Ok(Relation::Same);
         }
         let is_publisher = row.published_from == candidate.place;

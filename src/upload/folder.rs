@@ -30,11 +30,11 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Where a link leads, unless that is outside, hidden, or a folder that holds the link.
+    /// Where a link leads, unless that is outside, among git's own files, or a folder that holds the link.
     fn target_of(&self, link: &Path) -> Option<PathBuf> {
-        let target = link.canonicalize().ok().filter(|target| !link.starts_with(target))?;
-        let mut inside = target.strip_prefix(&self.bounds).ok()?.iter();
-        (!inside.any(|part| is_litter(&part.to_string_lossy()))).then_some(target)
+        let target = link.canonicalize().ok()?;
+        let is_inside = target.starts_with(&self.bounds) && !target.starts_with(self.bounds.join(".git"));
+        (is_inside && !link.starts_with(&target)).then_some(target)
     }
 
     fn descend(&mut self, folder: &Path, prefix: &str, depth: usize) -> Result<(), FilesError> {

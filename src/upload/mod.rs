@@ -72,7 +72,7 @@ pub enum FilesError {
     #[error("cannot read {}: {source}", printable(name))]
     Unreadable { name: String, source: io::Error },
     #[error(
-        "{} is cut short, or is not the archive that its name says: make it again ({cause})",
+        "cannot read {}: the archive is cut short or damaged, so make it again ({cause})",
         printable(name)
     )]
     Damaged { name: String, cause: String },

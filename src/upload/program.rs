@@ -6,7 +6,7 @@ use super::names::{could_be_answer, is_document};
 use super::{File, Refusal, pairing};
 use crate::language::{EntryError, Languages, NoLanguage, SourceFile};
 use crate::model::Kind;
-use crate::problem::{PackageFormat, Problem};
+use crate::problem::Problem;
 use crate::text::{listed, strip_suffix};
 
 /// Sources in these are told apart from answers even where no language is set up for them.
@@ -48,10 +48,7 @@ pub fn allows(languages: &Languages, problem: &Problem, language: &str) -> bool 
         return true;
     };
     let is_listed = |language| allowed.iter().any(|name| languages.named(name) == Some(language));
-    match problem.format {
-        PackageFormat::Plain => is_listed(language),
-        _ => languages.lineage(language).any(is_listed),
-    }
+    is_listed(language) || problem.format.is_package() && languages.lineage(language).any(is_listed)
 }
 
 impl Sorter<'_> {
@@ -168,7 +165,7 @@ impl Sorter<'_> {
         let sources = sources_of(files);
         hand_in.entry = self.entry(language, &sources)?;
         hand_in.language = Some(language.into());
-        if self.options.language.is_none() && self.problem.format != PackageFormat::Plain {
+        if self.options.language.is_none() && self.problem.format.is_package() {
             let preferred = self.languages.in_packages(language).filter(|name| self.allows(name));
             hand_in.preferred_language = preferred.map(String::from);
         }

@@ -21,7 +21,7 @@ pub enum Refusal {
     TwoAnswers { test: String, files: [String; 2] },
     #[error("{} fits more than one test: {tests}", printable(file))]
     TwoTests { file: String, tests: String },
-    #[error("{} is an archive that cannot be opened: hand in its files, or one archive whose name ends in .zip or .tar.gz", printable(.0))]
+    #[error("{} cannot be opened: hand in its files, or one archive of them whose name ends in .zip or .tar.gz", printable(.0))]
     Packed(String),
     #[error("{} is named for no test, and only where tokens are compared can one file answer them all", printable(.0))]
     NeedsTokens(String),

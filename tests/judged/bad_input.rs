@@ -93,3 +93,26 @@ fn solve_refuses_a_map_with_no_answer_and_prints_nothing() {
         ""
     );
 }
+
+#[test]
+fn a_garbled_file_name_or_archive_is_refused_in_plain_words() {
+    let judge = Judge::small();
+    let whole = archives::zip(&[("1.out", b"22")]);
+    judge.write("cut.zip", &whole[..whole.len() / 2]);
+    judge.refuses("submit small cut.zip", "cut short");
+
+    let server = judge.serve("--no-worker");
+    let ada = server.client(&judge.token("ada"));
+    let ada = ada.with("content-type", "multipart/form-data; boundary=cut");
+    let names: [(&[u8], _); 2] = [
+        (b"=?utf-8?B?5L2c5LiaLmNwcA==?=", "MIME-encoded"),
+        (b"\xd7\xf7\xd2\xb5.cpp", "not in UTF-8"),
+    ];
+    for (name, message) in names {
+        let head = b"--cut\r\nContent-Disposition: form-data; name=\"file\"; filename=\"";
+        let body = [head, name, b"\"\r\n\r\nint main() {}\r\n--cut--\r\n"].concat();
+        let reply = ada.send("POST", "/api/v1/problems/small/submissions", &body);
+        reply.is(422).shows(message);
+    }
+    assert_eq!(judge.count("submissions"), 0);
+}

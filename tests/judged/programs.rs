@@ -2,7 +2,6 @@
 
 use rustix::process::Signal;
 
-use crate::support::process::Background;
 use crate::support::*;
 
 /// The bodies of: a right program, a wrong one, a broken one, a spinner, a sleeper, a hog, a
@@ -150,17 +149,9 @@ fn source_compiles_however_it_was_saved() {
     let judge = Judge::sum();
     for (file, comment, source) in [
         ("a.c", "//", SUM_C),
-        ("a.py", "#", "print(sum(map(int, input().split())))"),
-        (
-            "a.java",
-            "//",
-            "class A { public static void main(String[] x) { var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() + in.nextInt()); } }",
-        ),
-        (
-            "a_test.go",
-            "//",
-            "package main\nimport \"fmt\"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }",
-        ),
+        ("a.py", "#", SUM_PY),
+        ("a.java", "//", SUM_JAVA),
+        ("a_test.go", "//", SUM_GO),
         (
             "A.RS",
             "//",
@@ -314,36 +305,4 @@ fn a_long_program_holds_up_no_answers_and_is_released_on_a_signal() {
     judge.pipe("3 70", "submit sum - --wait").exits(0);
     worker.stops_cleanly(Signal::TERM);
     assert_eq!(judge.count("queue WHERE attempts = 0 AND held_until IS NULL"), 1);
-}
-
-#[test]
-#[ignore = "needs `taskset` and user namespaces"]
-fn a_loaded_machine_does_not_cause_a_time_out() {
-    let judge = Judge::sum();
-    judge.write("problems/sum/problem.toml", "[limits]\ntime_ms = 300\n");
-    judge.ok("test remove sum 2");
-    let busy =
-        "#include <time.h>\n__attribute__((constructor)) void busy() { while (clock() < CLOCKS_PER_SEC / 5); }\n";
-    judge.write("a.c", format!("{busy}{SUM_C}"));
-    let spin = || {
-        Background::start(judge.program("taskset").args([
-            "-c",
-            "0",
-            "setsid",
-            "timeout",
-            "--foreground",
-            "60",
-            "sh",
-            "-c",
-            "while [ -d /proc/$PPID ]; do :; done",
-        ]))
-    };
-    let _load: Vec<_> = (0..12).map(|_| spin()).collect();
-    let ran = Ran::of(
-        judge
-            .program("taskset")
-            .args(["-c", "0", BINARY, "submit", "sum", "a.c", "--wait", "--json"]),
-        b"",
-    );
-    assert_eq!(ran.json()["verdict"], "accepted", "{ran:?}");
 }

@@ -55,7 +55,7 @@ pub fn read(reader: &Reader, limits: Option<&Node>, problem: &mut Problem) -> Re
     let number = |key| positive(reader, limits, key);
     let whole = |key, default| Ok::<_, FolderFault>(number(key)?.map_or(default, |number| number.ceil() as u64));
     let stated_ms = number("time_limit")?.map(milliseconds);
-    if problem.format != PackageFormat::Plain {
+    if problem.format.is_package() {
         problem.time_limit = stated_ms.map_or(TimeLimit::Unstated, TimeLimit::StatedMs);
         problem.limits = Limits {
             time_ms_for: BTreeMap::new(),

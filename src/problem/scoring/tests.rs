@@ -110,7 +110,7 @@ fn groups_that_are_worth_more_than_their_whole_are_a_fault_before_anyone_submits
         .unwrap_err();
     assert_eq!(
         fault.to_string(),
-        "secret scores 120, which is more than its `max_score`"
+        "secret scores 120, which is more than its maximum of 100"
     );
 }
 

@@ -258,12 +258,15 @@ pub fn echo_below(from: u32) -> String {
 /// Reads two numbers and prints their sum.
 pub const SUM_C: &str =
     "#include <stdio.h>\nint main() { long a, b; scanf(\"%ld %ld\", &a, &b); printf(\"%ld\\n\", a + b); }";
+pub const SUM_PY: &str = "print(sum(map(int, input().split())))";
+pub const SUM_JAVA: &str = "class A { public static void main(String[] x) { var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() + in.nextInt()); } }";
+pub const SUM_GO: &str =
+    "package main\nimport \"fmt\"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }";
 
 impl Judge {
-    /// With a problem `sum` for programs, whose tests are `1 2` and `30 40`.
-    pub fn sum() -> Self {
+    /// With no problems yet. Compilers' caches are shared between tests, or each would build them again.
+    pub fn for_programs() -> Self {
         let judge = Self::empty();
-        // Compilers' caches are shared between tests, or each would build them again.
         judge.write(
             "config.toml",
             format!(
@@ -271,6 +274,12 @@ impl Judge {
                 env!("CARGO_TARGET_TMPDIR")
             ),
         );
+        judge
+    }
+
+    /// With a problem `sum` for programs, whose tests are `1 2` and `30 40`.
+    pub fn sum() -> Self {
+        let judge = Self::for_programs();
         judge.write(
             "problems/sum/problem.toml",
             "[limits]\ntime_ms = 1000\nmemory_mib = 64\noutput_mib = 1\n",
@@ -289,8 +298,7 @@ impl Judge {
 
     /// With a scored problem `echo` for answers and programs, whose tests share 100 points. Each has its number as input and answer.
     pub fn echo(tests: &[u32]) -> Self {
-        let judge = Self::sum();
-        fs::remove_dir_all(judge.path("problems/sum")).unwrap();
+        let judge = Self::for_programs();
         judge.write(
             "problems/echo/problem.yaml",
             "problem_format_version: 2025-09\ntype: scoring\nlimits: {time_limit: 1}\n",

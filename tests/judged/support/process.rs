@@ -41,6 +41,33 @@ impl Background {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
+    /// The processes that it has started, and theirs in turn.
+    pub fn descendants(&self) -> Vec<Pid> {
+        let parent_of = |process: &Pid| {
+            let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+            Pid::from_raw(stat.rsplit(')').next()?.split_whitespace().nth(1)?.parse().ok()?)
+        };
+        let own = Pid::from_child(&self.child);
+        let names = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
+        let all = names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?));
+        all.filter(|process| std::iter::successors(parent_of(process), parent_of).any(|ancestor| ancestor == own))
+            .collect()
+    }
+
+    /// Waits for a descendant that has given itself this name.
+    #[track_caller]
+    pub fn descendant(&self, name: &str, other_than: Option<Pid>) -> Pid {
+        let has_name =
+            |process: &Pid| fs::read_to_string(format!("/proc/{process}/comm")).is_ok_and(|own| own.trim_end() == name);
+        let mut found = None;
+        eventually(&format!("{name} runs"), || {
+            let mut named = self.descendants().into_iter().filter(has_name);
+            found = named.find(|&process| Some(process) != other_than);
+            found.is_some()
+        });
+        found.unwrap()
+    }
+
     #[track_caller]
     pub fn ends(&mut self) -> ExitStatus {
         eventually("the process ends", || self.child.try_wait().unwrap().is_some());
