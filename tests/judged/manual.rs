@@ -39,7 +39,7 @@ fn the_readmes_examples_work() {
 #[test]
 #[ignore = "needs Python, Perl, sqlite3, curl, jq and user namespaces"]
 fn the_examples_in_docs_work() {
-    for page in ["commands", "problems", "operating", "database"] {
+    for page in ["commands", "problems", "languages", "operating", "database"] {
         run(&Judge::bundled().on_sqlite(), &blocks(&format!("docs/{page}.md"), "sh"));
     }
     let judge = Judge::bundled();
