@@ -1,9 +1,12 @@
-//! What is odd about a problem, though nothing fails to run: names of languages, and bytes that nobody sees.
+//! What is odd about a problem, though nothing fails on a right solution.
 
+use super::checker::Evidence;
 use super::verify::Findings;
-use super::{Grader, Result};
+use super::{GradeError, Grader, Result, fault};
+use crate::language::Built;
 use crate::problem::Test;
-use crate::text::{near_miss, printable};
+use crate::text::{listed, near_miss, printable};
+use crate::upload::allows;
 
 /// The package format's codes for the languages that are not built in.
 #[rustfmt::skip]
@@ -35,6 +38,55 @@ impl Grader<'_> {
                 None => findings.warnings.push(unknown),
             }
         }
+    }
+
+    /// In a language that has no driver, a submission would have to be a whole program.
+    pub(super) fn lint_drivers(&self, findings: &mut Findings) {
+        let languages = &self.toolbox.languages;
+        let allowed = (languages.all().keys()).filter(|language| allows(languages, self.problem, language));
+        let (driven, bare): (Vec<_>, Vec<_>) =
+            allowed.partition(|language| languages.has_driver(language, &self.problem.includes));
+        if !driven.is_empty() && !bare.is_empty() {
+            let bare = listed(bare);
+            let warning = format!("include/ has no driver for {bare}: add one, or say in `languages` which are taken");
+            findings.warnings.push(warning);
+        }
+    }
+
+    /// A reference that is only a function prints nothing, and so would a submission that is accepted.
+    pub(super) fn reference_must_print(&self) -> Result<()> {
+        let problem = self.problem;
+        let Some(reference) = problem.reference_program().filter(|_| problem.task.compares_tokens()) else {
+            return Ok(());
+        };
+        for test in &problem.tests {
+            if !self.materials.expected(test)?.trim_ascii().is_empty() {
+                return Ok(());
+            }
+        }
+        let cause = "prints nothing on any test. If it needs a driver from include/, move it to submissions/accepted/";
+        Err(fault(&reference.name, cause))
+    }
+
+    /// How the checker fails on the kind of output that a beginner's program has, if it does.
+    pub(super) fn fragility(&self, test: &Test, program: Option<&Built>) -> Result<Option<String>> {
+        if self.problem.task.compares_tokens() || self.problem.task.is_interactive() {
+            return Ok(None);
+        }
+        let evidence = Evidence {
+            input: &self.materials.content(test.input)?,
+            expected: &self.materials.expected(test)?,
+            program,
+        };
+        for output in ["", "Enter a number:\n"] {
+            match self.check(test, evidence, output.as_bytes()) {
+                Err(error @ GradeError::Problem { .. }) => {
+                    return Ok(Some(format!("the output {output:?} would get judge_error: {error}")));
+                }
+                outcome => outcome?,
+            };
+        }
+        Ok(None)
     }
 
     /// A package's tests are taken byte for byte, so what an editor has added to an answer is compared too.

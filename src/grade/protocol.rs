@@ -18,6 +18,17 @@ const PARTIAL_BASE: i32 = 50;
 /// The inner error is why the checker is at fault.
 type Reading = Result<TestResult, String>;
 
+/// How a validator of inputs or outputs ended, which its author may have meant for a success.
+pub(super) fn ending_of_validator(report: &Report) -> String {
+    match report.end {
+        End::Exited(0) => format!(
+            "{}; it must exit with {VALID} to accept, and {WRONG} to reject",
+            ending(report)
+        ),
+        _ => ending(report),
+    }
+}
+
 fn number(text: &str) -> Result<f64, String> {
     let number = text.parse().ok().filter(|number: &f64| number.is_finite());
     number.ok_or_else(|| "its score is not a number".into())
@@ -46,7 +57,7 @@ pub(super) fn read_icpc(report: &Report, feedback: HashMap<String, Vec<u8>>, sco
     let verdict = match report.end {
         End::Exited(VALID) => Verdict::Accepted,
         End::Exited(WRONG) => Verdict::WrongAnswer,
-        _ => return Err(ending(report)),
+        _ => return Err(ending_of_validator(report)),
     };
     if feedback.contains_key("nextpass.in") {
         return Err("it asks for another pass, and judged does not support multi-pass problems".into());

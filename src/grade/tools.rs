@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::ending::ending;
-use super::protocol::VALID;
+use super::protocol::{VALID, ending_of_validator};
 use super::solution::Solution;
 use super::{GradeError, Grader, Result, fault};
 use crate::language::{Built, DiskCache, Invocation, LanguageError, NoLanguage, SourceFile, Sources};
@@ -110,10 +110,12 @@ impl Grader<'_> {
     /// Builds one of the problem's programs, once.
     pub fn tool(&self, program: &Program) -> Result<Arc<Built>> {
         self.tools.get_or_insert_with(&program.name, || {
-            let sources = self.sources(self.solution(program)?);
-            self.toolbox
-                .compile(sources, true, self.must_stop)?
-                .map_err(does_not_compile(program))
+            let solution = self.solution(program)?;
+            let compiled = match program.is_example() {
+                true => self.compile(&solution, true)?,
+                false => self.toolbox.compile(self.sources(solution), true, self.must_stop)?,
+            };
+            compiled.map_err(does_not_compile(program))
         })
     }
 
@@ -209,7 +211,7 @@ impl Grader<'_> {
                 report.end == End::Exited(VALID) || protocol == Protocol::Testlib && report.end == End::Exited(0);
             if !is_valid {
                 report.stderr.insert_str(0, &format!("{}\n", sentence(&output)));
-                return Ok(Some(format!("{name} rejects it ({})", ending(&report))));
+                return Ok(Some(format!("{name} rejects it ({})", ending_of_validator(&report))));
             }
             self.toolbox.cache.put_value(key, &VALID);
         }

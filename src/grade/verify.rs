@@ -71,6 +71,7 @@ impl<'a> Grader<'a> {
             ..Findings::default()
         };
         self.lint_languages(&mut findings);
+        self.lint_drivers(&mut findings);
         for tool in problem
             .task
             .checkers()
@@ -124,8 +125,15 @@ impl<'a> Grader<'a> {
         let outcomes = in_parallel(threads, &valid, |test| {
             self.cross_check(test, first_model.as_ref(), time_ms)
         });
+        let mut doubts = Vec::new();
         for (test, outcome) in valid.iter().zip(outcomes) {
-            findings.note(Some(test), outcome)?;
+            doubts.extend(findings.note(Some(test), outcome)?.flatten());
+        }
+        findings.warnings.extend(doubts.into_iter().next());
+        if let Some(test) = valid.first().filter(|_| findings.faults.is_empty()) {
+            findings.note(None, self.reference_must_print())?;
+            let model = first_model.as_ref().map(|model| &*model.built);
+            findings.warnings.extend(self.fragility(test, model)?);
         }
         findings.faults.dedup();
         Ok(findings)
@@ -165,12 +173,15 @@ impl<'a> Grader<'a> {
         self.result_of(&model.built, test, fingerprint, time_ms, true)
     }
 
+    /// By the legacy rules, a submission can be accepted although it fails some tests.
+    fn must_pass_every_test(&self) -> bool {
+        self.problem.groups.is_empty() || self.problem.scoring == Scoring::Modern
+    }
+
     /// The result of an accepted example on a test. An answer that all of them get wrong is the problem's fault.
     fn model_result(&self, test: &Test, first: &Model, time_ms: u64) -> Result<TestResult> {
         let result = self.run_model(first, test, time_ms)?;
-        // By the legacy rules, a submission can be accepted although it fails some tests.
-        let must_pass = self.problem.groups.is_empty() || self.problem.scoring == Scoring::Modern;
-        if result.verdict != Verdict::WrongAnswer || !must_pass {
+        if result.verdict != Verdict::WrongAnswer || !self.must_pass_every_test() {
             return Ok(result);
         }
         for other in self.models(self.problem.witnesses()).skip(1) {
@@ -188,17 +199,21 @@ impl<'a> Grader<'a> {
     }
 
     /// Gives the checker an output that should be right, which it must at least be able to judge.
-    fn cross_check(&self, test: &Test, model: Option<&Model>, time_ms: u64) -> Result<()> {
+    /// Returns a warning if the example does not end well, which may be no more than this machine's doing.
+    fn cross_check(&self, test: &Test, model: Option<&Model>, time_ms: u64) -> Result<Option<String>> {
         let problem = self.problem;
         let mut result = model.map(|model| self.model_result(test, model, time_ms)).transpose()?;
-        result = result.filter(|result| matches!(result.verdict, Verdict::Accepted | Verdict::WrongAnswer));
+        let mishap = result.take_if(|result| !matches!(result.verdict, Verdict::Accepted | Verdict::WrongAnswer));
         if result.is_none() && !problem.task.compares_tokens() && !problem.task.is_interactive() {
             result = self.try_checker(test)?;
         }
         if let Some(result) = result {
             problem.awarded_points(test, &result, problem.most_points(test))?;
         }
-        Ok(())
+        let describe = |(model, mishap): (&Model, TestResult)| {
+            format!("{} fails on {}: {}", model.program.name, test.name, reason_of(&mishap))
+        };
+        Ok(model.zip(mishap).filter(|_| self.must_pass_every_test()).map(describe))
     }
 
     /// The reference's output must be accepted. With no reference the answer stands in, and since

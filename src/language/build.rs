@@ -98,7 +98,7 @@ impl Toolbox {
         };
         let workspace = match self.lay_out(toolchain, sources, must_stop)? {
             Ok(workspace) => workspace,
-            Err(error) => return Ok(Err(error.to_string())),
+            Err(error) => return Ok(Err(format!("{error}: name its entry"))),
         };
         let hashes: Vec<_> = (workspace.files.iter())
             .map(|file| (&file.path, ContentHash::of(&file.bytes)))

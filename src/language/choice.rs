@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::role::is_installed_library;
 use super::{Languages, SCRIPTS, SourceFile};
 use crate::text::listed;
 
@@ -81,6 +82,7 @@ impl Languages {
 
     /// The language that can compile every source among the files of these names.
     pub fn of_files<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Result<&str, NoLanguage> {
+        let names = names.filter(|name| !is_installed_library(name));
         let sources = names.clone().filter(|name| self.of_file(name).is_some()).count();
         match self.ranked(names)?[..] {
             [(language, count), ..] if count == sources => Ok(language),

@@ -10,6 +10,7 @@ mod entry;
 mod java;
 mod prepare;
 mod recipe;
+mod role;
 mod run;
 mod syntax;
 mod toolchain;

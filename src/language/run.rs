@@ -3,7 +3,7 @@
 use std::os::fd::OwnedFd;
 use std::time::Duration;
 
-use super::entry::stem_of;
+use super::role::stem_of;
 use super::{Built, MustStop, Result, SCRIPTS, Toolbox, Toolchain};
 use crate::sandbox::{
     BOX, Bundle, Command, End, Report, Run, RunLimits, Step, TMP, contents_of, memory_file, undisturbed,

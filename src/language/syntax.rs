@@ -31,6 +31,8 @@ pub struct Syntax {
     main_function: Option<Pattern>,
     main_guard: Option<Pattern>,
     imports: Option<Pattern>,
+    input: Option<Pattern>,
+    test_library: Option<Pattern>,
     encoding: Option<Pattern>,
 }
 
@@ -40,6 +42,8 @@ pub struct Outline {
     /// It has a main function, or its language needs none.
     pub can_start: bool,
     pub has_main_guard: bool,
+    pub reads_input: bool,
+    pub uses_test_library: bool,
     /// The modules or files that it imports, as it names them.
     pub imports: Vec<String>,
     /// Every word of its import statements, which covers the modules within a package too.
@@ -61,6 +65,8 @@ impl Syntax {
         let mut outline = Outline {
             can_start: self.main_function.as_ref().is_none_or(matches),
             has_main_guard: self.main_guard.as_ref().is_some_and(matches),
+            reads_input: self.input.as_ref().is_some_and(matches),
+            uses_test_library: self.test_library.as_ref().is_some_and(matches),
             ..Outline::default()
         };
         for statement in self

@@ -1,11 +1,12 @@
 //! Lays a program's files out for its compiler: their names, their encoding, and the files that the problem adds.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::entry::{Start, is_called_main, stem_of};
+use super::entry::Start;
 use super::java::JavaSource;
+use super::role::{Role, is_called_main, stem_of};
 use super::{EntryError, Languages, MustStop, Result, SourceFile, Sources, Toolbox, Toolchain};
-use crate::text::{line_at, listed, split_last};
+use crate::text::{line_at, listed, printable, split_last};
 
 pub struct Workspace {
     pub files: Vec<SourceFile>,
@@ -22,20 +23,22 @@ struct Draft<'a> {
     languages: &'a Languages,
     toolchain: &'a Toolchain,
     own: Vec<SourceFile>,
+    /// Its own sources that are for other ends, such as tests. They are there to be read, and are not built.
+    aside: Vec<SourceFile>,
     included: Vec<SourceFile>,
-}
-
-/// Whose file a program starts from.
-enum Entry {
-    Own(Start),
-    Included(Start),
 }
 
 impl Languages {
     /// The included file that a submission starts from, in place of any of its own.
-    pub fn driver<'a>(&self, language: &str, included: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    fn driver<'a>(&self, language: &str, included: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
         let mut included = included.into_iter();
         included.find(|path| is_called_main(path) && self.is_source(language, path))
+    }
+
+    /// `includes` has a problem's files by their paths, for each name of a language.
+    pub fn has_driver<T>(&self, language: &str, includes: &BTreeMap<String, BTreeMap<String, T>>) -> bool {
+        let paths = self.included(language, includes).into_iter().flat_map(BTreeMap::keys);
+        self.driver(language, paths.map(String::as_str)).is_some()
     }
 }
 
@@ -77,18 +80,74 @@ impl Draft<'_> {
         (!places.is_empty()).then(|| format!("{}: {effect}", listed(places)))
     }
 
-    fn entry(&self, named: Option<&str>) -> std::result::Result<Option<Entry>, EntryError> {
-        let language = &self.toolchain.language;
-        let driver = self.driver();
-        if driver.is_none()
-            && let Some(start) = self.languages.entry(language, &self.own, named)?
-        {
-            return Ok(Some(Entry::Own(start)));
+    /// The entry among its own files, unless a driver is the entry.
+    fn own_entry(&self, named: Option<&str>) -> std::result::Result<Option<Start>, EntryError> {
+        match self.driver() {
+            Some(_) => Ok(None),
+            None => self.languages.entry(&self.toolchain.language, &self.own, named),
         }
-        let start = self.languages.entry(language, &self.included, driver)?;
-        Ok(start
-            .filter(|start| self.is_source(&self.included[start.file].path))
-            .map(Entry::Included))
+    }
+
+    /// What `{main}` is where the problem has a main function and the program has none, or a driver.
+    fn included_main(&self) -> std::result::Result<Option<String>, EntryError> {
+        let start = (self.languages).entry(&self.toolchain.language, &self.included, self.driver())?;
+        let start = start.filter(|start| self.is_source(&self.included[start.file].path));
+        Ok(start.map(|start| start.class.unwrap_or_else(|| self.included[start.file].path.clone())))
+    }
+
+    /// Sets aside tests, and sources that would be a second program in the build. Some source always stays.
+    fn set_aside_strangers(&mut self, entry: Option<&Start>) {
+        if self.own.len() == 1 {
+            return;
+        }
+        let language = &self.toolchain.language;
+        let recipe = &self.toolchain.recipe;
+        let included_starts = self.languages.starts(language, &self.included);
+        let taken_classes: HashSet<_> = included_starts
+            .iter()
+            .chain(entry)
+            .flat_map(|start| &start.class)
+            .collect();
+        let is_second_program = |start: &Start| match &start.class {
+            Some(class) => taken_classes.contains(class),
+            None => recipe.syntax.has_main_functions(),
+        };
+        let starts = self.languages.starts(language, &self.own);
+        let second_programs: HashSet<_> = (starts.iter().filter(|start| is_second_program(start)))
+            .map(|start| start.file)
+            .collect();
+        let is_test = |file: &SourceFile| {
+            Role::of(&file.path, &recipe.syntax.outline(&file.bytes), &HashSet::new()) == Role::Test
+        };
+        let entry_file = entry.map(|start| start.file);
+        let starts_from_test = entry_file.is_some_and(|index| is_test(&self.own[index]));
+
+        let sources = self.own_sources();
+        let is_stranger = |&index: &usize| {
+            Some(index) != entry_file
+                && (second_programs.contains(&index) || !starts_from_test && is_test(&self.own[index]))
+        };
+        let strangers: Vec<_> = sources.iter().copied().filter(is_stranger).collect();
+        if strangers.len() < sources.len() {
+            for index in strangers.into_iter().rev() {
+                self.aside.push(self.own.remove(index));
+            }
+        }
+    }
+
+    /// Brings the sources to where a driver looks for them, out of a folder such as `src`.
+    fn lift_to_driver(&mut self) {
+        let folder_of = |&index: &usize| split_last(&self.own[index].path).0;
+        let sources = self.own_sources();
+        let Some(top) = sources.iter().map(folder_of).min_by_key(|folder| folder.len()) else {
+            return;
+        };
+        let prefix = format!("{top}/");
+        if sources.iter().all(|&index| self.own[index].path.starts_with(&prefix)) {
+            for file in &mut self.own {
+                file.path = file.path.strip_prefix(&prefix).unwrap_or(&file.path).into();
+            }
+        }
     }
 
     /// `javac` demands that a file is named for its public class. Of two for one class, it is left to complain.
@@ -115,7 +174,7 @@ impl Draft<'_> {
         wanted.retain(|name| !present.contains(split_last(name).1) && !name.starts_with('/') && !name.contains(".."));
         // A header that is not there may be the system's, and only a driver imports the solution as a module.
         wanted.retain(|name| match name.contains('.') {
-            true => *name == self.own[0].path || self.is_source(name),
+            true => self.own.iter().any(|file| file.path == *name) || self.is_source(name),
             false => self.driver().is_some(),
         });
         if !wanted.is_empty() {
@@ -125,9 +184,8 @@ impl Draft<'_> {
         Ok(wanted)
     }
 
-    /// A lone file's own name says little: it may be pasted text, or clash with a module as `random.py` does.
-    fn name_for_lone(&self, mut wanted: BTreeSet<String>) -> String {
-        let path = &self.own[0].path;
+    /// A solution's own name says little: it may be pasted text, or clash with a module as `random.py` does.
+    fn name_for_solution(&self, path: &str, mut wanted: BTreeSet<String>) -> String {
         let extensions = self.languages.extensions(&self.toolchain.language);
         let own_extension = path.rsplit_once('.').map(|(_, extension)| extension);
         let extension = own_extension.filter(|own| extensions.contains(own));
@@ -143,47 +201,98 @@ impl Draft<'_> {
             [module] => format!("{module}.{extension}"),
             _ if self.driver().is_none() => format!("main.{extension}"),
             // A driver may load it by its name, in some way that cannot be seen.
-            _ if self.is_source(path) && !is_taken => path.clone(),
+            _ if self.is_source(path) && !is_taken => path.into(),
             _ => format!("solution.{extension}"),
         }
     }
 
-    /// The sources, without those that another takes in whole. Where the program is all its author's
-    /// own, those with a main function other than `main`'s are left out too.
-    fn compiled_paths(&self, files: &[SourceFile], main: Option<&str>) -> Vec<String> {
-        let syntax = &self.toolchain.recipe.syntax;
-        let sources = files
-            .iter()
-            .filter(|file| files.len() == 1 || self.is_source(&file.path));
-        if files.len() == 1 || !syntax.has_main_functions() {
-            return sources.map(|file| file.path.clone()).collect();
+    /// Of several sources, the one that a driver is to import, if none has the name that it wants.
+    fn misnamed(
+        &self,
+        wanted: &BTreeSet<String>,
+        named: Option<&str>,
+    ) -> std::result::Result<Option<usize>, EntryError> {
+        let parts = self.own.iter().filter_map(|file| file.path.split('/').next());
+        let mut names = parts.flat_map(|part| [part, stem_of(part)]);
+        if wanted.len() != 1 || names.any(|name| wanted.contains(name)) {
+            return Ok(None);
         }
-        let main = main.filter(|_| !self.included.iter().any(|file| self.is_source(&file.path)));
-        let outlines: Vec<_> = sources.map(|file| (&file.path, syntax.outline(&file.bytes))).collect();
-        let imports = outlines.iter().flat_map(|(_, outline)| &outline.imports);
-        let taken_in: HashSet<_> = imports.map(|name| split_last(name).1).collect();
-        let compiled = outlines.iter().filter(|(path, outline)| match main {
-            Some(main) if outline.can_start => main == *path,
-            _ => !taken_in.contains(split_last(path).1),
-        });
-        compiled.map(|&(path, _)| path.clone()).collect()
+        let mut sources = self.own_sources();
+        if sources.len() > 1 && named.is_none() {
+            let is_wanted = |stem: &str| wanted.iter().any(|name| stem_of(name).eq_ignore_ascii_case(stem));
+            sources.retain(|&index| is_wanted(stem_of(&self.own[index].path)));
+        }
+        if let [only] = sources[..] {
+            return Ok(Some(only));
+        }
+        let start = self.languages.entry(&self.toolchain.language, &self.own, named)?;
+        Ok(start.map(|start| start.file))
     }
 
-    fn finish(self, entry: Option<Entry>, notice: Option<String>) -> Workspace {
-        let main = entry.map(|entry| match entry {
-            Entry::Own(start) => start.class.unwrap_or_else(|| self.own[start.file].path.clone()),
-            Entry::Included(start) => start.class.unwrap_or_else(|| self.included[start.file].path.clone()),
-        });
+    /// The sources, without those that another takes in whole.
+    fn compiled_paths(&self, files: &[SourceFile]) -> Vec<String> {
+        let syntax = &self.toolchain.recipe.syntax;
+        let mut sources: Vec<_> = (files.iter())
+            .filter(|file| files.len() == 1 || self.is_source(&file.path))
+            .collect();
+        if sources.len() > 1 && syntax.has_main_functions() {
+            let imports = sources.iter().flat_map(|file| syntax.outline(&file.bytes).imports);
+            let taken_in: HashSet<_> = imports.map(|name| split_last(&name).1.to_owned()).collect();
+            sources.retain(|file| !taken_in.contains(split_last(&file.path).1));
+        }
+        sources.into_iter().map(|file| file.path.clone()).collect()
+    }
+
+    /// `wanted` is absent where files keep their names.
+    fn arrange(
+        mut self,
+        named: Option<&str>,
+        wanted: Option<BTreeSet<String>>,
+    ) -> std::result::Result<Workspace, EntryError> {
+        let is_lone = self.own.len() == 1;
+        let mut notices = Vec::from_iter(self.force_utf8());
+        let entry = self.own_entry(named)?;
+        if let Some(start) = &entry
+            && self.languages.starts(&self.toolchain.language, &self.own).len() > 1
+        {
+            notices.push(format!("The program starts from {}.", printable(&start.label)));
+        }
+        let mut entry_path = entry.as_ref().map(|start| self.own[start.file].path.clone());
+        self.set_aside_strangers(entry.as_ref());
+
+        match wanted {
+            Some(wanted) if is_lone => {
+                self.own[0].path = self.name_for_solution(&self.own[0].path, wanted);
+                entry_path = entry_path.and(Some(self.own[0].path.clone()));
+            }
+            Some(wanted) if self.driver().is_some() => {
+                self.lift_to_driver();
+                if let Some(index) = self.misnamed(&wanted, named)? {
+                    self.own[index].path = self.name_for_solution(&self.own[index].path, wanted);
+                }
+            }
+            _ if self.toolchain.recipe.java_classes => self.name_for_classes(),
+            _ => {}
+        }
+        let main = match entry {
+            Some(start) => start.class.or(entry_path),
+            None => self.included_main()?,
+        };
+        Ok(self.finish(main, notices))
+    }
+
+    fn finish(self, main: Option<String>, notices: Vec<String>) -> Workspace {
         let is_kept = |file: &&SourceFile| self.included.iter().all(|other| other.path != file.path);
-        let files: Vec<_> = self.own.iter().filter(is_kept).chain(&self.included).cloned().collect();
-        let sources = self.compiled_paths(&files, main.as_deref());
+        let built: Vec<_> = self.own.iter().filter(is_kept).chain(&self.included).cloned().collect();
+        let sources = self.compiled_paths(&built);
         // Given any source, the compiler says what is missing.
         let any_source = sources.first().filter(|_| !self.toolchain.recipe.java_classes);
         Workspace {
             main: main.or(any_source.cloned()).unwrap_or_default(),
-            files,
+            // Of two with one path, the later stays.
+            files: self.aside.into_iter().chain(built).collect(),
             sources,
-            notice,
+            notice: (!notices.is_empty()).then(|| notices.join("\n")),
         }
     }
 }
@@ -196,23 +305,16 @@ impl Toolbox {
         sources: Sources,
         must_stop: MustStop,
     ) -> Result<std::result::Result<Workspace, EntryError>> {
-        let is_lone_solution = sources.files.len() == 1 && sources.included.is_some();
-        let mut draft = Draft {
+        let is_solution = sources.included.is_some();
+        let draft = Draft {
             languages: &self.languages,
             toolchain,
             own: sources.files,
+            aside: Vec::new(),
             included: sources.included.unwrap_or_default(),
         };
-        let notice = draft.force_utf8();
-        let entry = match draft.entry(sources.entry.as_deref()) {
-            Ok(entry) => entry,
-            Err(error) => return Ok(Err(error)),
-        };
-        if toolchain.recipe.java_classes {
-            draft.name_for_classes();
-        } else if is_lone_solution {
-            draft.own[0].path = draft.name_for_lone(draft.wanted(self, must_stop)?);
-        }
-        Ok(Ok(draft.finish(entry, notice)))
+        let is_renamed = is_solution && !toolchain.recipe.java_classes;
+        let wanted = is_renamed.then(|| draft.wanted(self, must_stop)).transpose()?;
+        Ok(draft.arrange(sources.entry.as_deref(), wanted))
     }
 }

@@ -7,6 +7,9 @@ use crate::text::strip_suffix;
 
 /// Why a file of this name, among loose tests, shows that comparing tokens would judge them wrongly.
 pub fn foreign(name: &str) -> Option<&'static str> {
+    if ["problem.yml", "problem.yaml.txt", "problem.toml.txt"].contains(&&*name.to_lowercase()) {
+        return Some("a problem's settings must be called problem.yaml or problem.toml");
+    }
     if ["check", "checker", "chk", "spj", "interactor"].contains(&name.split('.').next()?) {
         return Some("name this checker in a problem.toml, with `checker` and `checker_protocol`");
     }

@@ -79,7 +79,7 @@ impl Manifest {
             let program = reader
                 .program(path, false)
                 .map_err(|_| reader.invalid(Self::FILE_NAME, unknown))?;
-            problem.reference = Some(Solver::of_program(program));
+            problem.reference = Some(Solver::of_program(program, &problem.includes));
         }
         problem.generator = self.generator.map(|path| reader.program(&path, true)).transpose()?;
         if let Some(path) = self.checker {

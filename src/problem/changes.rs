@@ -45,6 +45,10 @@ impl Problem {
         let as_noted_then = Self {
             format: stored.format,
             warnings: stored.warnings.clone(),
+            model_solutions: match self.reference {
+                Some(_) => Vec::new(),
+                None => self.model_solutions.clone(),
+            },
             ..self.clone()
         };
         as_noted_then == *stored

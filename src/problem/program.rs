@@ -22,6 +22,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether it is written as a submission is, and so needs the files that the problem adds to those.
+    pub fn is_example(&self) -> bool {
+        self.name.starts_with("submissions/")
+    }
+
     /// Whether this is the name of its file or folder, with or without the extension.
     pub fn is_called(&self, name: &str) -> bool {
         let own = crate::text::split_last(&self.name).1;
@@ -38,8 +43,11 @@ pub enum Solver {
 }
 
 impl Solver {
-    pub fn of_program(program: Program) -> Self {
-        let digest = ContentHash::of_facts(&program.files);
+    pub fn of_program(program: Program, includes: &BTreeMap<String, Files>) -> Self {
+        let digest = match program.is_example() && !includes.is_empty() {
+            true => ContentHash::of_facts(&(&program.files, includes)),
+            false => ContentHash::of_facts(&program.files),
+        };
         Self::Program { digest, program }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::matching::{TestIndex, find_test};
 use super::names::{INPUT_SUFFIXES, could_be_answer};
+use super::program::generated_folders;
 use super::{File, Intake, Refusal, SpareFile, UploadLimits, pairing};
 use crate::language::Languages;
 use crate::model::{Kind, Layout};
@@ -109,11 +110,23 @@ impl Sorter<'_> {
                 listed(&intake.not_followed)
             ));
         }
-        match self.language_of(&intake.files)? {
-            Some(language) => self.add_program(&mut hand_in, language, intake.files)?,
+        let folders = generated_folders(&intake.files);
+        let is_generated = |file: &mut File| folders.iter().any(|folder| file.name.starts_with(folder));
+        let mut files = intake.files;
+        let generated: Vec<_> = files.extract_if(.., is_generated).collect();
+        match self.language_of(&files)? {
+            Some(language) => self.add_program(&mut hand_in, language, files)?,
             None if self.own_entry().is_some() => return Err(Refusal::EntryOfAnswers),
-            None if self.problem.takes(Kind::Answers) => self.add_answers(&mut hand_in, intake.files)?,
-            None => return Err(Refusal::TakesNoAnswers(self.problem_name.into())),
+            None if self.problem.takes(Kind::Answers) => {
+                files.extend(generated);
+                self.add_answers(&mut hand_in, files)?
+            }
+            None => {
+                return Err(Refusal::TakesNoAnswers {
+                    problem: self.problem_name.into(),
+                    files: listed(files.iter().map(|file| &file.name)),
+                });
+            }
         }
         Ok(hand_in)
     }

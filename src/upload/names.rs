@@ -2,9 +2,16 @@
 
 use crate::text::{split_last, strip_suffix};
 
-/// Whether one part of a path is something that an operating system or an editor left behind.
+/// Whether one part of a path is something that an operating system, an editor or a build tool left behind.
 pub fn is_litter(part: &str) -> bool {
-    const KNOWN: [&str; 4] = ["__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"];
+    const KNOWN: [&str; 6] = [
+        "__MACOSX",
+        "__pycache__",
+        "Thumbs.db",
+        "desktop.ini",
+        "CMakeFiles",
+        "site-packages",
+    ];
     // DOMjudge keeps a package's time limit in a hidden file.
     part.starts_with('.') && part != ".timelimit"
         || part.starts_with("~$")

@@ -1,5 +1,7 @@
 //! Tells whether files are a program, and makes a hand-in of one.
 
+use std::collections::HashSet;
+
 use super::hand_in::{HandIn, Sorter};
 use super::matching::TestIndex;
 use super::names::{could_be_answer, is_document};
@@ -7,12 +9,36 @@ use super::{File, Refusal, pairing};
 use crate::language::{EntryError, Languages, NoLanguage, SourceFile};
 use crate::model::Kind;
 use crate::problem::Problem;
-use crate::text::{listed, strip_suffix};
+use crate::text::{excerpt, listed, split_last, strip_suffix};
 
 /// Sources in these are told apart from answers even where no language is set up for them.
 const OTHER_SOURCES: &[&str] = &[
     ".kt", ".cs", ".hs", ".rb", ".php", ".pas", ".scala", ".swift", ".ts", ".py2",
 ];
+
+/// In bytes. Linux takes 4,096, which must also hold the folders above.
+const LONGEST_PATH: usize = 2000;
+const MOST_GENERATED_FOLDERS: usize = 32;
+
+/// Whether a file that came with a program counts as part of it. A report or a compiled copy is only kept.
+pub fn is_code(name: &str, bytes: &[u8]) -> bool {
+    // Linux's executables and objects, Java's classes, and those of macOS.
+    const COMPILED: [&[u8]; 3] = [b"\x7FELF", b"\xCA\xFE\xBA\xBE", b"\xCF\xFA\xED\xFE"];
+    !is_document(name) && !COMPILED.iter().any(|start| bytes.starts_with(start))
+}
+
+/// The folders that a tool has made and can make again, such as a virtual environment or Cargo's `target`.
+pub(super) fn generated_folders(files: &[File]) -> Vec<String> {
+    let folder_marked_by = |file: &File| {
+        let (folder, name) = split_last(&file.name);
+        ["pyvenv.cfg", "CACHEDIR.TAG"]
+            .contains(&name)
+            .then(|| format!("{folder}/"))
+    };
+    let marked = files.iter().filter_map(folder_marked_by);
+    let has_files_outside = |folder: &String| files.iter().any(|file| !file.name.starts_with(folder));
+    marked.take(MOST_GENERATED_FOLDERS).filter(has_files_outside).collect()
+}
 
 /// The parts of a path, as a sandbox takes them.
 fn plain_parts(path: &str) -> Vec<String> {
@@ -39,6 +65,19 @@ fn sources_of(files: Vec<File>) -> Vec<SourceFile> {
         bytes: file.bytes,
     };
     files.into_iter().zip(&paths).map(source).collect()
+}
+
+fn must_have_usable_paths(sources: &[SourceFile]) -> Result<(), Refusal> {
+    let mut seen = HashSet::new();
+    for SourceFile { path, .. } in sources {
+        if path.len() > LONGEST_PATH {
+            return Err(Refusal::LongPath(excerpt(path.as_bytes())));
+        }
+        if !seen.insert(path) {
+            return Err(Refusal::SamePath(path.clone()));
+        }
+    }
+    Ok(())
 }
 
 /// Whether a problem takes programs in a language. The package format has no names for dialects such as
@@ -70,13 +109,14 @@ impl Sorter<'_> {
         if let [file] = files {
             return self.language_of_lone(&file.name);
         }
+        let of_entry = self.own_entry().and_then(|entry| self.languages.of_file(entry));
         if self.problem.takes(Kind::Answers) && self.has_answers(files) {
             return Ok(None);
         }
         match self.languages.of_files(files.iter().map(|file| file.name.as_str())) {
             Ok(language) => Ok(Some(language)),
             Err(NoLanguage::Unknown(_)) => Ok(None),
-            Err(several) => Err(Refusal::Languages(several)),
+            Err(several) => of_entry.map(Some).ok_or(Refusal::Languages(several)),
         }
     }
 
@@ -121,10 +161,19 @@ impl Sorter<'_> {
                 allowed: listed(self.problem.languages.iter().flatten()),
             });
         }
-        let size = files.iter().map(|file| file.bytes.len()).sum();
-        let kib = self.problem.limits.code_kib;
-        if size as u64 > kib << 10 {
-            return Err(Refusal::TooMuchCode { size, kib });
+        let code = files
+            .iter()
+            .filter(|file| files.len() == 1 || is_code(&file.name, &file.bytes));
+        let size: usize = code.clone().map(|file| file.bytes.len()).sum();
+        let limit_kib = self.problem.limits.code_kib;
+        if let Some(largest) = code.max_by_key(|file| file.bytes.len())
+            && size as u64 > limit_kib << 10
+        {
+            return Err(Refusal::TooMuchCode {
+                kib: size.div_ceil(1 << 10),
+                limit_kib,
+                largest: largest.name.clone(),
+            });
         }
         Ok(())
     }
@@ -141,12 +190,11 @@ impl Sorter<'_> {
             .filter(|_| self.options.own_name.is_empty())
     }
 
-    /// Where the program starts, unless the problem's own driver is what does.
+    /// Where the program starts. With a driver, it is the file that the driver imports, which matters only
+    /// if none has the name that the driver wants.
     fn entry(&self, language: &str, sources: &[SourceFile]) -> Result<Option<String>, Refusal> {
-        let included = self.languages.included(language, &self.problem.includes);
-        let included = included.into_iter().flat_map(|files| files.keys().map(String::as_str));
-        if self.languages.driver(language, included).is_some() {
-            return Ok(None);
+        if self.languages.has_driver(language, &self.problem.includes) {
+            return Ok(self.own_entry().map(String::from));
         }
         let named = self.options.entry.as_deref();
         let start = match self.languages.entry(language, sources, self.own_entry()) {
@@ -163,6 +211,7 @@ impl Sorter<'_> {
     pub(super) fn add_program(&self, hand_in: &mut HandIn, language: &str, files: Vec<File>) -> Result<(), Refusal> {
         self.must_take_program(language, &files)?;
         let sources = sources_of(files);
+        must_have_usable_paths(&sources)?;
         hand_in.entry = self.entry(language, &sources)?;
         hand_in.language = Some(language.into());
         if self.options.language.is_none() && self.problem.format.is_package() {

@@ -35,9 +35,9 @@ pub enum Refusal {
     )]
     TakesNoPrograms { problem: String, file: String },
     #[error(
-        "{0} takes only programs: hand in one source file, or name its language. Its setter can allow answer files with `accepts` in problem.toml"
+        "{problem} takes only programs, and no language has the extension of {files}: rename the source, or name its language. If these are answers, its setter can allow them with `accepts` in problem.toml"
     )]
-    TakesNoAnswers(String),
+    TakesNoAnswers { problem: String, files: String },
     #[error("{} is in no language that is set up here: there are {known}", printable(what))]
     UnknownLanguage { what: String, known: String },
     #[error("{0}: hand in one program, or name its language")]
@@ -48,6 +48,17 @@ pub enum Refusal {
     EntryOfAnswers,
     #[error("{problem} takes programs only in {allowed}")]
     ForbiddenLanguage { problem: String, allowed: String },
-    #[error("the program has {size} bytes, and the limit is {kib} KiB")]
-    TooMuchCode { size: usize, kib: u64 },
+    #[error(
+        "the program has {kib} KiB, and the limit is {limit_kib} KiB: leave out what it does not need. Its largest file is {}",
+        printable(largest)
+    )]
+    TooMuchCode {
+        kib: usize,
+        limit_kib: u64,
+        largest: String,
+    },
+    #[error("the path {0} is too long: put the file into fewer folders")]
+    LongPath(String),
+    #[error("two files are called {}: rename one, or hand in their folders as one zip", printable(.0))]
+    SamePath(String),
 }

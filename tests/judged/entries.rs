@@ -31,7 +31,7 @@ fn a_named_entry_holds_through_rejudges_and_changes_of_tests() {
     let judge = with_two_programs();
     judge.run("submit sum hw --entry draft.c --wait").exits(1);
     let id = judge.ok("submit sum hw --entry final.c").stdout;
-    assert_eq!(judge.judged(&id)["verdict"], "accepted");
+    judge.ok(&format!("status {id} --wait")).prints("starts from final.c");
     judge.write_all("new", &[("3.in", "5 6"), ("3.ans", "11")]);
     judge.ok("test add sum new");
     assert_eq!(column(&judge.judged(&id)["tests"], "verdict"), ["accepted"; 3]);

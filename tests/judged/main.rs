@@ -25,6 +25,7 @@ mod package_files;
 mod packages;
 mod pages;
 mod programs;
+mod projects;
 mod publishing;
 mod queue;
 mod revisions;

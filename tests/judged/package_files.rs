@@ -111,3 +111,50 @@ fn the_reference_finds_each_tests_own_files() {
     judge.write("problems/p/data/secret/2.files/digit.txt", "1");
     judge.gives("p", "a.c", constant, "accepted", "");
 }
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn an_import_warns_of_what_would_fail_a_submitter() {
+    let crashes_on_nothing = "#include <stdio.h>\nint main() { return getchar() < 0 ? 1 : 42; }";
+    for (settings, file, contents, warning) in [
+        (
+            "",
+            "submissions/accepted/a.c",
+            "int main() { return 1; }",
+            "a.c fails on secret/1",
+        ),
+        (
+            "validation: custom",
+            "output_validators/v.c",
+            crashes_on_nothing,
+            "would get judge_error",
+        ),
+        ("", "include/c/main.c", "", "no driver for cpp"),
+        ("", "data/secret/test_group.yaml", "max_score: 5", "`type: scoring`"),
+    ] {
+        let judge = package(settings, &[(file, contents)]);
+        judge.ok("problem import problems/p --name copy").says(warning);
+    }
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn only_an_example_that_must_be_right_can_keep_a_revision_out() {
+    let wrong = ("submissions/accepted/wrong.c", "int main() {}");
+    let modern = "problem_format_version: 2025-09";
+    let rule = (
+        "submissions/submissions.yaml",
+        "accepted: {permitted: [WA], required: [WA]}",
+    );
+    package(modern, &[wrong, rule]).gives("p", "a.c", SUM_C, "accepted", "");
+
+    let reference = "#include <stdio.h>\nint main() { puts(\"4\"); }";
+    let files = [
+        ("problem.toml", "reference = 'submissions/accepted/a.c'"),
+        ("submissions/accepted/a.c", reference),
+        ("submissions/accepted/b.c", SUM_C),
+    ];
+    let judge = package(modern, &files);
+    fs::remove_file(judge.path("problems/p/data/secret/1.ans")).unwrap();
+    judge.run("problem check p").exits(1).prints("b.c is wrong on secret/1");
+}

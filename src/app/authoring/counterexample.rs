@@ -141,7 +141,7 @@ impl Authoring {
             failed = failure.map(|index| then.problem.tests[index].input);
         }
         let context = GradingContext::of(&revision);
-        let solution = self.judge.solution(serial).await?;
+        let solution = self.judge.solution(serial, &revision.problem).await?;
         let time_ms = self.judge.time_ms(&revision, &context).await?;
         self.judge
             .with_grader(&context, move |grader| {

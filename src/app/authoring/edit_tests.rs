@@ -44,7 +44,12 @@ fn folder_for(name: &str, problem: &Problem, options: &AddOptions) -> Result<Str
         _ if options.sample => Ok("sample".into()),
         Some(folder) if has_tests(&folder) => Ok(folder),
         None if groups.is_empty() => Ok("secret".into()),
-        _ => Err(usage(format!(
+        Some(folder) => Err(usage(format!(
+            "{name} has no group {}; it has: {}",
+            crate::text::printable(&folder),
+            listed(groups)
+        ))),
+        None => Err(usage(format!(
             "say which group of {name} gets the test (--group); it has: {}",
             listed(groups)
         ))),

@@ -43,14 +43,10 @@ fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
             )));
         }
     }
-    if let Some(cause) = files.iter().find_map(|file| {
-        Some(format!(
-            "{}: {}",
-            file.name,
-            crate::package::foreign(split_last(&file.name).1)?
-        ))
-    }) {
-        return Err(usage(cause));
+    let foreign =
+        (files.iter()).filter_map(|file| Some((&file.name, crate::package::foreign(split_last(&file.name).1)?)));
+    if let Some((name, cause)) = foreign.min_by_key(|(name, _)| name.matches('/').count()) {
+        return Err(usage(format!("{name}: {cause}")));
     }
     let (pairs, others) = pair_up(files)?;
     warnings.extend(
@@ -101,7 +97,7 @@ impl Authoring {
         must_be_problem_name(name)?;
         if let Ok(taken) = self.catalog.name(name).await {
             return Err(usage(format!(
-                "there already is a problem {taken}: choose another name"
+                "there already is a problem {taken}: edit or replace its folder, or choose another name"
             )));
         }
         let problems = self.config.problems.clone();
@@ -147,6 +143,8 @@ impl Authoring {
             .await?;
         if let Some(in_force) = &offer.in_force {
             warnings.extend(in_force.revision.problem.warnings.clone());
+            let measurements = self.store.measurements(in_force.revision.id).await?;
+            warnings.extend(measurements.check_warnings.into_iter().flat_map(|warnings| warnings.0));
         }
         Ok((offer, warnings))
     }

@@ -165,7 +165,9 @@ impl Judge {
                 let place = mismatch.describe(&answer);
                 return Err(reference_fault(
                     test,
-                    format!("its output disagrees with the test's answer file, at that file's {place}"),
+                    format!(
+                        "its output disagrees with the test's answer file. Judged by that output, the file is wrong at {place}"
+                    ),
                 ));
             }
             Ok(output)

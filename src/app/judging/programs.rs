@@ -8,7 +8,8 @@ use crate::grade::program::{EarlierResults, Plan, Solution};
 use crate::language::{EntryError, SourceFile};
 use crate::model::{Judging, Serial};
 use crate::problem::scoring::with_failure_named;
-use crate::problem::{Revision, TimeLimit};
+use crate::problem::{Problem, Revision, TimeLimit};
+use crate::upload::is_code;
 
 impl Judge {
     /// A revision's time limit. One of format 1 may have none stored, and then it is derived, once.
@@ -34,24 +35,26 @@ impl Judge {
         Ok(self.store.settle_time_ms(revision.id, time_ms).await?)
     }
 
-    pub(in crate::app) async fn solution(&self, serial: Serial) -> Result<Solution> {
+    pub(in crate::app) async fn solution(&self, serial: Serial, problem: &Problem) -> Result<Solution> {
         let hand_in = self.store.hand_in(serial).await?;
-        let files: Vec<_> = hand_in
-            .files()
+        let is_lone = hand_in.names.len() == 1;
+        let code = hand_in.files().filter(|(path, bytes)| is_lone || is_code(path, bytes));
+        let files: Vec<_> = code
             .map(|(path, bytes)| SourceFile {
                 path: path.clone(),
                 bytes: bytes.into(),
             })
             .collect();
         let language = hand_in.language.unwrap_or_default();
-        let entry = match hand_in.entry {
-            Some(entry) => Some(entry),
-            // What is unclear is refused now. Format 1 took it, and started from its first file.
-            None => match self.toolbox.languages.entry(&language, &files, None) {
-                Err(EntryError::Unclear(candidates)) => candidates.into_iter().next(),
-                _ => None,
-            },
-        };
+        let languages = &self.toolbox.languages;
+        let mut entry = hand_in.entry;
+        // What is unclear is refused now. Format 1 took it, and started from its first file.
+        if entry.is_none()
+            && !languages.has_driver(&language, &problem.includes)
+            && let Err(EntryError::Unclear(candidates)) = languages.entry(&language, &files, None)
+        {
+            entry = candidates.into_iter().next();
+        }
         Ok(Solution { language, files, entry })
     }
 
@@ -72,7 +75,7 @@ impl Judge {
             let revision = self.store.revision(latest.revision).await?;
             plan.earlier = EarlierResults::of(&revision.problem, results.tests, results.time_ms.unwrap_or_default());
         }
-        let solution = self.solution(serial).await?;
+        let solution = self.solution(serial, &context.problem).await?;
         let judging = self
             .with_grader(context, move |grader| grader.judge_program(&solution, plan))
             .await?;

@@ -130,7 +130,7 @@ Examples:
 #[derive(Args)]
 pub struct Submit {
     pub problem: String,
-    /// A source file, or answers: files, a folder, a .zip or a .tar.gz. `-` is standard input
+    /// A program or answers: files, a folder, a .zip or a .tar.gz. `-` is standard input
     #[arg(required_unless_present = "each", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Submit each entry of this folder for the user that it is named after, unless it went in before

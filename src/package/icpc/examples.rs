@@ -46,6 +46,15 @@ pub enum Expectation {
     Tests(Vec<Demand>),
 }
 
+impl Expectation {
+    /// Whether a rule has replaced the demand of `accepted/` that every test is passed.
+    fn permits_failure(&self) -> bool {
+        let allows_only_success =
+            |demand: &Demand| demand.scope.is_empty() && demand.permitted.as_deref() == Some(&[Verdict::Accepted]);
+        matches!(self, Self::Tests(demands) if !demands.iter().any(allows_only_success))
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Demand {
     /// A glob for the tests or groups that it is about. Empty for all.
@@ -277,12 +286,12 @@ impl Settings {
                 entry: setting("entrypoint").and_then(Node::text).map(String::from),
                 ..reader.program(&path, false)?
             };
+            let expectation = expectation(reader, problem, folder, &rules)?;
             if setting("model_solution").and_then(Node::flag) == Some(true) {
                 problem.model_solutions.insert(0, program.clone());
-            } else if folder == "accepted" {
+            } else if folder == "accepted" && !expectation.permits_failure() {
                 problem.model_solutions.push(program.clone());
             }
-            let expectation = expectation(reader, problem, folder, &rules)?;
             examples.push(Example {
                 margins: self.margins(problem, folder, &expectation),
                 name,
@@ -290,9 +299,12 @@ impl Settings {
                 expectation,
             });
         }
-        if problem.reference.is_some() || !problem.takes(Kind::Program) {
+        if problem.built_in_solver().is_some() || !problem.takes(Kind::Program) {
             problem.model_solutions.clear();
         }
+        // The reference is no witness for itself.
+        let reference = problem.reference_program().map(|program| program.name.clone());
+        (problem.model_solutions).retain(|model| Some(&model.name) != reference.as_ref());
         if problem.time_limit == TimeLimit::Unstated && problem.takes(Kind::Program) {
             let derivation = self.derivation(&examples);
             if derivation.programs.is_empty() {

@@ -8,7 +8,7 @@ use super::yaml::Node;
 use crate::package::error::FolderFault;
 use crate::package::reader::Reader;
 use crate::problem::{Group, Problem, ScoreRule, Scoring, VerdictRule};
-use crate::text::split_last;
+use crate::text::{listed, split_last};
 
 /// What the legacy format says of one folder.
 struct LegacyKeys<'a> {
@@ -147,7 +147,8 @@ fn modern_groups(reader: &Reader, tree: &Tree, folders: &[&str]) -> Result<Vec<G
         let is_earlier =
             |name: &str| name == "sample" || groups.iter().any(|other| other.name == name && comes_before(other));
         if let Some(needed) = group.requires.iter().find(|needed| !is_earlier(needed)) {
-            let cause = format!("`require_pass` names `{needed}`, which is not an earlier group");
+            let earlier = listed(groups.iter().map(|other| &other.name).filter(|name| is_earlier(name)));
+            let cause = format!("`require_pass` names `{needed}`, which is not an earlier group; those are: {earlier}");
             return Err(tree.invalid(reader, &group.name, cause));
         }
     }
@@ -178,6 +179,9 @@ impl Settings {
         // A package that calls itself 2023-07-draft may still score by the legacy rules.
         if problem.scoring == Scoring::Modern && tree.has_legacy_scoring() {
             problem.scoring = Scoring::LegacyChecker;
+        }
+        if problem.scoring == Scoring::PassFail && folders.iter().any(|name| tree.own(name, "max_score").is_some()) {
+            reader.warn("`max_score` is ignored, since problem.yaml does not say `type: scoring`".into());
         }
         if problem.scoring == Scoring::Modern {
             problem.groups = modern_groups(reader, &tree, &filled)?;

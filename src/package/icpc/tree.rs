@@ -39,10 +39,16 @@ impl Tree {
                 continue;
             }
             let keys = yaml::read(reader, &file)?;
-            let elsewhere = [(
-                &["validator_flags", "validation", "limits", "type"][..],
-                "in problem.yaml",
-            )];
+            let elsewhere = [
+                (
+                    &["validator_flags", "validation", "limits", "type"][..],
+                    "in problem.yaml",
+                ),
+                (
+                    &["score"],
+                    "in submissions.yaml, and a group's points are its `max_score`",
+                ),
+            ];
             keys.check_keys(reader, &KEYS, &elsewhere)?;
             if keys.get("static_validation_score").is_some() {
                 return Err(unsupported(reader, &file, "static validation"));

@@ -65,6 +65,15 @@ fn write_file(path: &Path, contents: &File, offset: u64, length: u64) -> io::Res
     Ok(())
 }
 
+/// A later file replaces an earlier one, also where one of them wants a folder by that name.
+fn clear_the_way(path: &Path) -> io::Result<()> {
+    match path.ancestors().find(|path| path.symlink_metadata().is_ok()) {
+        Some(obstacle) if !obstacle.is_dir() => fs::remove_file(obstacle),
+        Some(obstacle) if obstacle == path => fs::remove_dir_all(obstacle),
+        _ => Ok(()),
+    }
+}
+
 pub fn unpack(folder: &str, members: &[Member], contents: &File) -> io::Result<()> {
     let mut offset = 0;
     for Member { path, kind, length } in members {
@@ -75,16 +84,19 @@ pub fn unpack(folder: &str, members: &[Member], contents: &File) -> io::Result<(
             return Err(io::Error::other(format!("{path} is not a plain path")));
         }
         let path = Path::new(folder).join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&path))?;
-        match kind {
-            MemberKind::File => write_file(&path, contents, offset, *length)?,
-            MemberKind::Folder => fs::create_dir_all(&path)?,
-            MemberKind::Link => {
-                let mut target = vec![0; *length as usize];
-                contents.read_exact_at(&mut target, offset)?;
-                symlink(std::ffi::OsStr::from_bytes(&target), &path)?;
+        let make = || {
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            match kind {
+                MemberKind::File => write_file(&path, contents, offset, *length),
+                MemberKind::Folder => fs::create_dir_all(&path),
+                MemberKind::Link => {
+                    let mut target = vec![0; *length as usize];
+                    contents.read_exact_at(&mut target, offset)?;
+                    symlink(std::ffi::OsStr::from_bytes(&target), &path)
+                }
             }
-        }
+        };
+        make().or_else(|_| clear_the_way(&path).and_then(|()| make()))?;
         offset += length;
     }
     Ok(())
