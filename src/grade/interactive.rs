@@ -8,7 +8,7 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::checker::Evidence;
 use super::ending::failure;
@@ -57,12 +57,14 @@ fn discard(mut reader: &PipeReader) {
     let _ = io::copy(&mut reader, &mut io::sink());
 }
 
-/// Whether the interactor ends on what a failed program had printed, however slow it is to read that.
-fn ends_by_itself(ended: &Receiver<()>, unread: &PipeReader) -> bool {
+/// Whether the interactor ends on what a failed program had printed. A flood could keep it busy for
+/// minutes, so it has only so long to catch up.
+fn ends_by_itself(ended: &Receiver<()>, unread: &PipeReader, patience: Duration) -> bool {
+    let started = Instant::now();
     loop {
         let has_read_all = rustix::io::ioctl_fionread(unread).unwrap_or(0) == 0;
         match ended.recv_timeout(GRACE) {
-            Err(RecvTimeoutError::Timeout) if has_read_all => return false,
+            Err(RecvTimeoutError::Timeout) if has_read_all || started.elapsed() > patience => return false,
             Err(RecvTimeoutError::Timeout) => {}
             _ => return true,
         }
@@ -149,9 +151,13 @@ impl Grader<'_> {
                 Ok(report) if report.end == End::WallLimit => {
                     interactor_ended.try_recv() == Err(TryRecvError::Disconnected)
                 }
-                _ => ends_by_itself(&interactor_ended, &replies),
+                _ => ends_by_itself(&interactor_ended, &replies, invocation.limits.wall),
             };
             drop(reply);
+            // What a failed program has left unread can no longer change its verdict.
+            if !report.as_ref().is_ok_and(|report| report.end == End::Exited(0)) {
+                discard(&replies);
+            }
             let interactor = interacting
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
