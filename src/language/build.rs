@@ -7,7 +7,9 @@ use super::run::GENEROUS;
 use super::workspace::Workspace;
 use super::{DiskCache, MustStop, Result, Toolbox, Toolchain};
 use crate::model::ContentHash;
-use crate::sandbox::{BOX, Bundle, Command, End, Report, Run, RunLimits, Step, View, memory_file, undisturbed};
+use crate::sandbox::{
+    BOX, Bundle, Command, End, MemberKind, Report, Run, RunLimits, Step, View, memory_file, undisturbed,
+};
 
 #[derive(Debug, Clone)]
 pub struct SourceFile {
@@ -71,7 +73,7 @@ fn obstacle(toolchain: &Toolchain, workspace: &Workspace, made: &Bundle) -> Resu
     };
     let runs = match made.files()?.into_iter().find(|(path, _)| path == executable) {
         Some((_, bytes)) => bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"#!"),
-        None => made.members.iter().any(|link| link.path == executable),
+        None => (made.members.iter()).any(|member| member.path == executable && member.kind == MemberKind::Link),
     };
     Ok((!runs)
         .then_some("the compiler made nothing that can be run: a program needs a main function, in the main package"))
@@ -98,7 +100,7 @@ impl Toolbox {
         };
         let workspace = match self.lay_out(toolchain, sources, must_stop)? {
             Ok(workspace) => workspace,
-            Err(error) => return Ok(Err(format!("{error}: name its entry"))),
+            Err(error) => return Ok(Err(format!("{error}: submit it again, with the right entry"))),
         };
         let hashes: Vec<_> = (workspace.files.iter())
             .map(|file| (&file.path, ContentHash::of(&file.bytes)))

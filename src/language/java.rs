@@ -119,6 +119,8 @@ impl Class {
 impl JavaSource {
     /// Classes that lie deeper than this are not looked at.
     const DEEPEST: usize = 8;
+    /// Nor are those with a longer name, since no file could hold them.
+    const LONGEST_NAME: usize = 249;
 
     pub fn read(path: &str, bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes);
@@ -126,6 +128,9 @@ impl JavaSource {
         let mut source = Self::default();
         if let ["package", rest @ ..] = &tokens[..] {
             source.package = rest.split(|&token| token == ";").next().unwrap_or_default().concat() + ".";
+            if source.package.len() > Self::LONGEST_NAME {
+                return Self::default();
+            }
         }
         // For each brace that is open, the class whose body it begins.
         let mut bodies: Vec<Option<usize>> = Vec::new();
@@ -134,7 +139,8 @@ impl JavaSource {
         let mut is_static = false;
         for (index, &token) in tokens.iter().enumerate() {
             let main = declared_main(&tokens[index..], is_static);
-            match (bodies.last(), declared_type(&tokens[index..])) {
+            let declared_name = declared_type(&tokens[index..]).filter(|name| name.len() <= Self::LONGEST_NAME);
+            match (bodies.last(), declared_name) {
                 (None, _) if main != MainMethod::Absent => return Self::compact(path, &tokens, main),
                 (None, Some(name)) => declared = Some(source.add(Class::named(name.into(), is_public))),
                 (Some(&Some(outer)), Some(name)) if bodies.len() < Self::DEEPEST => {

@@ -37,6 +37,29 @@ pub fn is_installed_library(path: &str) -> bool {
     path.split('/').any(|part| part == "node_modules")
 }
 
+/// Whether a file marks the top folder of a project.
+pub fn is_project_file(path: &str) -> bool {
+    const NAMES: [&str; 6] = [
+        "go.mod",
+        "Cargo.toml",
+        "pom.xml",
+        "build.gradle",
+        "CMakeLists.txt",
+        "pyproject.toml",
+    ];
+    NAMES.contains(&split_last(path).1)
+}
+
+fn is_test_word(word: &str) -> bool {
+    TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Below `src/main`, folders are packages, which may have any name.
+pub fn is_in_test_folder(path: &str) -> bool {
+    let folders = split_last(path).0.split('/');
+    folders.take_while(|&folder| folder != "main").any(is_test_word)
+}
+
 /// What a test is a test of, by its name.
 fn tested_stem(stem: &str) -> Option<&str> {
     let mut suffixes = ["_test", ".test", ".spec", "Test", "Tests"].into_iter();
@@ -47,14 +70,13 @@ fn tested_stem(stem: &str) -> Option<&str> {
 impl Role {
     /// `stems` are those of all the program's files.
     pub fn of(path: &str, outline: &Outline, stems: &HashSet<&str>) -> Self {
-        let (folder, name) = split_last(path);
+        let name = split_last(path).1;
         let stem = stem_of(path);
         let is_support = SUPPORT_FILES.contains(&name) || stem.ends_with(".config");
         if is_installed_library(path) || is_support && !outline.reads_input {
             return Self::Support;
         }
-        let is_test_word = |word: &str| TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(word));
-        let is_in_tests = folder.split('/').any(is_test_word) && !is_called_main(path);
+        let is_in_tests = is_in_test_folder(path) && !is_called_main(path);
         let has_test_name = is_in_tests || is_test_word(stem) || tested_stem(stem).is_some();
         let is_surely_named = is_in_tests || stem.ends_with(".test") || stem.ends_with(".spec");
         let is_named_for_another = tested_stem(stem).is_some_and(|tested| stems.contains(tested));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::entry::Start;
 use super::java::JavaSource;
-use super::role::{Role, is_called_main, stem_of};
+use super::role::{Role, is_called_main, is_in_test_folder, is_project_file, stem_of};
 use super::{EntryError, Languages, MustStop, Result, SourceFile, Sources, Toolbox, Toolchain};
 use crate::text::{line_at, listed, printable, split_last};
 
@@ -95,7 +95,7 @@ impl Draft<'_> {
         Ok(start.map(|start| start.class.unwrap_or_else(|| self.included[start.file].path.clone())))
     }
 
-    /// Sets aside tests, and sources that would be a second program in the build. Some source always stays.
+    /// Sets aside tests, and sources that are a second program. Some source always stays.
     fn set_aside_strangers(&mut self, entry: Option<&Start>) {
         if self.own.len() == 1 {
             return;
@@ -110,22 +110,24 @@ impl Draft<'_> {
             .collect();
         let is_second_program = |start: &Start| match &start.class {
             Some(class) => taken_classes.contains(class),
-            None => recipe.syntax.has_main_functions(),
+            None => recipe.syntax.has_main_functions() || entry.is_some() && !start.is_used,
         };
         let starts = self.languages.starts(language, &self.own);
         let second_programs: HashSet<_> = (starts.iter().filter(|start| is_second_program(start)))
             .map(|start| start.file)
             .collect();
-        let is_test = |file: &SourceFile| {
-            Role::of(&file.path, &recipe.syntax.outline(&file.bytes), &HashSet::new()) == Role::Test
-        };
         let entry_file = entry.map(|start| start.file);
-        let starts_from_test = entry_file.is_some_and(|index| is_test(&self.own[index]));
+        // A folder called `test` may as well be the program's own.
+        let starts_among_tests = entry_file.is_some_and(|index| is_in_test_folder(&self.own[index].path));
+        let is_test = |file: &SourceFile| {
+            let outline = recipe.syntax.outline(&file.bytes);
+            Role::of(&file.path, &outline, &HashSet::new()) == Role::Test
+                && (outline.uses_test_library || !starts_among_tests)
+        };
 
         let sources = self.own_sources();
         let is_stranger = |&index: &usize| {
-            Some(index) != entry_file
-                && (second_programs.contains(&index) || !starts_from_test && is_test(&self.own[index]))
+            Some(index) != entry_file && (second_programs.contains(&index) || is_test(&self.own[index]))
         };
         let strangers: Vec<_> = sources.iter().copied().filter(is_stranger).collect();
         if strangers.len() < sources.len() {
@@ -135,18 +137,32 @@ impl Draft<'_> {
         }
     }
 
-    /// Brings the sources to where a driver looks for them, out of a folder such as `src`.
-    fn lift_to_driver(&mut self) {
-        let folder_of = |&index: &usize| split_last(&self.own[index].path).0;
-        let sources = self.own_sources();
-        let Some(top) = sources.iter().map(folder_of).min_by_key(|folder| folder.len()) else {
-            return;
-        };
-        let prefix = format!("{top}/");
-        if sources.iter().all(|&index| self.own[index].path.starts_with(&prefix)) {
+    /// Makes a folder the top one, if it holds all the sources.
+    fn lift(&mut self, folder: &str) {
+        let prefix = format!("{folder}/");
+        if self
+            .own_sources()
+            .iter()
+            .all(|&index| self.own[index].path.starts_with(&prefix))
+        {
             for file in &mut self.own {
                 file.path = file.path.strip_prefix(&prefix).unwrap_or(&file.path).into();
             }
+        }
+    }
+
+    /// Of the folders of these files, the one nearest to the top.
+    fn top_folder(&self, indices: impl IntoIterator<Item = usize>) -> String {
+        let folders = indices.into_iter().map(|index| split_last(&self.own[index].path).0);
+        folders.min_by_key(|folder| folder.len()).unwrap_or_default().into()
+    }
+
+    /// A README or a report may lie beside the project's own folder. Nor may that have the executable's name.
+    fn lift_project(&mut self) {
+        let manifests = (0..self.own.len()).filter(|&index| is_project_file(&self.own[index].path));
+        self.lift(&self.top_folder(manifests));
+        if let Some(executable) = self.toolchain.recipe.executable() {
+            self.lift(executable);
         }
     }
 
@@ -206,27 +222,45 @@ impl Draft<'_> {
         }
     }
 
-    /// Of several sources, the one that a driver is to import, if none has the name that it wants.
-    fn misnamed(
-        &self,
-        wanted: &BTreeSet<String>,
+    /// Gives one of several sources the name that a driver imports, unless a file has it. Returns a
+    /// sentence about that.
+    fn supply_driver(
+        &mut self,
+        wanted: BTreeSet<String>,
         named: Option<&str>,
-    ) -> std::result::Result<Option<usize>, EntryError> {
-        let parts = self.own.iter().filter_map(|file| file.path.split('/').next());
-        let mut names = parts.flat_map(|part| [part, stem_of(part)]);
-        if wanted.len() != 1 || names.any(|name| wanted.contains(name)) {
+    ) -> std::result::Result<Option<String>, EntryError> {
+        self.lift(&self.top_folder(self.own_sources()));
+        let [name] = Vec::from_iter(&wanted)[..] else {
             return Ok(None);
+        };
+        let has_name = |file: &&SourceFile| {
+            let top = file.path.split('/').next().unwrap_or_default();
+            top == name || stem_of(top) == name && self.is_source(top)
+        };
+        if let Some(file) = self.own.iter().find(has_name) {
+            return match named.filter(|named| !stem_of(named).eq_ignore_ascii_case(stem_of(name))) {
+                Some(named) => Err(EntryError::Unknown {
+                    named: named.into(),
+                    candidates: vec![file.path.clone()],
+                }),
+                None => Ok(None),
+            };
         }
         let mut sources = self.own_sources();
-        if sources.len() > 1 && named.is_none() {
-            let is_wanted = |stem: &str| wanted.iter().any(|name| stem_of(name).eq_ignore_ascii_case(stem));
-            sources.retain(|&index| is_wanted(stem_of(&self.own[index].path)));
-        }
-        if let [only] = sources[..] {
-            return Ok(Some(only));
-        }
-        let start = self.languages.entry(&self.toolchain.language, &self.own, named)?;
-        Ok(start.map(|start| start.file))
+        let had_choice = sources.len() > 1;
+        sources.retain(|&index| !had_choice || stem_of(&self.own[index].path).eq_ignore_ascii_case(stem_of(name)));
+        let chosen = match (&sources[..], named) {
+            (&[only], None) => Some(only),
+            _ => (self.languages.entry(&self.toolchain.language, &self.own, named)?).map(|start| start.file),
+        };
+        let Some(index) = chosen else { return Ok(None) };
+        let path = self.name_for_solution(&self.own[index].path, wanted);
+        let notice = format!(
+            "The problem's driver gets {} as {path}.",
+            printable(&self.own[index].path)
+        );
+        self.own[index].path = path;
+        Ok(had_choice.then_some(notice))
     }
 
     /// The sources, without those that another takes in whole.
@@ -236,7 +270,7 @@ impl Draft<'_> {
             .filter(|file| files.len() == 1 || self.is_source(&file.path))
             .collect();
         if sources.len() > 1 && syntax.has_main_functions() {
-            let imports = sources.iter().flat_map(|file| syntax.outline(&file.bytes).imports);
+            let imports = files.iter().flat_map(|file| syntax.outline(&file.bytes).imports);
             let taken_in: HashSet<_> = imports.map(|name| split_last(&name).1.to_owned()).collect();
             sources.retain(|file| !taken_in.contains(split_last(&file.path).1));
         }
@@ -251,6 +285,7 @@ impl Draft<'_> {
     ) -> std::result::Result<Workspace, EntryError> {
         let is_lone = self.own.len() == 1;
         let mut notices = Vec::from_iter(self.force_utf8());
+        self.lift_project();
         let entry = self.own_entry(named)?;
         if let Some(start) = &entry
             && self.languages.starts(&self.toolchain.language, &self.own).len() > 1
@@ -265,12 +300,7 @@ impl Draft<'_> {
                 self.own[0].path = self.name_for_solution(&self.own[0].path, wanted);
                 entry_path = entry_path.and(Some(self.own[0].path.clone()));
             }
-            Some(wanted) if self.driver().is_some() => {
-                self.lift_to_driver();
-                if let Some(index) = self.misnamed(&wanted, named)? {
-                    self.own[index].path = self.name_for_solution(&self.own[index].path, wanted);
-                }
-            }
+            Some(wanted) if self.driver().is_some() => notices.extend(self.supply_driver(wanted, named)?),
             _ if self.toolchain.recipe.java_classes => self.name_for_classes(),
             _ => {}
         }

@@ -24,7 +24,9 @@ const MOST_GENERATED_FOLDERS: usize = 32;
 pub fn is_code(name: &str, bytes: &[u8]) -> bool {
     // Linux's executables and objects, Java's classes, and those of macOS.
     const COMPILED: [&[u8]; 3] = [b"\x7FELF", b"\xCA\xFE\xBA\xBE", b"\xCF\xFA\xED\xFE"];
-    !is_document(name) && !COMPILED.iter().any(|start| bytes.starts_with(start))
+    const COMPILED_ON_WINDOWS: [&str; 6] = [".obj", ".pdb", ".ilk", ".idb", ".lib", ".dll"];
+    let is_named_otherwise = is_document(name) || strip_suffix(name, &COMPILED_ON_WINDOWS).is_some();
+    !is_named_otherwise && !COMPILED.iter().any(|start| bytes.starts_with(start))
 }
 
 /// The folders that a tool has made and can make again, such as a virtual environment or Cargo's `target`.
@@ -212,7 +214,8 @@ impl Sorter<'_> {
         self.must_take_program(language, &files)?;
         let sources = sources_of(files);
         must_have_usable_paths(&sources)?;
-        hand_in.entry = self.entry(language, &sources)?;
+        let code = (sources.iter()).filter(|file| sources.len() == 1 || is_code(&file.path, &file.bytes));
+        hand_in.entry = self.entry(language, &Vec::from_iter(code.cloned()))?;
         hand_in.language = Some(language.into());
         if self.options.language.is_none() && self.problem.format.is_package() {
             let preferred = self.languages.in_packages(language).filter(|name| self.allows(name));

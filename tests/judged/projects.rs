@@ -50,6 +50,26 @@ fn a_project_is_built_without_its_tests_and_its_tools() {
     );
     accepts(&judge, &[("go.mod", "module hw\ngo 1.999.0\n"), ("a.go", SUM_GO)]);
 
+    let module = [
+        ("report.pdf", ""),
+        ("hw/go.mod", "module hw"),
+        ("hw/a.go", &SUM_GO.replace("import", "import _ \"hw/p\"\nimport")),
+        ("hw/p/p.go", "package p"),
+    ];
+    accepts(&judge, &module);
+    accepts(&judge, &[("README", ""), ("program/a.go", SUM_GO)]);
+
+    let in_package_test = format!("package test; {SUM_JAVA} class B {{ Helper helper; }}");
+    let helper = ("test/Helper.java", "package test; class Helper {}");
+    accepts(&judge, &[("README", ""), ("test/A.java", &in_package_test), helper]);
+    let template = [
+        ("a.cpp", &*format!("#include \"box.h\"\n{SUM_C}")),
+        ("box.h", "#ifndef BOX\n#define BOX\n#include \"box.cpp\"\n#endif"),
+        ("box.cpp", "#include \"box.h\"\ntemplate <class T> void f() {}"),
+    ];
+    accepts(&judge, &template);
+    accepts(&judge, &[("main.py", SUM_PY), ("draft.py", "def (")]);
+
     let large = "#".repeat(300_000);
     let python = [
         ("sum.py", SUM_PY),
@@ -118,7 +138,14 @@ fn a_driver_finds_the_solution_among_several_files() {
 
     write_zip(&judge, &[("hw.py", ADD_PY), ("draft.py", "")]);
     judge.run("submit sum hw.zip --wait").exits(1).prints("any of");
-    judge.ok("submit sum hw.zip --entry hw.py --wait");
+    judge
+        .ok("submit sum hw.zip --entry hw.py --wait")
+        .prints("gets hw.py as solution.py");
+    write_zip(&judge, &[("hw.py", ADD_PY), ("solution.py", "")]);
+    let overruled = judge.run("submit sum hw.zip --entry hw.py --wait");
+    overruled.exits(1).prints("which is solution.py");
+    let long_name = format!("public class {} {{}}", "A".repeat(300));
+    judge.gives("sum", "a.java", long_name, "compile_error", "");
 }
 
 #[test]

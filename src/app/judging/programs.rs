@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{GradingContext, Judge, Result};
 use crate::grade::fault;
 use crate::grade::program::{EarlierResults, Plan, Solution};
-use crate::language::{EntryError, SourceFile};
+use crate::language::SourceFile;
 use crate::model::{Judging, Serial};
 use crate::problem::scoring::with_failure_named;
 use crate::problem::{Problem, Revision, TimeLimit};
@@ -47,14 +47,10 @@ impl Judge {
             .collect();
         let language = hand_in.language.unwrap_or_default();
         let languages = &self.toolbox.languages;
-        let mut entry = hand_in.entry;
-        // What is unclear is refused now. Format 1 took it, and started from its first file.
-        if entry.is_none()
-            && !languages.has_driver(&language, &problem.includes)
-            && let Err(EntryError::Unclear(candidates)) = languages.entry(&language, &files, None)
-        {
-            entry = candidates.into_iter().next();
-        }
+        let entry = match hand_in.entry {
+            None if !languages.has_driver(&language, &problem.includes) => languages.former_entry(&language, &files),
+            entry => entry,
+        };
         Ok(Solution { language, files, entry })
     }
 

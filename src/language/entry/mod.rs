@@ -46,7 +46,7 @@ pub struct Start {
     /// It is the lesser one of its file.
     is_secondary: bool,
     role: Role,
-    is_used: bool,
+    pub(super) is_used: bool,
     uses_others: bool,
     has_main_guard: bool,
     reads_input: bool,
@@ -194,6 +194,15 @@ impl Languages {
         starts
     }
 
+    /// Where a program of format 1 starts if the rule is unclear. That release took `main`, or else the first file.
+    pub fn former_entry(&self, language: &str, files: &[SourceFile]) -> Option<String> {
+        let Err(EntryError::Unclear(mut candidates)) = self.entry(language, files, None) else {
+            return None;
+        };
+        prefer(&mut candidates, |label| is_called_main(label));
+        candidates.into_iter().next()
+    }
+
     /// Where the program starts, which its author may have `named`. There is no such place if it has no
     /// main function, which is for its compiler to say.
     pub fn entry(
@@ -213,6 +222,10 @@ impl Languages {
                 });
             }
             prefer(&mut starts, |start| start.label == named);
+            // Of the paths that are the end of what was typed, the longest is meant.
+            let typed_length = |start: &Start| files[start.file].path.len().min(named.len());
+            let longest = starts.iter().map(typed_length).max();
+            starts.retain(|start| Some(typed_length(start)) == longest);
         }
         (!starts.is_empty()).then(|| choose(starts)).transpose()
     }

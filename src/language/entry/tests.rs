@@ -166,3 +166,12 @@ fn a_name_or_a_guard_does_not_outrank_another_source_that_reads_the_input() {
     let java = [("Main.java", &*template), ("Sum.java", &reader)];
     picks("java", &java, r#"["Main.java", "Sum.java"]"#);
 }
+
+#[test]
+fn the_longest_path_that_fits_is_the_one_named() {
+    let files = [("a.py", ""), ("v2/a.py", "")];
+    assert_eq!(entry("python3", &files, Some("hw/v2/a.py")), "v2/a.py");
+    assert_eq!(entry("python3", &files, Some("hw/a.py")), "a.py");
+    let guarded = [("a.c", "#ifndef TEST\nint main() {}\n#endif"), ("b.c", "int main() {}")];
+    assert_eq!(entry("c", &guarded, Some("a.c")), "a.c");
+}
