@@ -14,7 +14,7 @@ def race(scratch: Path, package: Path) -> float:
     """judged has prepared its toolchains, and has never seen the package. Both run Python with PyPy."""
     judge, cores = Path(tempfile.mkdtemp(dir=scratch)), os.cpu_count() or 1
     (judge / "problems").mkdir()
-    (judge / "config.toml").write_text('[languages.python3]\ntools = ["pypy3"]\n')
+    (judge / "config.toml").write_text("")
     run(judged(), "doctor", cwd=judge)
     folder = shutil.copytree(package, judge / "problems" / package.name, symlinks=True)
 

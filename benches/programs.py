@@ -109,7 +109,7 @@ def compiling(judge: Path) -> None:
     ours, plain = medians(
         5,
         lambda: judging_seconds(judge, "single", "echo.cpp"),
-        lambda: run("g++", "-O2", "-std=gnu++20", "echo.cpp", "-o", "plain", cwd=judge).wall,
+        lambda: run("g++", "-O2", "-std=gnu++23", "echo.cpp", "-o", "plain", cwd=judge).wall,
     )
     report_ratio("compile with bits/stdc++.h, and run once", ms(ours), f"g++ {ms(plain)}", plain / ours, 2)
 

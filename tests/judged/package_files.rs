@@ -106,6 +106,7 @@ fn the_reference_finds_each_tests_own_files() {
     ];
     judge.write_all("problems/p", &files);
     judge.gives("p", "a.c", copies, "accepted", "");
+    assert_eq!(judge.count("tests WHERE reference_us IS NOT NULL"), 2);
     let constant = "#include <stdio.h>\nint main() { puts(\"1\"); }";
     judge.gives("p", "a.c", constant, "wrong_answer", "expected 2, got 1");
     judge.write("problems/p/data/secret/2.files/digit.txt", "1");
