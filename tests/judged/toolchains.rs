@@ -32,7 +32,7 @@ fn a_virtual_environment_keeps_its_packages() {
     let folder = public_folder();
     let python = folder.path().join("bin/python3");
     let mut make = judge.program("python3");
-    Ran::of(make.args(["-m", "venv", "--without-pip"]).arg(&*folder.path()), b"").exits(0);
+    Ran::of(make.args(["-m", "venv", "--without-pip"]).arg(folder.path()), b"").exits(0);
     let install = "import sysconfig; open(sysconfig.get_path('purelib') + '/adder.py', 'w').write('add = sum')";
     Ran::of(judge.program(&python).args(["-c", install]), b"").exits(0);
 
