@@ -120,7 +120,7 @@ impl<'a> Grader<'a> {
         let first_model = if valid.is_empty() {
             None
         } else {
-            self.models(problem.witnesses()).next().transpose()?
+            self.models(&problem.model_solutions).next().transpose()?
         };
         let outcomes = in_parallel(threads, &valid, |test| {
             self.cross_check(test, first_model.as_ref(), time_ms)
@@ -184,7 +184,7 @@ impl<'a> Grader<'a> {
         if result.verdict != Verdict::WrongAnswer || !self.must_pass_every_test() {
             return Ok(result);
         }
-        for other in self.models(self.problem.witnesses()).skip(1) {
+        for other in self.models(&self.problem.model_solutions).skip(1) {
             let result = self.run_model(&other?, test, time_ms)?;
             if result.verdict == Verdict::Accepted {
                 return Ok(result);

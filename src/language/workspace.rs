@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::entry::Start;
+use super::entry::{Start, entry_among};
 use super::java::JavaSource;
 use super::role::{Role, is_called_main, is_in_test_folder, is_project_file, stem_of};
 use super::{EntryError, Languages, MustStop, Result, SourceFile, Sources, Toolbox, Toolchain};
@@ -80,14 +80,6 @@ impl Draft<'_> {
         (!places.is_empty()).then(|| format!("{}: {effect}", listed(places)))
     }
 
-    /// The entry among its own files, unless a driver is the entry.
-    fn own_entry(&self, named: Option<&str>) -> std::result::Result<Option<Start>, EntryError> {
-        match self.driver() {
-            Some(_) => Ok(None),
-            None => self.languages.entry(&self.toolchain.language, &self.own, named),
-        }
-    }
-
     /// What `{main}` is where the problem has a main function and the program has none, or a driver.
     fn included_main(&self) -> std::result::Result<Option<String>, EntryError> {
         let start = (self.languages).entry(&self.toolchain.language, &self.included, self.driver())?;
@@ -96,7 +88,7 @@ impl Draft<'_> {
     }
 
     /// Sets aside tests, and sources that are a second program. Some source always stays.
-    fn set_aside_strangers(&mut self, entry: Option<&Start>) {
+    fn set_aside_strangers(&mut self, starts: &[Start], entry: Option<&Start>) {
         if self.own.len() == 1 {
             return;
         }
@@ -112,7 +104,6 @@ impl Draft<'_> {
             Some(class) => taken_classes.contains(class),
             None => recipe.syntax.has_main_functions() || entry.is_some() && !start.is_used,
         };
-        let starts = self.languages.starts(language, &self.own);
         let second_programs: HashSet<_> = (starts.iter().filter(|start| is_second_program(start)))
             .map(|start| start.file)
             .collect();
@@ -286,14 +277,16 @@ impl Draft<'_> {
         let is_lone = self.own.len() == 1;
         let mut notices = Vec::from_iter(self.force_utf8());
         self.lift_project();
-        let entry = self.own_entry(named)?;
-        if let Some(start) = &entry
-            && self.languages.starts(&self.toolchain.language, &self.own).len() > 1
-        {
+        let starts = self.languages.starts(&self.toolchain.language, &self.own);
+        let entry = match self.driver() {
+            Some(_) => None,
+            None => entry_among(starts.clone(), &self.own, named)?,
+        };
+        if let Some(start) = entry.as_ref().filter(|_| starts.len() > 1) {
             notices.push(format!("The program starts from {}.", printable(&start.label)));
         }
         let mut entry_path = entry.as_ref().map(|start| self.own[start.file].path.clone());
-        self.set_aside_strangers(entry.as_ref());
+        self.set_aside_strangers(&starts, entry.as_ref());
 
         match wanted {
             Some(wanted) if is_lone => {

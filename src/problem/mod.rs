@@ -67,7 +67,8 @@ pub struct Problem {
     pub limits: Limits,
     pub compare: Comparison,
     pub reference: Option<Solver>,
-    /// The accepted examples. Where there is no reference, one of these makes the answers of new tests.
+    /// The accepted examples that confirm the answers, which a built-in solver does not need. Where there is
+    /// no reference, one of these makes the answers of new tests.
     pub model_solutions: Vec<Program>,
     pub validators: Vec<Program>,
     pub generator: Option<Program>,
@@ -129,18 +130,12 @@ impl Problem {
         }
     }
 
-    /// The examples whose outputs confirm the answers. A built-in solver needs nobody's word.
-    pub fn witnesses(&self) -> &[Program] {
-        let is_certain = self.built_in_solver().is_some() && self.task.compares_tokens();
-        if is_certain { &[] } else { &self.model_solutions }
-    }
-
     /// Whether checking a revision of it runs any program.
     pub fn has_programs(&self) -> bool {
         let has_tools = !self.task.compares_tokens() || self.reference_program().is_some() || self.grader.is_some();
         has_tools
             || !self.validators.is_empty()
-            || !self.witnesses().is_empty()
+            || !self.model_solutions.is_empty()
             || matches!(self.time_limit, TimeLimit::Derived(_))
     }
 

@@ -60,6 +60,16 @@ pub struct Candidate {
     pub(super) place: String,
 }
 
+impl Candidate {
+    /// Comparing the problems, and not their hashes, also finds a revision that is stored as an earlier version.
+    fn repeats(&self, stored: &Problem) -> bool {
+        // An order also brings a package of an earlier release under today's rules for packages.
+        let format = self.problem.format;
+        let is_renewed = self.reason == PublishReason::Ordered && format.is_package() && format != stored.format;
+        !is_renewed && self.problem.is_reading_of(stored)
+    }
+}
+
 /// How a candidate stands to the revision in force.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Relation {
@@ -186,12 +196,7 @@ impl Store {
         let Some(row) = self.problem(&candidate.name).await? else {
             return Ok(Relation::MayReplace);
         };
-        // Comparing the problems, and not their hashes, also finds a revision that is stored as an earlier version.
-        let stored = self.revision(row.revision).await?.problem.clone();
-        // An order also brings a package of an earlier release under today's rules for packages.
-        let format = candidate.problem.format;
-        let is_renewed = candidate.reason == PublishReason::Ordered && format.is_package() && format != stored.format;
-        if !row.withdrawn && !is_renewed && candidate.problem.is_reading_of(&stored) {
+        if !row.withdrawn && candidate.repeats(&self.revision(row.revision).await?.problem) {
             return Ok(Relation::Same);
         }
         let is_publisher = row.published_from == candidate.place;

@@ -69,7 +69,7 @@ impl HandIn {
     }
 
     /// Each file's name and contents.
-    pub fn files(&self) -> impl Iterator<Item = (&String, &[u8])> {
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (&String, &[u8])> {
         let mut rest = &self.contents[..];
         let files = self.names.iter().zip(&self.layout);
         files.map(move |(name, &(_, length))| (name, rest.split_off(..length).unwrap_or_default()))

@@ -24,7 +24,7 @@ use crate::text::{decoded, printable};
 
 pub use class::{ClassEntry, class_entries};
 pub use hand_in::{HandIn, HandInOptions, Sorter};
-pub use program::{allows, is_code};
+pub use program::allows;
 pub use refusal::Refusal;
 pub use timeline::{Bearing, Change, EarlierTests, SpareFile, Timeline};
 

@@ -20,13 +20,21 @@ const OTHER_SOURCES: &[&str] = &[
 const LONGEST_PATH: usize = 2000;
 const MOST_GENERATED_FOLDERS: usize = 32;
 
-/// Whether a file that came with a program counts as part of it. A report or a compiled copy is only kept.
-pub fn is_code(name: &str, bytes: &[u8]) -> bool {
+/// A report or a compiled copy that came with a program is only kept.
+fn is_code(name: &str, bytes: &[u8]) -> bool {
     // Linux's executables and objects, Java's classes, and those of macOS.
     const COMPILED: [&[u8]; 3] = [b"\x7FELF", b"\xCA\xFE\xBA\xBE", b"\xCF\xFA\xED\xFE"];
     const COMPILED_ON_WINDOWS: [&str; 6] = [".obj", ".pdb", ".ilk", ".idb", ".lib", ".dll"];
     let is_named_otherwise = is_document(name) || strip_suffix(name, &COMPILED_ON_WINDOWS).is_some();
     !is_named_otherwise && !COMPILED.iter().any(|start| bytes.starts_with(start))
+}
+
+/// Of a program's files, by name and contents, those that count as part of it. A lone file always does.
+fn code_among<'a>(
+    files: impl ExactSizeIterator<Item = (&'a String, &'a [u8])>,
+) -> impl Iterator<Item = (&'a String, &'a [u8])> {
+    let is_lone = files.len() == 1;
+    files.filter(move |(name, bytes)| is_lone || is_code(name, bytes))
 }
 
 /// The folders that a tool has made and can make again, such as a virtual environment or Cargo's `target`.
@@ -90,6 +98,17 @@ pub fn allows(languages: &Languages, problem: &Problem, language: &str) -> bool 
     };
     let is_listed = |language| allowed.iter().any(|name| languages.named(name) == Some(language));
     is_listed(language) || problem.format.is_package() && languages.lineage(language).any(is_listed)
+}
+
+impl HandIn {
+    /// The files that its compiler is given.
+    pub fn code(&self) -> Vec<SourceFile> {
+        let source = |(path, bytes): (&String, &[u8])| SourceFile {
+            path: path.clone(),
+            bytes: bytes.into(),
+        };
+        code_among(self.files()).map(source).collect()
+    }
 }
 
 impl Sorter<'_> {
@@ -163,18 +182,16 @@ impl Sorter<'_> {
                 allowed: listed(self.problem.languages.iter().flatten()),
             });
         }
-        let code = files
-            .iter()
-            .filter(|file| files.len() == 1 || is_code(&file.name, &file.bytes));
-        let size: usize = code.clone().map(|file| file.bytes.len()).sum();
+        let code: Vec<_> = code_among(files.iter().map(|file| (&file.name, &*file.bytes))).collect();
+        let size: usize = code.iter().map(|(_, bytes)| bytes.len()).sum();
         let limit_kib = self.problem.limits.code_kib;
-        if let Some(largest) = code.max_by_key(|file| file.bytes.len())
+        if let Some(&(largest, _)) = code.iter().max_by_key(|(_, bytes)| bytes.len())
             && size as u64 > limit_kib << 10
         {
             return Err(Refusal::TooMuchCode {
                 kib: size.div_ceil(1 << 10),
                 limit_kib,
-                largest: largest.name.clone(),
+                largest: largest.clone(),
             });
         }
         Ok(())
@@ -214,15 +231,14 @@ impl Sorter<'_> {
         self.must_take_program(language, &files)?;
         let sources = sources_of(files);
         must_have_usable_paths(&sources)?;
-        let code = (sources.iter()).filter(|file| sources.len() == 1 || is_code(&file.path, &file.bytes));
-        hand_in.entry = self.entry(language, &Vec::from_iter(code.cloned()))?;
+        for source in sources {
+            hand_in.push(None, source.path, source.bytes);
+        }
+        hand_in.entry = self.entry(language, &hand_in.code())?;
         hand_in.language = Some(language.into());
         if self.options.language.is_none() && self.problem.format.is_package() {
             let preferred = self.languages.in_packages(language).filter(|name| self.allows(name));
             hand_in.preferred_language = preferred.map(String::from);
-        }
-        for source in sources {
-            hand_in.push(None, source.path, source.bytes);
         }
         Ok(())
     }

@@ -97,15 +97,10 @@ fn a_program_that_is_killed_from_outside_runs_again() {
 
 /// A compiler that is at work on a file of this name.
 fn compiler_of(judging: &Background, program: &str, file: &str) -> Pid {
-    let mut found = None;
-    eventually("the compiler runs", || {
-        found = judging.descendants().into_iter().find(|process| {
-            let words = fs::read_to_string(format!("/proc/{process}/cmdline")).unwrap_or_default();
-            words.contains(&format!("/{program}\0")) && words.contains(file)
-        });
-        found.is_some()
-    });
-    found.unwrap()
+    judging.descendant_where("the compiler", |process| {
+        let words = fs::read_to_string(format!("/proc/{process}/cmdline")).unwrap_or_default();
+        words.contains(&format!("/{program}\0")) && words.contains(file)
+    })
 }
 
 #[test]

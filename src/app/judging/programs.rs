@@ -5,11 +5,9 @@ use std::sync::Arc;
 use super::{GradingContext, Judge, Result};
 use crate::grade::fault;
 use crate::grade::program::{EarlierResults, Plan, Solution};
-use crate::language::SourceFile;
 use crate::model::{Judging, Serial};
 use crate::problem::scoring::with_failure_named;
 use crate::problem::{Problem, Revision, TimeLimit};
-use crate::upload::is_code;
 
 impl Judge {
     /// A revision's time limit. One of format 1 may have none stored, and then it is derived, once.
@@ -37,14 +35,7 @@ impl Judge {
 
     pub(in crate::app) async fn solution(&self, serial: Serial, problem: &Problem) -> Result<Solution> {
         let hand_in = self.store.hand_in(serial).await?;
-        let is_lone = hand_in.names.len() == 1;
-        let code = hand_in.files().filter(|(path, bytes)| is_lone || is_code(path, bytes));
-        let files: Vec<_> = code
-            .map(|(path, bytes)| SourceFile {
-                path: path.clone(),
-                bytes: bytes.into(),
-            })
-            .collect();
+        let files = hand_in.code();
         let language = hand_in.language.unwrap_or_default();
         let languages = &self.toolbox.languages;
         let entry = match hand_in.entry {

@@ -148,6 +148,30 @@ fn choose(mut starts: Vec<Start>) -> Result<Start, EntryError> {
     }
 }
 
+/// [`Languages::entry`], for a caller that has the `starts` of the files already.
+pub(super) fn entry_among(
+    mut starts: Vec<Start>,
+    files: &[SourceFile],
+    named: Option<&str>,
+) -> Result<Option<Start>, EntryError> {
+    if let Some(named) = named {
+        let candidates = labels(&starts);
+        starts.retain(|start| start.is_meant_by(named, &files[start.file].path));
+        if starts.is_empty() {
+            return Err(EntryError::Unknown {
+                named: named.into(),
+                candidates,
+            });
+        }
+        prefer(&mut starts, |start| start.label == named);
+        // Of the paths that are the end of what was typed, the longest is meant.
+        let typed_length = |start: &Start| files[start.file].path.len().min(named.len());
+        let longest = starts.iter().map(typed_length).max();
+        starts.retain(|start| Some(typed_length(start)) == longest);
+    }
+    (!starts.is_empty()).then(|| choose(starts)).transpose()
+}
+
 impl Languages {
     /// Every place that the program could start from.
     pub(super) fn starts(&self, language: &str, files: &[SourceFile]) -> Vec<Start> {
@@ -211,22 +235,6 @@ impl Languages {
         files: &[SourceFile],
         named: Option<&str>,
     ) -> Result<Option<Start>, EntryError> {
-        let mut starts = self.starts(language, files);
-        if let Some(named) = named {
-            let candidates = labels(&starts);
-            starts.retain(|start| start.is_meant_by(named, &files[start.file].path));
-            if starts.is_empty() {
-                return Err(EntryError::Unknown {
-                    named: named.into(),
-                    candidates,
-                });
-            }
-            prefer(&mut starts, |start| start.label == named);
-            // Of the paths that are the end of what was typed, the longest is meant.
-            let typed_length = |start: &Start| files[start.file].path.len().min(named.len());
-            let longest = starts.iter().map(typed_length).max();
-            starts.retain(|start| Some(typed_length(start)) == longest);
-        }
-        (!starts.is_empty()).then(|| choose(starts)).transpose()
+        entry_among(self.starts(language, files), files, named)
     }
 }

@@ -304,7 +304,9 @@ impl Settings {
         }
         // The reference is no witness for itself.
         let reference = problem.reference_program().map(|program| program.name.clone());
-        (problem.model_solutions).retain(|model| Some(&model.name) != reference.as_ref());
+        problem
+            .model_solutions
+            .retain(|model| Some(&model.name) != reference.as_ref());
         if problem.time_limit == TimeLimit::Unstated && problem.takes(Kind::Program) {
             let derivation = self.derivation(&examples);
             if derivation.programs.is_empty() {

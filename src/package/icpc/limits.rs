@@ -54,8 +54,9 @@ pub fn read(reader: &Reader, limits: Option<&Node>, problem: &mut Problem) -> Re
     }
     let number = |key| positive(reader, limits, key);
     let whole = |key, default| Ok::<_, FolderFault>(number(key)?.map_or(default, |number| number.ceil() as u64));
-    let stated_ms = number("time_limit")?.map(milliseconds);
-    if let Some(seconds) = number("time_limit")?.filter(|&seconds| seconds >= 250.0) {
+    let stated_s = number("time_limit")?;
+    let stated_ms = stated_s.map(milliseconds);
+    if let Some(seconds) = stated_s.filter(|&seconds| seconds >= 250.0) {
         reader.warn(format!("`time_limit` is in seconds, and {seconds} is a very long time"));
     }
     if problem.format.is_package() {

@@ -54,18 +54,24 @@ impl Background {
             .collect()
     }
 
-    /// Waits for a descendant that has given itself this name.
+    /// Waits for a descendant that passes a test.
     #[track_caller]
-    pub fn descendant(&self, name: &str, other_than: Option<Pid>) -> Pid {
-        let has_name =
-            |process: &Pid| fs::read_to_string(format!("/proc/{process}/comm")).is_ok_and(|own| own.trim_end() == name);
+    pub fn descendant_where(&self, what: &str, passes: impl Fn(&Pid) -> bool) -> Pid {
         let mut found = None;
-        eventually(&format!("{name} runs"), || {
-            let mut named = self.descendants().into_iter().filter(has_name);
-            found = named.find(|&process| Some(process) != other_than);
+        eventually(&format!("{what} runs"), || {
+            found = self.descendants().into_iter().find(&passes);
             found.is_some()
         });
         found.unwrap()
+    }
+
+    /// Waits for a descendant that has given itself this name.
+    #[track_caller]
+    pub fn descendant(&self, name: &str, other_than: Option<Pid>) -> Pid {
+        self.descendant_where(name, |&process| {
+            let own = fs::read_to_string(format!("/proc/{process}/comm")).unwrap_or_default();
+            own.trim_end() == name && Some(process) != other_than
+        })
     }
 
     #[track_caller]
