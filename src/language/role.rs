@@ -27,9 +27,13 @@ pub fn stem_of(path: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-/// Whether a file has the name that the package format gives to an entry point.
+/// Whether this is the name, without an extension, that the package format gives to an entry point.
+pub fn is_main_stem(stem: &str) -> bool {
+    ["main", "__main__"].contains(&&*stem.to_lowercase())
+}
+
 pub fn is_called_main(path: &str) -> bool {
-    ["main", "__main__"].contains(&&*stem_of(path).to_lowercase())
+    is_main_stem(stem_of(path))
 }
 
 /// Whether a file belongs to a library that a package manager has put into the project.

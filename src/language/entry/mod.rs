@@ -6,7 +6,7 @@ mod tests;
 use std::collections::HashSet;
 
 use super::java::{JavaSource, MainMethod};
-use super::role::{Role, is_called_main, stem_of};
+use super::role::{Role, is_called_main, is_main_stem, stem_of};
 use super::{Languages, SourceFile};
 use crate::text::{listed, printable};
 
@@ -112,7 +112,7 @@ impl Start {
         if other.file == self.file || !is_program {
             return false;
         }
-        if is_called_main(&self.stem) {
+        if is_main_stem(&self.stem) {
             // An editor's template is called so too, and so is a draft in a folder of old work.
             let is_template = !self.reads_input && !self.uses_others;
             return is_template || other.depth < self.depth;
@@ -124,7 +124,7 @@ impl Start {
 /// The one that comes first by its name, or else by who uses whom.
 fn favourite(mut starts: Vec<&Start>) -> Option<&Start> {
     prefer(&mut starts, |start| start.stem == "__main__");
-    prefer(&mut starts, |start| is_called_main(&start.stem));
+    prefer(&mut starts, |start| is_main_stem(&start.stem));
     if let [only] = starts[..] {
         return Some(only);
     }

@@ -153,9 +153,15 @@ fn a_name_or_a_guard_does_not_outrank_another_source_that_reads_the_input() {
     let solution = ("sum.py", "input()");
     picks("python3", &[("main.py", "input()"), solution], "main.py");
     picks("python3", &[("main.py", "import sum"), solution], "main.py");
+    picks(
+        "python3",
+        &[("main.py", "input()"), ("main.old.py", "input()")],
+        "main.py",
+    );
     for (path, text) in [
         ("main.py", "print('Hi')"),
         ("old/main.py", "input()"),
+        ("main.old.py", "input()"),
         ("gen.py", GUARD),
         ("draft.py", &format!("input()\n{GUARD}")),
     ] {
