@@ -130,12 +130,16 @@ CREATE TABLE queue (
     enqueued_at INTEGER NOT NULL,
     attempts    INTEGER NOT NULL DEFAULT 0,
     token       INTEGER, -- the claim that holds it
-    held_until  INTEGER  -- the end of that claim's lease, or of a pause after a fault, in milliseconds
+    held_until  INTEGER, -- the end of that claim's lease, or of a pause after a fault, in milliseconds
+    hold_ms     INTEGER  -- the length of that lease or pause, which shows when the clock has been set back
 ) STRICT;
 INSERT INTO queue
-SELECT submission, number, reason, lane, needs, priority, turn, enqueued_at, attempts, token, held_until FROM old_queue;
+SELECT submission, number, reason, lane, needs, priority, turn, enqueued_at, attempts, token, held_until, 10000
+FROM old_queue;
 DROP TABLE old_queue;
 CREATE INDEX queue_waiting ON queue (lane, priority, turn, job) WHERE held_until IS NULL;
 CREATE INDEX queue_held ON queue (token, job) WHERE held_until IS NOT NULL;
+
+ALTER TABLE workers ADD COLUMN lease_ms INTEGER NOT NULL DEFAULT 10000;
 
 DROP VIEW verdicts;

@@ -1,6 +1,7 @@
 //! A grading daemon. `docs/architecture.md` has the map: a module uses only those listed above it.
 
 pub mod cache;
+pub mod shortage;
 pub mod text;
 
 pub mod model;

@@ -6,6 +6,7 @@ use crate::config::ConfigError;
 use crate::model::{BadUserName, UnknownWord};
 use crate::package::{Faults, FolderFault};
 use crate::reference::RecipeError;
+use crate::shortage::is_shortage;
 use crate::store::StoreError;
 use crate::text::NameError;
 use crate::upload::pairing::PairingError;
@@ -20,7 +21,7 @@ pub enum ErrorKind {
     Conflict,
     TooLarge,
     TooMany,
-    /// The database is away, and waiting is the cure.
+    /// The database is away or the machine has run short of something, and waiting is the cure.
     Outage,
     /// Any other fault of the judge.
     Judge,
@@ -52,16 +53,25 @@ macro_rules! invalid_input {
     )*};
 }
 
-invalid_input!(
-    Usage,
-    BadUserName,
-    ConfigError,
-    Faults,
-    FolderFault,
-    PairingError,
-    RecipeError,
-    UnknownWord
-);
+invalid_input!(Usage, BadUserName, ConfigError, PairingError, RecipeError, UnknownWord);
+
+impl Classified for FolderFault {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Io { source, .. } if is_shortage(source) => ErrorKind::Outage,
+            _ => ErrorKind::Invalid,
+        }
+    }
+}
+
+impl Classified for Faults {
+    fn kind(&self) -> ErrorKind {
+        let mut kinds = self.0.iter().map(Classified::kind);
+        kinds
+            .find(|&kind| kind == ErrorKind::Outage)
+            .unwrap_or(ErrorKind::Invalid)
+    }
+}
 
 impl<E: Classified> Classified for Arc<E> {
     fn kind(&self) -> ErrorKind {
@@ -92,6 +102,7 @@ impl Classified for FilesError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::TooLarge { .. } | Self::TooMany { .. } => ErrorKind::TooLarge,
+            Self::Unreadable { source, .. } if is_shortage(source) => ErrorKind::Outage,
             Self::Unreadable { .. } | Self::Damaged { .. } => ErrorKind::Invalid,
         }
     }
@@ -108,11 +119,14 @@ impl Classified for Refusal {
 
 /// The cache folder cannot be written to, or read back.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot write to the cache folder: {0}")]
+#[error("cannot use the cache folder: {0}; see `judged doctor`")]
 pub struct CacheError(#[from] pub std::io::Error);
 
 impl Classified for CacheError {
     fn kind(&self) -> ErrorKind {
-        ErrorKind::Judge
+        match is_shortage(&self.0) {
+            true => ErrorKind::Outage,
+            false => ErrorKind::Judge,
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::Arc;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
@@ -25,8 +26,16 @@ fn quiet_targets() -> Targets {
     Targets::new().with_target("sqlx_postgres::options", Level::ERROR)
 }
 
+/// The usual 1,024 files are fewer than a school's event streams. Failing that, a server takes fewer connections.
+fn allow_more_files() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let current = Some(maximum.unwrap_or(10_240));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
+}
+
 /// Applies a daemon's options and starts its log, which is flushed when the guard is dropped.
 pub fn configure(config: &mut Config, args: &Daemon) -> WorkerGuard {
+    allow_more_files();
     config.worker.slots = args.slots.or(config.worker.slots);
     let level = match args.log_level.unwrap_or(config.log.level) {
         LogLevel::Error => Level::ERROR,

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use clap::Parser;
 
 use crate::app::{App, Classified, ErrorKind, Usage};
-use crate::config::Config;
+use crate::config::{Config, Database};
 use args::{Cli, Command, LocalCommand, Serve, StoreCommand, Worker};
 use output::Output;
 
@@ -86,6 +86,19 @@ pub fn main() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
+/// The driver trusts the system's authorities beside one that is named, and these variables are its only switch.
+///
+/// # Safety
+///
+/// No other thread may be running.
+unsafe fn distrust_system_authorities() {
+    // SAFETY: the caller has promised that nothing reads the environment meanwhile.
+    unsafe {
+        std::env::set_var("SSL_CERT_FILE", "/dev/null");
+        std::env::remove_var("SSL_CERT_DIR");
+    }
+}
+
 fn run(cli: Cli, out: &mut Output) -> Outcome {
     let config = || Config::load(cli.config.as_deref());
     match cli.command {
@@ -99,6 +112,14 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
                 return outcome;
             }
             let mut config = config?;
+            let target = match &command {
+                StoreCommand::CopyTo { url } => Database::try_from(url.clone()).ok(),
+                _ => None,
+            };
+            if target.as_ref().unwrap_or(&config.database).names_authority() {
+                // SAFETY: this process has one thread until the log and the runtime start, below.
+                unsafe { distrust_system_authorities() };
+            }
             let mut runtime = tokio::runtime::Builder::new_current_thread();
             let mut _log = None;
             if let StoreCommand::Worker(Worker { daemon, .. }) | StoreCommand::Serve(Serve { daemon, .. }) = &command {

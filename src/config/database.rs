@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use sqlx::ConnectOptions;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
 /// Where everything is stored.
 #[derive(Clone, Deserialize)]
@@ -54,9 +54,25 @@ fn postgres(text: &str) -> Result<Database, BadDatabase> {
     } else if url.query_pairs().any(|(key, _)| !POSTGRES_OPTIONS.contains(&&*key)) {
         return Err(BadDatabase::Option);
     }
-    PgConnectOptions::from_url(&url)
-        .map(|options| Database::Postgres(options.into()))
-        .map_err(|_| BadDatabase::Option)
+    let mut options = PgConnectOptions::from_url(&url).map_err(|_| BadDatabase::Option)?;
+    // The driver would pass the certificate over, and libpq does not.
+    if names_authority(&options) && matches!(options.get_ssl_mode(), PgSslMode::Require) {
+        options = options.ssl_mode(PgSslMode::VerifyCa);
+    }
+    Ok(Database::Postgres(options.into()))
+}
+
+fn names_authority(options: &PgConnectOptions) -> bool {
+    // Only its URL tells, and the driver panics on a host or user that does not fit into one.
+    let url = options.clone().host("any").username("any").to_url_lossy();
+    url.query_pairs().any(|(key, _)| key == "sslrootcert")
+}
+
+impl Database {
+    /// Whether the server's certificate must come from an authority that the URL or `$PGSSLROOTCERT` names.
+    pub fn names_authority(&self) -> bool {
+        matches!(self, Self::Postgres(options) if names_authority(options))
+    }
 }
 
 impl TryFrom<String> for Database {

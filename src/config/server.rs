@@ -1,6 +1,6 @@
 //! The settings of `judged serve`.
 
-use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::str::FromStr;
 
 use serde::Deserialize;
@@ -11,6 +11,8 @@ pub struct Server {
     pub listen: Address,
     /// Whether submitters see everyone's row of the scoreboard, or only their own.
     pub public_scoreboard: bool,
+    /// The proxies whose word is taken for a client's address.
+    pub trusted_proxies: Vec<IpAddr>,
 }
 
 impl Default for Server {
@@ -18,6 +20,7 @@ impl Default for Server {
         Self {
             listen: Address((Ipv4Addr::LOCALHOST, 2612).into()),
             public_scoreboard: false,
+            trusted_proxies: Vec::new(),
         }
     }
 }

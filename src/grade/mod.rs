@@ -47,6 +47,14 @@ pub enum GradeError {
 }
 
 impl GradeError {
+    /// Whether this machine has run short of something, so that waiting is the cure.
+    pub fn is_shortage(&self) -> bool {
+        matches!(
+            self,
+            Self::Language(LanguageError::Sandbox(SandboxError::Shortage { .. }))
+        )
+    }
+
     /// The language that this machine lacks, and why, if that is what went wrong.
     pub fn missing_language(&self) -> Option<(&str, &str)> {
         match self {

@@ -9,7 +9,8 @@ use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 
-use super::guard::{self, Holding};
+use super::guard;
+use super::throttle::Holding;
 use super::{Result, State};
 use crate::api::Event;
 use crate::app::policy::Viewer;

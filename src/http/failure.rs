@@ -67,7 +67,7 @@ impl<E: Classified> From<E> for Failure {
             ErrorKind::TooMany => Self::too_many(error, 5),
             ErrorKind::Outage => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,
-                "the database is unavailable: try again shortly",
+                "the database is unavailable, or the server is short of resources: try again shortly",
             ),
             ErrorKind::Judge => Self::new(
                 StatusCode::INTERNAL_SERVER_ERROR,

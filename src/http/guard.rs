@@ -1,25 +1,16 @@
-//! What every request passes: who is asking, how often, and from where.
-
-use std::collections::HashMap;
-use std::convert::Infallible;
-use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+//! What every request passes: who is asking, and from which site.
 
 use axum::extract::{FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use governor::clock::Clock;
-use governor::{DefaultKeyedRateLimiter, Quota};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::connections::Connection;
 use super::failure::{Failure, reshape};
 use super::{Result, Site, State};
 use crate::app::policy::{Permission, Viewer};
-use crate::config::Config;
-use crate::model::{CredentialKind, UserId};
+use crate::model::CredentialKind;
 
 pub const COOKIE: &str = "judged_session";
 
@@ -34,86 +25,6 @@ const HEADERS: [(HeaderName, &str); 5] = [
     (header::CACHE_CONTROL, "no-store"),
     (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
 ];
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Asker {
-    User(UserId),
-    Stranger(IpAddr),
-}
-
-/// Requests that hold something for long, and how many of them a user may have at once.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Holding {
-    LargeUpload = 4,
-    Stream = 64,
-}
-
-pub struct Throttle {
-    rate: DefaultKeyedRateLimiter<Asker>,
-    per_minute: u32,
-    holdings: Mutex<HashMap<(UserId, Holding), Arc<Semaphore>>>,
-    /// Large hand-ins are unpacked in memory, so only a few at a time.
-    pub unpacking: Arc<Semaphore>,
-}
-
-impl Throttle {
-    pub fn new(config: &Config) -> Self {
-        let per_minute = config.limits.requests_per_minute;
-        Self {
-            rate: DefaultKeyedRateLimiter::keyed(Quota::per_minute(per_minute)),
-            per_minute: per_minute.get(),
-            holdings: Mutex::default(),
-            unpacking: Semaphore::new(2).into(),
-        }
-    }
-
-    fn count(&self, asker: &Asker) -> Result<()> {
-        self.rate.check_key(asker).map_err(|until| {
-            let detail = format!(
-                "the limit is {} requests a minute (`limits.requests_per_minute`)",
-                self.per_minute
-            );
-            Failure::too_many(detail, until.wait_time_from(self.rate.clock().now()).as_secs() + 1)
-        })
-    }
-
-    pub fn count_user(&self, viewer: &Viewer) -> Result<()> {
-        if viewer.may(Permission::ExceedLimits) {
-            Ok(())
-        } else {
-            self.count(&Asker::User(viewer.user.id))
-        }
-    }
-
-    /// Only failures count against an address, since a whole class may share one.
-    pub fn count_stranger(&self, peer: Option<&SocketAddr>) -> Result<()> {
-        peer.map_or(Ok(()), |peer| self.count(&Asker::Stranger(peer.ip())))
-    }
-
-    pub fn hold(&self, viewer: &Viewer, what: Holding) -> Result<Option<OwnedSemaphorePermit>> {
-        if viewer.may(Permission::ExceedLimits) {
-            return Ok(None);
-        }
-        let mut holdings = self.holdings.lock().expect("nothing panics while holding the list");
-        let share = holdings
-            .entry((viewer.user.id, what))
-            .or_insert_with(|| Semaphore::new(what as usize).into());
-        let noun = if what == Holding::Stream {
-            "event streams and waits"
-        } else {
-            "large uploads"
-        };
-        let refusal = |_| Failure::too_many(format!("the limit is {} {noun} at once", what as usize), 5);
-        share.clone().try_acquire_owned().map(Some).map_err(refusal)
-    }
-
-    pub async fn forget_the_idle(&self) -> Infallible {
-        loop {
-            tokio::time::sleep(Duration::from_secs(60)).await;
-            self.rate.retain_recent();
-        }
-    }
-}
 
 pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
@@ -158,7 +69,8 @@ impl Site {
             None => None,
         };
         let Some(viewer) = viewer else {
-            self.throttle.count_stranger(parts.extensions.get())?;
+            let connection: &Connection = parts.extensions.get().expect("every request has its connection");
+            self.throttle.count_stranger(connection, &parts.headers)?;
             return Err(Failure::new(
                 StatusCode::UNAUTHORIZED,
                 "this needs `Authorization: Bearer TOKEN` with a valid token",

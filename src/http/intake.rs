@@ -93,7 +93,7 @@ impl Site {
         if !upload.is_heavy() {
             return self.submit(viewer, &problem, upload, repeat).await;
         }
-        let turn = self.throttle.unpacking.clone().acquire_owned().await;
+        let turn = self.throttle.turn_to_unpack(viewer).await;
         let site = self.clone();
         let viewer = viewer.clone();
         // The turn lasts as long as the memory is held, even if the client leaves.

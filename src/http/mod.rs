@@ -5,12 +5,14 @@
 
 mod api;
 mod connections;
+mod download;
 mod events;
 mod failure;
 mod guard;
 mod intake;
 mod metrics;
 mod pages;
+mod throttle;
 mod upload;
 
 use std::sync::Arc;
@@ -18,13 +20,14 @@ use std::time::Duration;
 
 use axum::routing::get;
 use axum::{Router, middleware};
+use rustix::process::{Resource, getrlimit};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 
 use crate::app::App;
 
-/// How long a client may be silent in the middle of a request.
+/// How long a client may be silent in the middle of a request, or leave a response unread.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 type Result<T> = std::result::Result<T, failure::Failure>;
@@ -33,7 +36,7 @@ type State = axum::extract::State<Arc<Site>>;
 /// What every request shares.
 struct Site {
     app: Arc<App>,
-    throttle: guard::Throttle,
+    throttle: throttle::Throttle,
     responses: metrics::Responses,
     stop: CancellationToken,
 }
@@ -57,8 +60,11 @@ fn router(site: &Arc<Site>) -> Router {
 
 /// Serves until `stop`, and then lets the requests that are under way finish.
 pub async fn serve(app: Arc<App>, listener: TcpListener, stop: CancellationToken) {
+    let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    let capacity = connections::capacity(descriptors, app.config.worker.slots());
+    tracing::info!(connections = capacity, "serving");
     let site = Arc::new(Site {
-        throttle: guard::Throttle::new(&app.config),
+        throttle: throttle::Throttle::new(&app.config),
         app,
         responses: Default::default(),
         stop,
@@ -73,7 +79,7 @@ pub async fn serve(app: Arc<App>, listener: TcpListener, stop: CancellationToken
         never
     };
     tokio::select! {
-        () = connections::accept(listener, router(&site), &site.stop) => {}
+        () = connections::accept(listener, router(&site), capacity, &site.stop) => {}
         never = background => match never {},
     }
 }

@@ -17,7 +17,8 @@ use futures_util::StreamExt;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::failure::Failure;
-use super::guard::{self, Holding};
+use super::guard;
+use super::throttle::Holding;
 use super::{Result, Site};
 use crate::app::policy::Viewer;
 use crate::app::{CacheError, Usage};
@@ -46,7 +47,8 @@ pub struct Upload {
     tail: Vec<u8>,
     /// When its last byte arrived.
     pub received_at: Timestamp,
-    _share: Option<OwnedSemaphorePermit>,
+    /// Present if it counts among its user's large uploads.
+    share: Option<OwnedSemaphorePermit>,
 }
 
 /// Counts what is read of the body, until the count is reset.
@@ -96,7 +98,7 @@ impl Upload {
             return Err(FilesError::TooLarge { name: name(), limits }.into());
         }
         let is_small = length.is_some_and(|length| length <= SMALL_BYTES);
-        let _share = if is_small {
+        let share = if is_small {
             None
         } else {
             site.throttle.hold(viewer, Holding::LargeUpload)?
@@ -118,7 +120,7 @@ impl Upload {
             spool: None,
             tail: Vec::new(),
             received_at: Timestamp::now(),
-            _share,
+            share,
         };
         while let Some(mut part) = parts
             .next_field()
@@ -161,6 +163,9 @@ impl Upload {
             }
         }
         upload.received_at = Timestamp::now();
+        if upload.is_heavy() && upload.share.is_none() {
+            upload.share = site.throttle.hold(viewer, Holding::LargeUpload)?;
+        }
         if !is_small || started.elapsed() > QUICK {
             site.must_still_be_valid(viewer).await?;
         }

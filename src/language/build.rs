@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use super::{DiskCache, MustStop, Result, Toolbox, Toolchain};
 use crate::model::ContentHash;
 use crate::sandbox::{
-    BOX, Bundle, Command, End, MemberKind, Report, Run, RunLimits, Step, View, memory_file, undisturbed,
+    BOX, Bundle, Command, End, MemberKind, Report, Run, RunLimits, SandboxError, View, memory_file, undisturbed,
 };
 
 #[derive(Debug, Clone)]
@@ -51,7 +51,10 @@ fn bundle_of(files: &[SourceFile]) -> Result<Bundle> {
 
 fn made(report: Report, limits: RunLimits) -> Result<Made> {
     let cause = match report.end {
-        End::Exited(0) => return Ok(Ok(report.collected.ok_or("there are none").step("collect files")?)),
+        End::Exited(0) => {
+            let none = || SandboxError::failed("collect files", "there are none");
+            return Ok(Ok(report.collected.ok_or_else(none)?));
+        }
         End::Exited(_) if !report.stderr.trim().is_empty() => String::new(),
         End::Exited(code) => format!("the compiler failed with exit code {code}"),
         End::Signalled(signal) => format!("the compiler died of {}", crate::sandbox::signal_name(signal)),

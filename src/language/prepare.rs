@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::recipe::Preparation;
 use super::run::GENEROUS;
 use super::{DiskCache, Invocation, LanguageError, MustStop, Result, SourceFile, Sources, Toolbox, Toolchain};
-use crate::sandbox::{End, RunLimits, View};
+use crate::sandbox::{End, RunLimits, SandboxError, View};
+use crate::shortage::is_shortage;
 
 fn in_shell(script: &str) -> [String; 4] {
     ["sh", "-ec", script, "{tool}"].map(String::from)
@@ -43,10 +44,12 @@ impl Toolbox {
         self.preparations.remove_if(&key, |&worked| worked);
         self.preparations.get_or_insert_with(&key, || -> Result<bool> {
             let stored = match self.make(toolchain, &in_shell(&preparation.script), must_stop)? {
-                Ok(made) => self
-                    .cache
-                    .put_folder(key, &made.files()?)
-                    .map_err(|error| error.to_string()),
+                Ok(made) => match self.cache.put_folder(key, &made.files()?) {
+                    Err(error) if is_shortage(&error) => {
+                        return Err(SandboxError::shortage("fill a compiler's cache", error).into());
+                    }
+                    stored => stored.map_err(|error| error.to_string()),
+                },
                 Err(message) => Err(message),
             };
             if let Err(failure) = &stored {

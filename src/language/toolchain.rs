@@ -1,14 +1,16 @@
 //! Finds a language's toolchain where people keep it, and works out what a box must show of it.
 
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 
 use super::recipe::Recipe;
 use super::{DiskCache, LanguageError, MustStop, Result, SCRIPTS, Toolbox};
 use crate::model::ContentHash;
-use crate::sandbox::{SandboxError, View};
+use crate::sandbox::{SandboxError, Step, View};
+use crate::shortage::unless_short;
 
 /// Searched after `$PATH`, which a service manager often leaves bare.
 const IN_HOME: [&str; 3] = [".cargo/bin", ".pyenv/shims", ".local/bin"];
@@ -56,22 +58,26 @@ struct Located {
 }
 
 /// What a shim of rustup, pyenv and their like stands for. No submitted code is involved.
-fn behind_shim(found: PathBuf, recipe: &Recipe) -> Option<Located> {
+fn behind_shim(found: PathBuf, recipe: &Recipe) -> io::Result<Option<Located>> {
     if recipe.locate.is_empty() {
-        return Some(Located {
+        return Ok(Some(Located {
             tool: found,
             bases: Vec::new(),
-        });
+        }));
     }
     let mut command = Command::new(&found);
-    let output = command.args(&recipe.locate).stdin(Stdio::null()).output().ok()?;
+    let output = unless_short(command.args(&recipe.locate).stdin(Stdio::null()).output())?;
+    Ok(output.and_then(|output| read_location(&found, output)))
+}
+
+fn read_location(shim: &Path, output: Output) -> Option<Located> {
     let printed = String::from_utf8(output.stdout)
         .ok()
         .filter(|_| output.status.success())?;
     let mut paths = printed.lines().map(PathBuf::from);
     let mut tool = paths.next()?;
     if tool.is_dir() {
-        tool = tool.join("bin").join(found.file_name()?);
+        tool = tool.join("bin").join(shim.file_name()?);
     }
     tool.is_file().then(|| Located {
         tool,
@@ -99,20 +105,19 @@ fn installation(real: &Path) -> Vec<PathBuf> {
     }
 }
 
-fn expand(pattern: &str) -> Vec<PathBuf> {
+/// What a folder holds, if it is there.
+fn paths_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries = unless_short(folder.read_dir())?.into_iter().flatten().flatten();
+    Ok(entries.map(|entry| entry.path()).collect())
+}
+
+fn expand(pattern: &str) -> io::Result<Vec<PathBuf>> {
     let Some(start) = pattern.strip_suffix('*') else {
-        return vec![pattern.into()];
+        return Ok(vec![pattern.into()]);
     };
-    let entries = Path::new(start)
-        .parent()
-        .and_then(|folder| folder.read_dir().ok())
-        .into_iter()
-        .flatten()
-        .flatten();
-    entries
-        .map(|entry| entry.path())
-        .filter(|path| path.to_string_lossy().starts_with(start))
-        .collect()
+    let mut paths = paths_in(Path::new(start).parent().unwrap_or(Path::new("")))?;
+    paths.retain(|path| path.to_string_lossy().starts_with(start));
+    Ok(paths)
 }
 
 const BUILD_SCRIPTS: &str = "[ ! -f build ] || ./build
@@ -162,7 +167,7 @@ impl Toolbox {
                 None if language == SCRIPTS => scripts_recipe(),
                 None => return Err(unavailable("config.toml defines no such language".into())),
             };
-            let found = self.find(language, &recipe);
+            let found = self.find(language, &recipe).step("look for a toolchain")?;
             let found = found.ok_or_else(|| unavailable(not_installed(&recipe)))?;
             match self.first_that_works(found, must_stop) {
                 Ok(outcome) => outcome.map_err(unavailable),
@@ -195,8 +200,33 @@ impl Toolbox {
         }
     }
 
-    fn find(&self, language: &str, recipe: &Recipe) -> Option<Toolchain> {
-        let Located { tool: named, bases } = candidates(recipe).find_map(|found| behind_shim(found, recipe))?;
+    fn find(&self, language: &str, recipe: &Recipe) -> io::Result<Option<Toolchain>> {
+        let mut tools = candidates(recipe).filter_map(|found| behind_shim(found, recipe).transpose());
+        let Some(located) = tools.next().transpose()? else {
+            return Ok(None);
+        };
+        let also_shown = recipe.show.iter().map(|pattern| expand(pattern));
+        let also_shown = also_shown.collect::<io::Result<Vec<_>>>()?.concat();
+        Ok(Toolchain::at(located, language, recipe, also_shown, self.hidden()?))
+    }
+
+    /// The real paths of all that no sandbox may show.
+    fn hidden(&self) -> io::Result<Vec<PathBuf>> {
+        let linked_problems = paths_in(&self.problems)?.into_iter().filter(|path| path.is_symlink());
+        let own = self.private.iter().chain([&self.problems]).cloned();
+        let paths = own.chain(linked_problems);
+        Ok(paths.filter_map(|path| path.canonicalize().ok()).collect())
+    }
+}
+
+impl Toolchain {
+    fn at(
+        Located { tool: named, bases }: Located,
+        language: &str,
+        recipe: &Recipe,
+        also_shown: Vec<PathBuf>,
+        hidden: Vec<PathBuf>,
+    ) -> Option<Self> {
         let real = named.canonicalize().ok()?;
         // A virtual environment is known by the place of its link, so that must be what is called.
         let is_environment = !bases.is_empty();
@@ -206,7 +236,7 @@ impl Toolbox {
             .chain(is_environment.then_some(&named))
             .chain(&bases);
         let paths = tools.flat_map(|tool| installation(tool));
-        let paths = paths.chain(recipe.show.iter().flat_map(|pattern| expand(pattern)));
+        let paths = paths.chain(also_shown);
         let mut shown: Vec<_> = paths
             .filter_map(|path| Some((path.canonicalize().ok()?, path)))
             .collect();
@@ -221,15 +251,6 @@ impl Toolbox {
             real.clone()
         };
 
-        let problems = self.problems.read_dir().into_iter().flatten().flatten();
-        let linked_problems = problems.map(|entry| entry.path()).filter(|path| path.is_symlink());
-        let private = self
-            .private
-            .iter()
-            .cloned()
-            .chain([self.problems.clone()])
-            .chain(linked_problems);
-        let hidden = private.filter_map(|path| path.canonicalize().ok()).collect();
         let file = real.metadata().ok()?;
         let identity = DiskCache::key(&(
             tool.to_string_lossy(),
@@ -238,7 +259,7 @@ impl Toolbox {
             file.mtime(),
             recipe,
         ));
-        Some(Toolchain {
+        Some(Self {
             language: language.into(),
             recipe: recipe.clone(),
             tool,

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Step, contents_of, memory_file};
+use super::{Result, SandboxError, Step, contents_of, memory_file};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum MemberKind {
@@ -77,7 +77,7 @@ impl Bundle {
         let (list, contents) = bytes.split_at(memchr::memchr(b'\n', &bytes).map_or(0, |end| end + 1));
         let members: Vec<Member> = serde_json::from_slice(list).step(step)?;
         if members.iter().map(|member| member.length).sum::<u64>() != contents.len() as u64 {
-            return Err("it is cut short").step(step);
+            return Err(SandboxError::failed(step, "it is cut short"));
         }
         Ok(Self {
             members,

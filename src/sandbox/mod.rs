@@ -11,12 +11,14 @@ mod linux;
 mod unsupported;
 
 use std::fs::File;
+use std::io;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::shortage::lacks_resources;
 pub use bundle::{Bundle, Member, MemberKind};
 #[cfg(target_os = "linux")]
 pub use linux::{Sandbox, become_helper_if_asked, machine_memory, memory_file, signal_name, widen_pipe};
@@ -84,7 +86,7 @@ pub struct Run<'a> {
     pub bundles: Vec<(&'a str, &'a Bundle)>,
     pub stdin: OwnedFd,
     pub stdout: OwnedFd,
-    /// Asked now and then. Once it says so, the run is ended with [`SandboxError::Stopped`].
+    /// Asked before the run, and then every 50 ms. Once it says so, the run is ended with [`SandboxError::Stopped`].
     pub must_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -123,6 +125,9 @@ pub enum SandboxError {
     Failed { step: String, cause: String },
     #[error("cannot start {program}: {cause}")]
     NotStarted { program: String, cause: String },
+    /// It has run out of descriptors, memory, processes or disk, and waiting is the cure.
+    #[error("this machine is too short of resources to {step}: {cause}")]
+    Shortage { step: String, cause: String },
     #[error("the run was stopped")]
     Stopped,
 }
@@ -148,12 +153,32 @@ pub trait Step<T> {
     fn step(self, step: &str) -> Result<T>;
 }
 
-impl<T, E: std::fmt::Display> Step<T> for std::result::Result<T, E> {
+impl<T, E: Into<io::Error>> Step<T> for std::result::Result<T, E> {
     fn step(self, step: &str) -> Result<T> {
-        self.map_err(|cause| SandboxError::Failed {
+        self.map_err(|error| {
+            let error: io::Error = error.into();
+            // The kernel also says "no space" where namespaces are turned off, so that is no shortage here.
+            match lacks_resources(&error) {
+                true => SandboxError::shortage(step, error),
+                false => SandboxError::failed(step, error),
+            }
+        })
+    }
+}
+
+impl SandboxError {
+    pub fn failed(step: &str, cause: impl ToString) -> Self {
+        Self::Failed {
             step: step.into(),
             cause: cause.to_string(),
-        })
+        }
+    }
+
+    pub fn shortage(step: &str, cause: impl ToString) -> Self {
+        Self::Shortage {
+            step: step.into(),
+            cause: cause.to_string(),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::panic::AssertUnwindSafe;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use tracing::warn;
@@ -13,6 +14,9 @@ use crate::store::Postponement;
 
 /// Stands among a job's needs for a release that can read its problem.
 const NEWER_RELEASE: &str = "a newer release of judged";
+
+/// How long a job rests when this machine has run short of something. Others go on meanwhile.
+const SHORTAGE_PAUSE: Duration = Duration::from_secs(1);
 
 /// One try at a job.
 pub(super) struct Attempt<'a> {
@@ -35,7 +39,7 @@ impl Worker {
         self.app.config.worker.max_attempts.get().into()
     }
 
-    /// Only an outage is an error.
+    /// Only an outage of the database is an error.
     pub(super) async fn attempt<T>(
         &self,
         attempt: &Attempt<'_>,
@@ -45,7 +49,7 @@ impl Worker {
             return Ok(Err(self.after_fault(attempt, "its worker died each time".into())));
         }
         match AssertUnwindSafe(work).catch_unwind().await {
-            Ok(Err(outage)) if outage.kind() == ErrorKind::Outage => Err(outage),
+            Ok(Err(JudgingError::Store(outage))) if outage.is_outage() => Err(outage.into()),
             Ok(outcome) => Ok(outcome.map_err(|error| self.setback(attempt, &error))),
             Err(_) => Ok(Err(self.after_fault(attempt, "the grader panicked".into()))),
         }
@@ -54,6 +58,9 @@ impl Worker {
     fn setback(&self, attempt: &Attempt, error: &JudgingError) -> Setback {
         if error.was_stopped() {
             Setback::Postponed(Postponement::Released)
+        } else if error.kind() == ErrorKind::Outage {
+            warn!(job = %attempt.job, %error, "cannot grade for now, and will try again");
+            Setback::Postponed(Postponement::Shortage(SHORTAGE_PAUSE))
         } else if let Some((language, cause)) = error.missing_language() {
             self.leave_to_others(attempt, language, cause.into())
         } else if error.needs_newer_release() {

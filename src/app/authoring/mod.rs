@@ -62,9 +62,8 @@ impl From<GradeError> for AuthoringError {
 impl Classified for AuthoringError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::Lacks { .. } | Self::Usage(_) | Self::Recipe(_) | Self::Pairing(_) | Self::Invalid(_) => {
-                ErrorKind::Invalid
-            }
+            Self::Lacks { .. } | Self::Usage(_) | Self::Recipe(_) | Self::Pairing(_) => ErrorKind::Invalid,
+            Self::Invalid(faults) => faults.kind(),
             Self::Write(_) => ErrorKind::Judge,
             Self::Name(error) => error.kind(),
             Self::Files(error) => error.kind(),

@@ -37,7 +37,10 @@ pub enum CatalogError {
     #[error(transparent)]
     Usage(#[from] Usage),
     #[error(transparent)]
-    Unreadable(#[from] Faults),
+    Unreadable(Faults),
+    /// The folder could not be read for a shortage, which says nothing about it.
+    #[error(transparent)]
+    Shortage(Faults),
     /// The problem's folder cannot be used, for this reason.
     #[error("{0}")]
     Faulty(String),
@@ -57,7 +60,16 @@ pub enum CatalogError {
 
 impl From<FolderFault> for CatalogError {
     fn from(fault: FolderFault) -> Self {
-        Self::Unreadable(fault.into())
+        Faults::from(fault).into()
+    }
+}
+
+impl From<Faults> for CatalogError {
+    fn from(faults: Faults) -> Self {
+        match faults.kind() {
+            ErrorKind::Outage => Self::Shortage(faults),
+            _ => Self::Unreadable(faults),
+        }
     }
 }
 
@@ -67,6 +79,7 @@ impl Classified for CatalogError {
             Self::Name(error) => error.kind(),
             Self::Usage(_) | Self::Unreadable(_) | Self::Faulty(_) => ErrorKind::Invalid,
             Self::OutOfDate(_) | Self::Elsewhere { .. } | Self::Unchecked { .. } => ErrorKind::Conflict,
+            Self::Shortage(_) => ErrorKind::Outage,
             Self::Cache(error) => error.kind(),
             Self::Judging(error) => error.kind(),
             Self::Store(error) => error.kind(),

@@ -149,7 +149,7 @@ impl Catalog {
         match self.check(name, &draft.context, Depth::WhatChanged).await {
             Err(error) if error.missing_language().is_some() => Ok(None),
             // One problem that cannot be checked must not stop a command that has others to go on with.
-            Err(JudgingError::Grade(error)) => Ok(Some(Findings {
+            Err(JudgingError::Grade(error)) if !error.is_shortage() => Ok(Some(Findings {
                 faults: vec![error.to_string()],
                 ..Findings::default()
             })),

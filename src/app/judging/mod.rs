@@ -88,6 +88,7 @@ impl From<DamagedLayout> for JudgingError {
 impl Classified for JudgingError {
     fn kind(&self) -> ErrorKind {
         match self {
+            Self::Grade(error) if error.is_shortage() => ErrorKind::Outage,
             Self::Grade(_) => ErrorKind::Judge,
             Self::Store(error) => error.kind(),
         }

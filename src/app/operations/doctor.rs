@@ -1,6 +1,7 @@
 //! Tries what judged needs of this machine, and gives the cure for what fails.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use super::Operations;
@@ -9,6 +10,7 @@ use crate::app::catalog::CatalogError;
 use crate::app::off_thread;
 use crate::grade::in_parallel;
 use crate::language::{LanguageError, SCRIPTS, Toolbox};
+use crate::shortage::is_shortage;
 
 fn finding(subject: &str, health: Health, detail: impl ToString, cure: Option<String>) -> Finding {
     Finding {
@@ -59,6 +61,24 @@ fn cause_of(error: LanguageError) -> String {
     }
 }
 
+fn try_cache(toolbox: &Toolbox, folder: &Path) -> Finding {
+    let folder = folder.display();
+    let written = toolbox.cache.staging_file().and_then(|mut file| file.write_all(b"?"));
+    let Err(error) = written else {
+        return finding("cache", Health::Ok, folder, None);
+    };
+    let cure = match is_shortage(&error) {
+        true => "Make room on its disk, for one with `judged prune`.".into(),
+        false => format!("Give it to the user that judged runs as, with `sudo chown -R USER {folder}`."),
+    };
+    finding(
+        "cache",
+        Health::Failed,
+        format!("cannot write to {folder}: {error}"),
+        Some(cure),
+    )
+}
+
 fn try_toolbox(toolbox: &Toolbox, threads: usize) -> Vec<Finding> {
     if let Err(error) = toolbox.toolchain(SCRIPTS, &|| false) {
         return vec![finding(
@@ -96,6 +116,7 @@ fn try_toolbox(toolbox: &Toolbox, threads: usize) -> Vec<Finding> {
 impl Operations {
     pub async fn doctor(&self) -> Result<Vec<Finding>, CatalogError> {
         let mut findings = vec![finding("database", Health::Ok, &self.config.database, None)];
+        findings.push(try_cache(&self.judge.toolbox, &self.config.cache));
         for problem in self.catalog.overviews().await? {
             let cure = Some(format!("Mend the folder of {}.", problem.name));
             findings.extend(

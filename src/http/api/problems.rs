@@ -1,16 +1,16 @@
 //! Problems, their statements and their inputs.
 
-use axum::Json;
-use axum::body::Body;
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use tokio_util::io::ReaderStream;
 
 use super::Binary;
 use crate::api::{ProblemDetail, ProblemSummary};
 use crate::app::CacheError;
 use crate::app::policy::Viewer;
+use crate::http::connections::Connection;
 use crate::http::{Result, State};
 
 /// List the problems
@@ -40,7 +40,12 @@ pub async fn problem(site: State, viewer: Viewer, Path(problem): Path<String>) -
     get, path = "/api/v1/problems/{problem}/inputs", params(("problem" = String, Path, example = "hdu2612")),
     responses((status = 200, description = "A file for each test", content_type = "application/zip", body = Binary)),
 )]
-pub async fn inputs(site: State, viewer: Viewer, Path(problem): Path<String>) -> Result<impl IntoResponse> {
+pub async fn inputs(
+    site: State,
+    viewer: Viewer,
+    Extension(connection): Extension<Connection>,
+    Path(problem): Path<String>,
+) -> Result<impl IntoResponse> {
     let revision = site.app.catalog.in_force_for(&viewer, &problem).await?.revision;
     let file = site.app.catalog.inputs_for(&viewer, &revision).await?;
     let name = revision.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
@@ -55,8 +60,6 @@ pub async fn inputs(site: State, viewer: Viewer, Path(problem): Path<String>) ->
             format!("attachment; filename=\"{name}-inputs.zip\""),
         ),
     ];
-    Ok((
-        headers,
-        Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 17)),
-    ))
+    let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 17);
+    Ok((headers, site.download(viewer, connection, chunks)?))
 }

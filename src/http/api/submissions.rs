@@ -14,7 +14,7 @@ use crate::api::{SubmissionSummary, SubmissionView};
 use crate::app::Usage;
 use crate::app::policy::Viewer;
 use crate::app::submissions::Detail;
-use crate::http::guard::Holding;
+use crate::http::throttle::Holding;
 use crate::http::{Result, Site, State};
 use crate::model::{Filter, Serial, Verdict};
 

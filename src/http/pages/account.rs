@@ -1,7 +1,5 @@
 //! Signing in and out.
 
-use std::net::SocketAddr;
-
 use askama::Template;
 use axum::extract::Query;
 use axum::http::{HeaderMap, StatusCode, header};
@@ -12,6 +10,7 @@ use serde::Deserialize;
 use super::page;
 use crate::app::accounts::SESSION_LIFETIME;
 use crate::app::policy::Viewer;
+use crate::http::connections::Connection;
 use crate::http::guard::{self, COOKIE};
 use crate::http::{Result, Site, State};
 use crate::model::CredentialKind;
@@ -45,7 +44,7 @@ fn set_cookie(headers: &HeaderMap, secret: &str, seconds: u64) -> [(header::Head
     )]
 }
 
-async fn open_session(site: &Site, peer: SocketAddr, headers: &HeaderMap, form: &SignIn) -> Result<Response> {
+async fn open_session(site: &Site, connection: &Connection, headers: &HeaderMap, form: &SignIn) -> Result<Response> {
     let (secret, kind, refusal) = match &form.link {
         Some(link) => (
             link,
@@ -64,7 +63,7 @@ async fn open_session(site: &Site, peer: SocketAddr, headers: &HeaderMap, form: 
         session = site.app.accounts.sign_in(&viewer).await?;
     }
     let Some(session) = session else {
-        site.throttle.count_stranger(Some(&peer))?;
+        site.throttle.count_stranger(connection, headers)?;
         return Ok((
             StatusCode::FORBIDDEN,
             page(&SignInPage {
@@ -101,12 +100,12 @@ pub async fn sign_in_page(form: Query<SignIn>) -> Response {
 
 pub async fn sign_in(
     site: State,
-    peer: Extension<SocketAddr>,
+    connection: Extension<Connection>,
     headers: HeaderMap,
     form: Form<SignIn>,
 ) -> Result<Response> {
     guard::must_be_from_here(&headers)?;
-    open_session(&site, *peer, &headers, &form).await
+    open_session(&site, &connection, &headers, &form).await
 }
 
 pub async fn sign_out(site: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {

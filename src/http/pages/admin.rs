@@ -1,11 +1,11 @@
 //! An admin's pages: adding tests, rejudging, the queue, and exports.
 
 use askama::Template;
-use axum::Form;
 use axum::body::Body;
 use axum::extract::{Path, Query, Request};
 use axum::http::header;
 use axum::response::{Html, IntoResponse, Redirect};
+use axum::{Extension, Form};
 use futures_util::stream;
 use serde::Deserialize;
 
@@ -18,6 +18,7 @@ use crate::app::operations::QueueFigures;
 use crate::app::policy::{Permission, Viewer};
 use crate::app::submissions::{HeldTo, SubmissionError};
 use crate::http::api::submissions::Choice;
+use crate::http::connections::Connection;
 use crate::http::guard::{MayChangeTests, MaySeeEverything};
 use crate::http::{Result, Site, State};
 use crate::reference::Picture;
@@ -148,7 +149,7 @@ pub async fn queue(
     }))
 }
 
-fn download(body: Body) -> impl IntoResponse {
+fn as_csv(body: Body) -> impl IntoResponse {
     (
         [
             (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
@@ -162,11 +163,14 @@ fn download(body: Body) -> impl IntoResponse {
 pub async fn submissions_csv(
     site: State,
     MaySeeEverything(viewer): MaySeeEverything,
+    Extension(connection): Extension<Connection>,
     choice: Query<Choice>,
 ) -> Result<impl IntoResponse> {
     let filter = choice.filter(&site).await?;
+    let app = site.app.clone();
+    let reader = viewer.clone();
     let pages = stream::try_unfold(Some(None), move |before| {
-        let app = site.app.clone();
+        let app = app.clone();
         let viewer = viewer.clone();
         let filter = filter.clone();
         async move {
@@ -180,11 +184,11 @@ pub async fn submissions_csv(
             Ok(Some((csv, next.map(Some))))
         }
     });
-    Ok(download(Body::from_stream(pages)))
+    Ok(as_csv(site.download(reader, connection, pages)?))
 }
 
 pub async fn scores_csv(site: State, _: MaySeeEverything) -> Result<impl IntoResponse> {
     let mut csv = Vec::new();
     export::scores(&mut csv, &site.app.standings.exact_board().await?.standings()).expect("a Vec takes every write");
-    Ok(download(csv.into()))
+    Ok(as_csv(csv.into()))
 }

@@ -4,6 +4,7 @@
 //! setting up a run needs. A short filter for each run then takes that away again.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::*;
@@ -146,7 +147,9 @@ pub fn for_kernel(program: &BpfProgram) -> sock_fprog {
 /// have one such filter, so there is no descriptor where a container has installed its own.
 fn listen_for(rules: Rules) -> Result<Option<OwnedFd>> {
     // seccompiler has no such action, so another stands in for it.
-    let mut program = compile(rules, SeccompAction::Trace(0), SeccompAction::Allow).step(BUILD)?;
+    let mut program = compile(rules, SeccompAction::Trace(0), SeccompAction::Allow)
+        .map_err(io::Error::other)
+        .step(BUILD)?;
     for instruction in &mut program {
         if u32::from(instruction.code) == BPF_RET | BPF_K && instruction.k == SECCOMP_RET_TRACE {
             instruction.k = SECCOMP_RET_USER_NOTIF;
@@ -166,8 +169,12 @@ impl Filters {
     pub fn install() -> Result<Self> {
         // Libraries take "no such call" as a cue to try an older one.
         let unknown = SeccompAction::Errno(ENOSYS as u32);
-        let allowed = compile(always(&[ALLOWED, OLDER, SET_UP]), SeccompAction::Allow, unknown).step(BUILD)?;
-        seccompiler::apply_filter(&allowed).step("install its seccomp filter")?;
+        let allowed = compile(always(&[ALLOWED, OLDER, SET_UP]), SeccompAction::Allow, unknown)
+            .map_err(io::Error::other)
+            .step(BUILD)?;
+        seccompiler::apply_filter(&allowed)
+            .map_err(io::Error::other)
+            .step("install its seccomp filter")?;
         let shared_mappings = Rules::from([(SYS_mmap, vec![has(3, MAP_SHARED | MAP_ANONYMOUS)])]);
         let mapping_requests = listen_for(shared_mappings.clone())?;
 
@@ -188,7 +195,11 @@ impl Filters {
         let clones = threads_only.entry(SYS_clone).or_default();
         clones.extend([lacks(0, CLONE_THREAD), lacks(0, CLONE_FILES)]);
 
-        let deny = |rules| compile(rules, SeccompAction::Errno(EPERM as u32), SeccompAction::Allow).step(BUILD);
+        let deny = |rules| {
+            compile(rules, SeccompAction::Errno(EPERM as u32), SeccompAction::Allow)
+                .map_err(io::Error::other)
+                .step(BUILD)
+        };
         Ok(Self {
             threads_only: deny(threads_only)?,
             with_processes: deny(denied)?,

@@ -6,6 +6,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use rustix::mount::{MountFlags, mount};
+use rustix::process::Signal;
 
 use super::filter::Filters;
 use super::start::start;
@@ -13,6 +14,7 @@ use super::watch::Watch;
 use super::wire::{self, Order, Reply};
 use super::{files, memory_file};
 use crate::sandbox::{Result, SandboxError, Step};
+use crate::shortage::lacks_resources;
 
 pub fn main(judge: &UnixStream, filters: &Filters) -> ! {
     let sent = match run(judge, filters) {
@@ -43,6 +45,8 @@ fn fill_box(order: &Order, contents: impl Iterator<Item = OwnedFd>) -> io::Resul
 }
 
 fn run(judge: &UnixStream, filters: &Filters) -> Result<(Reply, Option<File>)> {
+    // Only so can the judge end an init that has been stopped.
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL)).step("tie itself to its helper")?;
     // In a session of its own, `kill(0, …)` reaches nothing outside.
     rustix::process::setsid().step("start a session")?;
     // The judge reads no reply until its order has been taken.
@@ -55,7 +59,7 @@ fn run(judge: &UnixStream, filters: &Filters) -> Result<(Reply, Option<File>)> {
     files::mount_scratch(&given, command.limits.output).step("mount the box")?;
     let mut descriptors = descriptors.into_iter();
     let streams = descriptors.next().zip(descriptors.next());
-    let (stdin, stdout) = streams.ok_or("they are missing").step("take its descriptors")?;
+    let (stdin, stdout) = streams.ok_or_else(|| SandboxError::failed("take its descriptors", "they are missing"))?;
     fill_box(&order, descriptors).step("fill the box")?;
 
     let (errors, error_writer) = io::pipe().step("make a pipe")?;
@@ -68,9 +72,12 @@ fn run(judge: &UnixStream, filters: &Filters) -> Result<(Reply, Option<File>)> {
     let mut watch = Watch::new(command.limits, judge, filters, errors, stdout.into())?;
     let started = std::time::Instant::now();
     let filter = filters.for_run(command.limits);
-    let program = start(command, streams, filter).map_err(|cause| SandboxError::NotStarted {
-        program: command.arguments[0].clone(),
-        cause: cause.to_string(),
+    let program = start(command, streams, filter).map_err(|cause| match lacks_resources(&cause) {
+        true => SandboxError::shortage("start a program", cause),
+        false => SandboxError::NotStarted {
+            program: command.arguments[0].clone(),
+            cause: cause.to_string(),
+        },
     })?;
     let mut reply = Reply {
         report: watch.until_end(program, started)?,

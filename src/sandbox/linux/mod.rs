@@ -9,7 +9,8 @@
 //! - The program is init's child, so it is not PID 1, which would ignore its own `abort()`.
 //!
 //! Each run has a socket of its own to the judge. Init ends when that closes, so nothing outlives
-//! a judge that is killed.
+//! a judge that is killed. Init also sends a pulse over it. When that stops, the judge kills the
+//! helper, and the kernel then kills init.
 
 mod files;
 mod filter;
@@ -31,6 +32,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, SealFlags};
@@ -42,6 +44,10 @@ use wire::{Order, Reply};
 /// Who programs are in the box, and outside it too when the judge is root.
 const NOBODY: u32 = 65534;
 const MOST_IDLE_HELPERS: usize = 64;
+/// How long the judge waits between looks at a run.
+const LOOK: Duration = Duration::from_millis(50);
+/// How long the sandbox's own processes may be silent.
+const SILENCE: Duration = Duration::from_secs(10);
 
 pub struct Sandbox {
     idle: Mutex<Vec<Helper>>,
@@ -129,6 +135,9 @@ impl Default for Sandbox {
 impl Sandbox {
     /// Blocks until the program and all that it started have ended.
     pub fn run(&self, run: Run) -> Result<Report> {
+        if (run.must_stop)() {
+            return Err(SandboxError::Stopped);
+        }
         let idle = || self.idle.lock().expect("nothing panics while holding the pool");
         let found = {
             let mut idle = idle();
@@ -152,15 +161,49 @@ impl Sandbox {
         if report.end == End::Signalled(libc::SIGKILL)
             && self.oom_kills.swap(oom_kills(), Ordering::Relaxed) != oom_kills()
         {
-            return Err("the machine ran out of memory").step("finish the run");
+            let cause = "it ran out of memory";
+            // Waiting would not help a program that has the machine nearly to itself.
+            return Err(match report.memory > machine_memory() / 2 {
+                true => SandboxError::failed("finish the run", cause),
+                false => SandboxError::shortage("finish the run", cause),
+            });
         }
         Ok(report)
     }
 }
 
+/// The first is the judge's end, on which no call blocks for ever.
+fn socket_pair() -> std::io::Result<(UnixStream, UnixStream)> {
+    let (own, theirs) = UnixStream::pair()?;
+    own.set_read_timeout(Some(SILENCE))?;
+    own.set_write_timeout(Some(SILENCE))?;
+    Ok((own, theirs))
+}
+
+/// Silence is counted in looks, so that a pause of the judge itself is not held against the run.
+fn await_reply(socket: &UnixStream, must_stop: &dyn Fn() -> bool) -> Result<(Result<Reply>, Vec<OwnedFd>)> {
+    let step = "hear how the run ended";
+    let look = Timespec::try_from(LOOK).expect("it is a small constant");
+    let mut silence = Duration::ZERO;
+    while silence < SILENCE {
+        silence += LOOK;
+        if poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&look)).is_ok_and(|ready| ready > 0) {
+            match wire::receive_or_pulse(socket).step(step)? {
+                Some(reply) => return Ok(reply),
+                None => silence = Duration::ZERO,
+            }
+        }
+        if must_stop() {
+            return Err(SandboxError::Stopped);
+        }
+    }
+    let cause = format!("the process that watches it was silent for {} s", SILENCE.as_secs());
+    Err(SandboxError::failed(step, cause))
+}
+
 impl Helper {
     fn start(view: &View) -> Result<Self> {
-        let (socket, theirs) = UnixStream::pair().step("make a socket")?;
+        let (socket, theirs) = socket_pair().step("make a socket")?;
         let process = std::process::Command::new("/proc/self/exe")
             .arg0("judged")
             .arg(helper::ARGUMENT)
@@ -210,7 +253,7 @@ impl Helper {
     }
 
     fn fork_init(&self) -> Result<UnixStream> {
-        let (socket, theirs) = UnixStream::pair().step("make a socket")?;
+        let (socket, theirs) = socket_pair().step("make a socket")?;
         wire::send(&self.socket, &(), &[theirs.as_fd()]).step("reach its helper")?;
         Ok(socket)
     }
@@ -234,16 +277,7 @@ impl Helper {
         drop((run.stdin, run.stdout));
         self.spare = Some(self.fork_init()?);
 
-        let moment = Timespec {
-            tv_sec: 0,
-            tv_nsec: 50_000_000,
-        };
-        while !poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&moment)).is_ok_and(|ready| ready > 0) {
-            if (run.must_stop)() {
-                return Err(SandboxError::Stopped);
-            }
-        }
-        let (reply, mut descriptors) = wire::receive::<Result<Reply>>(&socket).step("hear how the run ended")?;
+        let (reply, mut descriptors) = await_reply(&socket, run.must_stop)?;
         let Reply { mut report, collected } = reply?;
         report.collected = descriptors.pop().map(|file| Bundle {
             members: collected,

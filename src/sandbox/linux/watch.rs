@@ -13,6 +13,7 @@ use super::files;
 use super::filter::Filters;
 use super::shared_memory::SharedMemory;
 use super::usage::{self, Sample};
+use super::wire;
 use crate::sandbox::{End, Report, Result, RunLimits, SandboxError, Step};
 
 /// How often the limits are checked. A program can touch some 10 MiB of new memory in this time.
@@ -21,6 +22,8 @@ const INTERVAL: Duration = Duration::from_millis(5);
 const LONGEST_IDLE_STEP: Duration = Duration::from_millis(50);
 /// With this long between two checks, the whole run was paused, and its clocks cannot be trusted.
 const PAUSE: Duration = Duration::from_secs(1);
+/// How often the judge is told that the limits are still being checked.
+const PULSE: Duration = Duration::from_secs(1);
 /// What people and service managers end a process with.
 const OUTSIDE_SIGNALS: [i32; 5] = [libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGQUIT];
 const STDERR_START: usize = 6 << 10;
@@ -144,8 +147,9 @@ impl<'a> Watch<'a> {
         let step = "watch the program";
         let ended = rustix::process::pidfd_open(program, PidfdFlags::empty()).step(step)?;
         let mut last_check = started;
+        let mut last_pulse = started;
         loop {
-            let timeout = Timespec::try_from(INTERVAL.saturating_sub(last_check.elapsed())).step(step)?;
+            let timeout = Timespec::try_from(INTERVAL.saturating_sub(last_check.elapsed())).expect("it is short");
             let errors = self.errors.as_ref().map(AsFd::as_fd);
             let sources = [
                 Some(ended.as_fd()),
@@ -168,6 +172,10 @@ impl<'a> Watch<'a> {
             }
             if let Some(listener) = self.mapping_requests.filter(|_| wants_mapping) {
                 self.shared_memory.grant(listener);
+            }
+            if last_pulse.elapsed() >= PULSE {
+                last_pulse = Instant::now();
+                wire::send_pulse(self.judge);
             }
             if since_check >= INTERVAL {
                 last_check = Instant::now();

@@ -5,10 +5,10 @@ use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
-use rustix::io::retry_on_intr;
+use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
-    recvmsg, sendmsg,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, ReturnFlags, SendAncillaryBuffer, SendAncillaryMessage,
+    SendFlags, recvmsg, sendmsg,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -44,7 +44,18 @@ pub fn send(mut socket: &UnixStream, message: &impl Serialize, descriptors: &[Bo
     socket.write_all(&frame[sent..])
 }
 
-pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, Vec<OwnedFd>)> {
+/// Sends an empty message, which only shows that the sender is alive. It never waits.
+pub fn send_pulse(socket: &UnixStream) {
+    // A judge that has gone or is paused needs no pulse.
+    let _ = rustix::net::send(socket, &0_u32.to_le_bytes(), SendFlags::NOSIGNAL | SendFlags::DONTWAIT);
+}
+
+pub fn receive<T: DeserializeOwned>(socket: &UnixStream) -> io::Result<(T, Vec<OwnedFd>)> {
+    receive_or_pulse(socket)?.ok_or(io::ErrorKind::InvalidData.into())
+}
+
+/// Nothing, if the message is a pulse.
+pub fn receive_or_pulse<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<Option<(T, Vec<OwnedFd>)>> {
     let mut space = [MaybeUninit::uninit(); SPACE];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     let mut length = [0; 4];
@@ -63,7 +74,14 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, V
             descriptors.extend(rights);
         }
     }
+    // The kernel drops the descriptors that this process has no room for, and only sets this flag.
+    if received.flags.contains(ReturnFlags::CTRUNC) {
+        return Err(Errno::MFILE.into());
+    }
     let mut body = vec![0; u32::from_le_bytes(length) as usize];
+    if body.is_empty() {
+        return Ok(None);
+    }
     socket.read_exact(&mut body)?;
-    Ok((serde_json::from_slice(&body)?, descriptors))
+    Ok(Some((serde_json::from_slice(&body)?, descriptors)))
 }

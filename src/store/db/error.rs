@@ -3,6 +3,7 @@
 use std::io;
 
 use super::{postgres, sqlite};
+use crate::shortage::is_shortage;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -24,6 +25,8 @@ pub enum StoreError {
         "another process has been writing to the database for {0} s: is one suspended, or is a transaction open in `sqlite3`?"
     )]
     Stuck(u64),
+    #[error("{0} has been deleted, moved or replaced since this process opened it: put it back, or restart judged")]
+    Gone(String),
     #[error("stored data is damaged: {0}")]
     Damaged(String),
     #[error(transparent)]
@@ -42,9 +45,10 @@ impl StoreError {
     /// Whether the cause lies outside any one submission and can pass, so that waiting is the cure.
     pub fn is_outage(&self) -> bool {
         match self {
-            Self::Disk(_) | Self::Stuck(_) | Self::Silent => true,
+            Self::Disk(_) | Self::Stuck(_) | Self::Silent | Self::Gone(_) => true,
+            Self::File(error) => is_shortage(error),
             Self::Sql(sqlx::Error::PoolTimedOut | sqlx::Error::Io(_) | sqlx::Error::Tls(_)) => true,
-            Self::Sql(error) => postgres::is_passing(error),
+            Self::Sql(error) => postgres::is_passing(error) || sqlite::is_passing(error),
             _ => false,
         }
     }

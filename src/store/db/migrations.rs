@@ -26,22 +26,34 @@ const STEPS: &[Step] = &[
     },
 ];
 
-pub const VERSION_QUERY: &str = "SELECT coalesce(max(version), 0) FROM _sqlx_migrations";
+/// What judged calls each of its migrations. Other programs that use sqlx keep theirs in the same table.
+const DESCRIPTION: &str = "judged";
 
-/// Whether a database of format `found` needs no migrating. One that is newer is refused.
-pub fn is_current(found: i64) -> Result<bool> {
+pub const TABLE: &str = "_sqlx_migrations";
+/// It gives each [`Applied`].
+pub const APPLIED_QUERY: &str = "SELECT version, description FROM _sqlx_migrations";
+
+/// A migration's version and description.
+pub type Applied = (i64, String);
+
+/// Whether a database with these tables needs no migrating. A newer one is refused, and so is another program's.
+pub fn is_current(tables: &[String], applied: &[Applied]) -> Result<bool> {
     let known = STEPS.len() as i64;
-    if found > known {
-        Err(StoreError::Newer { found, known })
-    } else {
-        Ok(found == known)
+    let found = applied.iter().map(|(version, _)| *version).max();
+    let has_foreign_tables = found.is_none() && tables.iter().any(|table| table != TABLE);
+    if has_foreign_tables || applied.iter().any(|(_, description)| description != DESCRIPTION) {
+        return Err(StoreError::Foreign);
+    }
+    match found {
+        Some(found) if found > known => Err(StoreError::Newer { found, known }),
+        _ => Ok(found == Some(known)),
     }
 }
 
 pub fn migrator(script: impl Fn(&Step) -> String) -> Migrator {
     let migration = |(version, step)| {
         let script = AssertSqlSafe(script(step)).into_sql_str();
-        Migration::new(version, "judged".into(), MigrationType::Simple, script, false)
+        Migration::new(version, DESCRIPTION.into(), MigrationType::Simple, script, false)
     };
     Migrator::with_migrations((1..).zip(STEPS).map(migration).collect())
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::{Lane, milliseconds, needing_none_of};
+use super::{Lane, hold_for, needing_none_of};
 use crate::store::db::driver::{Access, Tx};
 use crate::store::db::sql::{Sql, sql};
 use crate::store::{Result, Store};
@@ -40,13 +40,12 @@ impl ClaimRequest {
     /// A fresh token, and the statement that claims the first of the lane and counts an attempt for each.
     fn statement(&self) -> (i64, Sql) {
         let token = fastrand::i64(..);
-        let statement = sql!(
-            "UPDATE queue SET token = ?, held_until = {now} + ?, attempts = attempts + 1
-             WHERE job {among} SELECT job FROM queue WHERE held_until IS NULL AND lane = ?",
-            token,
-            milliseconds(self.lease),
-            self.lane
-        );
+        let statement = sql!("UPDATE queue SET token = ?, attempts = attempts + 1,", token)
+            .then(hold_for(self.lease))
+            .then(sql!(
+                "WHERE job {among} SELECT job FROM queue WHERE held_until IS NULL AND lane = ?",
+                self.lane
+            ));
         let runnable = needing_none_of(&self.lacks).filter(|_| self.lane != Lane::Small);
         let statement = statement.then_all([runnable]).then(sql!(
             "ORDER BY priority, turn, job LIMIT ? {skip_locked} {/among}",

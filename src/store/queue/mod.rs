@@ -142,6 +142,12 @@ pub(in crate::store) fn milliseconds(duration: Duration) -> u64 {
     duration.as_millis() as u64
 }
 
+/// The assignments that keep a row of the queue from being claimed for a while.
+pub(in crate::store) fn hold_for(duration: Duration) -> Sql {
+    let hold_ms = milliseconds(duration);
+    sql!("held_until = {now} + ?, hold_ms = ?", hold_ms, hold_ms)
+}
+
 /// `AND …` for the rows of the queue that need none of these languages.
 pub(in crate::store) fn needing_none_of(lacks: &[String]) -> Option<Sql> {
     (!lacks.is_empty()).then(|| sql!("AND needs NOT IN").list(lacks.iter().map(String::as_str)))

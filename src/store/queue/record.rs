@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use super::claim::Claim;
-use super::{JobId, JudgingJob, Lane, milliseconds};
+use super::{JobId, JudgingJob, Lane, hold_for};
 use crate::model::{Judging, Reason, RevisionId, Serial, SubmissionId, Timestamp, Timings, Verdict};
 use crate::store::db::driver::{Access, Fetch, Tx};
 use crate::store::db::sql::{in_runs, json, sql};
@@ -62,6 +62,8 @@ pub enum Postponement {
     Fault(Duration),
     /// It needs a language that this worker lacks. The rest keeps two such workers from tossing it to and fro.
     Needs(String, Duration),
+    /// The machine was short of something. It rests this long, at no cost in attempts.
+    Shortage(Duration),
     /// The worker is stopping.
     Released,
 }
@@ -142,16 +144,16 @@ impl Store {
         let mut tx = self.db.write(Access::Verdicts).await?;
         for (job, why) in &outcome.postponed {
             let change = match why {
-                Postponement::Fault(rest) => sql!("held_until = {now} + ?", milliseconds(*rest)),
-                Postponement::Needs(language, rest) => sql!(
-                    "held_until = {now} + ?, attempts = attempts - 1, needs = ?, lane = ?",
-                    milliseconds(*rest),
+                Postponement::Fault(rest) => hold_for(*rest),
+                Postponement::Shortage(rest) => hold_for(*rest).then(sql!(", attempts = attempts - 1")),
+                Postponement::Needs(language, rest) => hold_for(*rest).then(sql!(
+                    ", attempts = attempts - 1, needs = ?, lane = ?",
                     &**language,
                     match job {
                         JobId::Judging(_) => Lane::Program,
                         JobId::Check(_) => Lane::Check,
                     }
-                ),
+                )),
                 Postponement::Released => sql!("held_until = NULL, attempts = attempts - 1"),
             };
             tx.push(sql!("UPDATE queue SET token = NULL,").then(change).then(sql!(

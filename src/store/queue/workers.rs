@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Lane, milliseconds};
+use super::{Lane, hold_for, milliseconds};
 use crate::model::{Timestamp, micros};
 use crate::store::db::driver::{Access, Fetch};
 use crate::store::db::sql::{Json, Sql, json, row, sql};
 use crate::store::{Result, Store};
+
+/// A statement may see what another wrote a moment after it read the clock.
+const CLOCK_SLACK_MS: u64 = 1000;
 
 row! {
     #[derive(Debug, Clone, Serialize)]
@@ -39,6 +42,11 @@ pub struct QueueFigures {
     pub workers: Vec<WorkerRow>,
 }
 
+/// A sign of life that lies in the future was given before the clock was set back, and proves nothing.
+fn is_alive() -> Sql {
+    sql!("(alive_until BETWEEN {now} AND {now} + lease_ms + ?)", CLOCK_SLACK_MS)
+}
+
 /// Why none of these workers can run a language, if that is so.
 pub fn nobody_can(workers: &[WorkerRow], language: &str) -> Option<String> {
     let causes: Option<Vec<_>> = workers.iter().map(|worker| worker.lacks.0.get(language)).collect();
@@ -49,21 +57,21 @@ impl Store {
     /// Renews a worker's registration and its claims, then frees whatever others have let lapse.
     /// Returns how many jobs were taken from dead workers.
     pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
-        let lease = milliseconds(lease);
+        let lease_ms = milliseconds(lease);
         let mut tx = self.db.write(Access::Heartbeat).await?;
         tx.push(sql!(
-            "INSERT INTO workers (name, slots, started_at, lacks, alive_until) VALUES (?, ?, ?, ?, {now} + ?)
+            "INSERT INTO workers (name, slots, started_at, lacks, lease_ms, alive_until) VALUES (?, ?, ?, ?, ?, {now} + ?)
              ON CONFLICT (name) DO UPDATE SET lacks = excluded.lacks, alive_until = excluded.alive_until",
             worker.name.as_str(),
             worker.slots,
             worker.started_at,
             json(&worker.lacks),
-            lease
+            lease_ms,
+            lease_ms
         ));
         // A row that is locked is being dealt with, and a heartbeat must never wait.
-        tx.push(sql!(
-            "DELETE FROM workers WHERE name {among} SELECT name FROM workers WHERE alive_until < {now} {skip_locked} {/among}"
-        ));
+        let dead = sql!("DELETE FROM workers WHERE name {among} SELECT name FROM workers WHERE NOT");
+        tx.push(dead.then(is_alive()).then(sql!("{skip_locked} {/among}")));
         let change_held = |change: Sql, condition: Sql| {
             let held = sql!("WHERE job {among} SELECT job FROM queue WHERE held_until IS NOT NULL AND");
             sql!("UPDATE queue SET")
@@ -73,11 +81,13 @@ impl Store {
                 .then(sql!("{skip_locked} {/among}"))
         };
         if !tokens.is_empty() {
-            tx.push(change_held(
-                sql!("held_until = {now} + ?", lease),
-                sql!("token IN").list(tokens),
-            ));
+            tx.push(change_held(hold_for(lease), sql!("token IN").list(tokens)));
         }
+        // No hold lasts longer than it was meant to, even if the clock has been set back.
+        tx.push(change_held(
+            sql!("held_until = {now} + hold_ms"),
+            sql!("held_until > {now} + hold_ms + ?", CLOCK_SLACK_MS),
+        ));
         let lapsed = sql!("held_until < {now} AND token IS NOT NULL");
         let taken_over = tx
             .run(change_held(
@@ -101,10 +111,9 @@ impl Store {
     }
 
     pub async fn live_workers(&self) -> Result<Vec<WorkerRow>> {
+        let select = sql!("SELECT name, slots, started_at, lacks FROM workers WHERE");
         self.db
-            .all(sql!(
-                "SELECT name, slots, started_at, lacks FROM workers WHERE alive_until >= {now} ORDER BY started_at"
-            ))
+            .all(select.then(is_alive()).then(sql!("ORDER BY started_at")))
             .await
     }
 

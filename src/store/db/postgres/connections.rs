@@ -26,6 +26,11 @@ const SETTINGS: &str = "SELECT pg_backend_pid(), set_config(name, value, false) 
     ('idle_in_transaction_session_timeout', '10000'), ('client_connection_check_interval', '1000'),
     ('jit', 'off'), ('client_min_messages', 'error')) settings (name, value)";
 
+/// What judged counts on, whatever the server's defaults are: each statement sees all that has been
+/// committed, and a commit is on disk. Any setting that also waits for a standby stays.
+const GUARANTEES: &str = "SET default_transaction_isolation = 'read committed';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
 /// These keep the queue's statements to its indexes, since its size changes far faster than its
 /// statistics do. Every other statement is planned as the server sees fit.
 const QUEUE_PLANNER: [(&str, &str); 6] = [
@@ -73,9 +78,12 @@ pub struct Loan {
 }
 
 pub async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
-    Ok(timeout(SILENCE, options.connect())
-        .await
-        .map_err(|_| StoreError::Silent)??)
+    let open = async {
+        let mut connection = options.connect().await?;
+        super::script(&mut connection, GUARANTEES.into()).await?;
+        Ok(connection)
+    };
+    timeout(SILENCE, open).await.map_err(|_| StoreError::Silent)?
 }
 
 impl Connections {

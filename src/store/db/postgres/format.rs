@@ -30,18 +30,16 @@ pub async fn bring_up_to_date(connection: &mut PgConnection) -> Result<()> {
     )
     .fetch_one(&mut *connection)
     .await?;
-    let has = |table: &str| names.iter().any(|name| name == table);
     if encoding != "UTF8" {
         return Err(StoreError::Encoding(encoding));
-    } else if !has("judgings") && names.iter().any(|name| name != "_sqlx_migrations") {
-        return Err(StoreError::Foreign);
-    } else if has("_sqlx_migrations")
-        && migrations::is_current(
-            sqlx::query_scalar(migrations::VERSION_QUERY)
-                .fetch_one(&mut *connection)
-                .await?,
-        )?
-    {
+    }
+    let mut applied = Vec::new();
+    if names.iter().any(|name| name == migrations::TABLE) {
+        applied = sqlx::query_as(migrations::APPLIED_QUERY)
+            .fetch_all(&mut *connection)
+            .await?;
+    }
+    if migrations::is_current(&names, &applied)? {
         return Ok(());
     }
     // sqlx holds a lock meanwhile, so processes may start together.

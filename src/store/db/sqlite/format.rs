@@ -7,8 +7,8 @@ use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection, SqliteConnection};
 
 use super::folder_of;
+use crate::store::Result;
 use crate::store::db::migrations;
-use crate::store::{Result, StoreError};
 
 /// sqlx's migration lock does nothing on SQLite, and changing to WAL does not wait for readers.
 /// It is the folder that is locked, since closing any handle on the file drops SQLite's own locks.
@@ -19,24 +19,16 @@ async fn lock_folder(file: &Path, lock: fn(&fs::File) -> std::io::Result<()>) ->
 }
 
 async fn is_up_to_date(connection: &mut SqliteConnection) -> Result<bool> {
-    let (tables, is_ours, is_wal): (i64, bool, bool) = sqlx::query_as(
-        "SELECT count(*), total(name = '_sqlx_migrations') > 0, (SELECT journal_mode = 'wal' FROM pragma_journal_mode)
-         FROM sqlite_schema",
-    )
-    .fetch_one(&mut *connection)
-    .await?;
-    if !is_ours {
-        return if tables == 0 {
-            Ok(false)
-        } else {
-            Err(StoreError::Foreign)
-        };
+    let tables = sqlx::query_scalar("SELECT name FROM sqlite_schema WHERE type = 'table'");
+    let tables: Vec<String> = tables.fetch_all(&mut *connection).await?;
+    let mut applied = Vec::new();
+    if tables.iter().any(|table| table == migrations::TABLE) {
+        applied = sqlx::query_as(migrations::APPLIED_QUERY)
+            .fetch_all(&mut *connection)
+            .await?;
     }
-    Ok(migrations::is_current(
-        sqlx::query_scalar(migrations::VERSION_QUERY)
-            .fetch_one(connection)
-            .await?,
-    )? && is_wal)
+    let mode: String = sqlx::query_scalar("PRAGMA journal_mode").fetch_one(connection).await?;
+    Ok(migrations::is_current(&tables, &applied)? && mode == "wal")
 }
 
 async fn bring_up_to_date(file: &Path, connection: &mut SqliteConnection, shared_lock: fs::File) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Every call is a round trip to a connection's thread, and a pool adds another on each return.
 //! So the writer and the first reader are plain connections, and a pool serves only the overflow.
 
+mod files;
 mod format;
 mod session;
 
@@ -21,6 +22,7 @@ use super::driver::{Reply, Row};
 use super::sql::{FromRow, Sql, Value};
 use crate::store::Result;
 
+use files::OpenFiles;
 pub use session::Session;
 
 const WORDS: [(&str, &str); 4] = [
@@ -35,8 +37,10 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 // https://sqlite.org/rescode.html
 const BUSY: i32 = 5;
+const NOMEM: i32 = 7;
 const IOERR: i32 = 10;
 const FULL: i32 = 13;
+const CANTOPEN: i32 = 14;
 
 fn primary_code(error: &sqlx::Error) -> Option<i32> {
     let error = error
@@ -50,7 +54,13 @@ pub fn is_disk_failure(error: &sqlx::Error) -> bool {
     matches!(primary_code(error), Some(IOERR | FULL))
 }
 
+/// Once the database has been opened, these come of a shortage of memory or descriptors.
+pub fn is_passing(error: &sqlx::Error) -> bool {
+    matches!(primary_code(error), Some(NOMEM | CANTOPEN))
+}
+
 pub struct Db {
+    files: Arc<OpenFiles>,
     options: SqliteConnectOptions,
     /// Made on first use. There is one, so this process's writers wait in line and not on the lock.
     writer: Arc<Mutex<Option<SqliteConnection>>>,
@@ -106,7 +116,6 @@ impl Db {
         let options = SqliteConnectOptions::new()
             // SQLite would read a relative name that starts with `file:` as a URL.
             .filename(std::path::absolute(file)?)
-            .create_if_missing(true)
             .synchronous(SqliteSynchronous::Full)
             .busy_timeout(PATIENCE)
             .pragma("journal_size_limit", "67108864")
@@ -115,12 +124,13 @@ impl Db {
             .row_buffer_size(256)
             .statement_cache_capacity(512)
             .disable_statement_logging();
-        let reader = format::connect_up_to_date(file, &options).await?;
+        let reader = format::connect_up_to_date(file, &options.clone().create_if_missing(true)).await?;
         let pool = SqlitePoolOptions::new()
             .max_connections(4)
             .acquire_timeout(PATIENCE)
             .acquire_slow_threshold(PATIENCE);
         Ok(Self {
+            files: OpenFiles::note(options.get_filename())?.into(),
             more_readers: pool.test_before_acquire(false).connect_lazy_with(options.clone()),
             reader: Mutex::new(Some(reader)),
             writer: Arc::default(),
@@ -129,6 +139,7 @@ impl Db {
     }
 
     pub async fn read<T: FromRow>(&self, sql: Sql) -> Result<Vec<T>> {
+        self.files.must_be_in_place()?;
         let mut reply = Reply::default();
         let mut reader = self.reader.try_lock().ok();
         match reader.as_mut().and_then(|reader| reader.as_mut()) {
@@ -140,18 +151,17 @@ impl Db {
 
     pub async fn session(&self) -> Result<Session> {
         let mut writer = self.writer.clone().lock_owned().await;
+        self.files.must_be_in_place()?;
         if writer.is_none() {
             // SQLite's own waiting backs off to 100 ms, and then rarely wins against a busy worker.
             *writer = Some(self.options.clone().pragma("busy_timeout", "3").connect().await?);
         }
-        Ok(Session::new(writer))
+        Ok(Session::new(writer, self.files.clone()))
     }
 
     /// Whether the log has been left alone for a while, which is far cheaper to learn than any row.
     pub fn seems_unchanged(&self) -> bool {
-        let mut log = self.options.get_filename().as_os_str().to_owned();
-        log.push("-wal");
-        let written = fs::metadata(log).and_then(|log| log.modified());
+        let written = fs::metadata(&self.files.log.path).and_then(|log| log.modified());
         written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age > Duration::from_millis(100)))
     }
 

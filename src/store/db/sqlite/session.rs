@@ -1,17 +1,19 @@
 //! A write transaction on SQLite, in as few round trips as it can be.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use sqlx::SqliteConnection;
 use tokio::sync::OwnedMutexGuard;
 
-use super::{BUSY, PATIENCE, execute, primary_code};
+use super::{BUSY, OpenFiles, PATIENCE, execute, primary_code};
 use crate::store::db::driver::Reply;
 use crate::store::db::sql::{FromRow, Sql, sql};
 use crate::store::{Result, StoreError};
 
 pub struct Session {
     writer: Option<OwnedMutexGuard<Option<SqliteConnection>>>,
+    files: Arc<OpenFiles>,
     is_open: bool,
 }
 
@@ -22,9 +24,10 @@ fn is_small(sql: &Sql) -> bool {
 }
 
 impl Session {
-    pub(super) fn new(writer: OwnedMutexGuard<Option<SqliteConnection>>) -> Self {
+    pub(super) fn new(writer: OwnedMutexGuard<Option<SqliteConnection>>, files: Arc<OpenFiles>) -> Self {
         Self {
             writer: Some(writer),
+            files,
             is_open: false,
         }
     }
@@ -70,6 +73,7 @@ impl Session {
         statements.push(sql!("COMMIT"));
         let reply = self.send::<i64>(statements).await?;
         self.is_open = false;
+        self.files.must_be_in_place()?;
         Ok(reply.changed.iter().rev().nth(1).copied().unwrap_or(0))
     }
 }
