@@ -121,6 +121,8 @@ async fn wait_on_jobs(store: Store, name: String, job: Duration, until: Instant)
         lane: Lane::Program,
         lease: Duration::from_secs(10),
         lacks: Vec::new(),
+        users_served: Vec::new(),
+        only_newcomers: false,
     };
     let row = WorkerRow {
         name,
@@ -156,7 +158,7 @@ async fn wait_on_jobs(store: Store, name: String, job: Duration, until: Instant)
     };
     let upkeep = async {
         loop {
-            store.heartbeat(&row, vec![0], request.lease).await?;
+            store.heartbeat(&row, vec![0], request.lease, 5).await?;
             for _ in 0..4 {
                 tokio::time::sleep(Duration::from_millis(500)).await;
                 store.waiting(&[]).await?;

@@ -127,7 +127,7 @@ impl Grader<'_> {
         let program_streams = streams(&questions, &reply).step("copy a pipe")?;
 
         let is_decided = AtomicBool::new(false);
-        let must_stop = || is_decided.load(Ordering::SeqCst) || (self.must_stop)();
+        let must_stop = || is_decided.load(Ordering::SeqCst) || (program.1.must_stop)();
         let invocation = Invocation {
             must_stop: &must_stop,
             ..program.1.clone()

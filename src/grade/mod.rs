@@ -11,6 +11,7 @@ mod lint;
 pub mod output_only;
 pub mod program;
 mod protocol;
+mod slots;
 mod solution;
 mod time_limit;
 mod tools;
@@ -24,8 +25,10 @@ use crate::language::{Built, LanguageError, MustStop, Toolbox};
 use crate::model::ContentHash;
 use crate::problem::{Problem, Test};
 use crate::sandbox::SandboxError;
+use slots::Step;
 
 pub use checker::Evidence;
+pub use slots::{Slots, Turn};
 pub use tools::{AnswerMaker, in_parallel};
 pub use verify::Findings;
 
@@ -47,6 +50,10 @@ pub enum GradeError {
 }
 
 impl GradeError {
+    pub fn was_stopped(&self) -> bool {
+        matches!(self, Self::Language(LanguageError::Sandbox(SandboxError::Stopped)))
+    }
+
     /// Whether this machine has run short of something, so that waiting is the cure.
     pub fn is_shortage(&self) -> bool {
         matches!(
@@ -83,6 +90,8 @@ pub struct Grader<'a> {
     pub problem: &'a Problem,
     pub materials: &'a dyn Materials,
     pub must_stop: MustStop<'a>,
+    /// Present for a submission that shares a worker's slots with others.
+    pub turn: Option<&'a Turn>,
     tools: Cache<String, Arc<Built>>,
 }
 
@@ -98,7 +107,16 @@ impl<'a> Grader<'a> {
             problem,
             materials,
             must_stop,
+            turn: None,
             tools: Cache::new(KEPT_TOOLS),
+        }
+    }
+
+    /// See [`Turn::take`].
+    fn in_slot<T>(&self, step: Step, work: impl Fn(MustStop) -> Result<T>) -> Result<T> {
+        match self.turn {
+            Some(turn) => turn.take(step, self.must_stop, work),
+            None => work(self.must_stop),
         }
     }
 }

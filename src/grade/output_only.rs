@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Grader;
+use super::{Grader, Step};
 use crate::compare::{Comparison, Tokens};
 use crate::model::{Difference, Judging, Layout, TestResult, Verdict, micros};
 use crate::problem::scoring::by_percentage;
@@ -237,7 +237,9 @@ impl Grader<'_> {
         }
         let held: Vec<_> = key.slots.iter().map(|slot| slot.bearing != Bearing::NotHeld).collect();
         let judging = self.add_up(&held, true, |index| match places.of(key.slots[index].bearing) {
-            Some(place) => self.check_answer(&self.problem.tests[index], &answers.contents[place]),
+            Some(place) => self.in_slot(Step::Check, |_| {
+                self.check_answer(&self.problem.tests[index], &answers.contents[place.clone()])
+            }),
             None => Ok(TestResult::bare(Verdict::Missing)),
         })?;
         Ok(if self.problem.groups.is_empty() {

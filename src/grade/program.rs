@@ -1,12 +1,13 @@
 //! Grades a program: compiles it once, and runs it on each test that has no result yet.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub use super::solution::Solution;
 use super::solution::wall_limit;
-use super::{Grader, Result};
+use super::{Grader, Result, Step};
 use crate::language::{Built, DiskCache};
 use crate::model::{Judging, Kind, TestResult, Usage, Verdict, micros};
 use crate::problem::{Fingerprint, Problem, Test};
@@ -75,8 +76,18 @@ impl Grader<'_> {
         if let Some(known) = known.filter(|known| known.holds_under(time_ms)) {
             return Ok(known.result);
         }
-        let input = self.materials.content(test.input)?;
-        let result = self.run(built, test, &input, || self.materials.expected(test), time_ms)?;
+        let time_limit = Duration::from_millis(time_ms);
+        let result = self.in_slot(Step::Test { time_limit }, |must_stop| {
+            let input = self.materials.content(test.input)?;
+            self.run(
+                built,
+                test,
+                &input,
+                || self.materials.expected(test),
+                time_ms,
+                must_stop,
+            )
+        })?;
         let timed = TimedResult { result, time_ms };
         if let Some(key) = key {
             self.toolbox.cache.put_value(key, &timed);
@@ -89,7 +100,7 @@ impl Grader<'_> {
         let time_ms = self.time_ms_for(&solution.language, plan.time_ms);
         let allowed_ms = time_ms + plan.extra_ms;
         let held = vec![true; problem.tests.len()];
-        let built = match self.compile(solution, plan.cached)? {
+        let built = match self.compile_in_slot(solution, plan.cached)? {
             Ok(built) => built,
             Err(message) => {
                 return Ok(Judging {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::checker::Evidence;
-use super::{Grader, Result};
-use crate::language::{Built, Compiled, Invocation, SourceFile, Sources};
+use super::{Grader, Result, Step};
+use crate::language::{Built, Compiled, Invocation, MustStop, SourceFile, Sources};
 use crate::model::TestResult;
 use crate::problem::{Program, Task, Test};
 use crate::sandbox::{BOX, RunLimits};
@@ -43,16 +43,29 @@ impl Grader<'_> {
             .unwrap_or(&time_ms)
     }
 
-    pub fn compile(&self, solution: &Solution, cached: bool) -> Result<Compiled> {
+    fn sources_with_includes(&self, solution: &Solution) -> Result<Sources> {
         let included = self
             .toolbox
             .languages
             .included(&solution.language, &self.problem.includes);
-        let sources = Sources {
+        Ok(Sources {
             included: Some(included.map(|files| self.load(files)).transpose()?.unwrap_or_default()),
             ..self.sources(solution.clone())
-        };
+        })
+    }
+
+    pub fn compile(&self, solution: &Solution, cached: bool) -> Result<Compiled> {
+        let sources = self.sources_with_includes(solution)?;
         Ok(self.toolbox.compile(sources, cached, self.must_stop)?)
+    }
+
+    pub(super) fn compile_in_slot(&self, solution: &Solution, cached: bool) -> Result<Compiled> {
+        let sources = self.sources_with_includes(solution)?;
+        // What every submission in the language needs must not be cut short with this one.
+        self.toolbox.prepare_for(&sources, self.must_stop)?;
+        self.in_slot(Step::Compile, |must_stop| {
+            Ok(self.toolbox.compile(sources.clone(), cached, must_stop)?)
+        })
     }
 
     /// Runs a program on one test. `expected` is called only if the run ends well.
@@ -63,6 +76,7 @@ impl Grader<'_> {
         input: &[u8],
         expected: impl FnOnce() -> Result<Arc<Vec<u8>>>,
         time_ms: u64,
+        must_stop: MustStop,
     ) -> Result<TestResult> {
         let limits = RunLimits {
             cpu: Duration::from_millis(time_ms),
@@ -75,7 +89,7 @@ impl Grader<'_> {
         let invocation = Invocation {
             arguments: test.setup.arguments.clone(),
             files: files.iter().map(|files| (BOX, files)).collect(),
-            ..Invocation::new(limits, self.must_stop)
+            ..Invocation::new(limits, must_stop)
         };
         match &self.problem.task {
             Task::Interactive { interactor } => {

@@ -17,6 +17,7 @@ pub struct SourceFile {
     pub bytes: Vec<u8>,
 }
 
+#[derive(Clone)]
 pub struct Sources {
     pub language: String,
     pub files: Vec<SourceFile>,

@@ -64,6 +64,12 @@ impl Toolbox {
         Ok(self.cache.folder(key))
     }
 
+    /// Does whatever compiling these sources needs that is done only once.
+    pub fn prepare_for(&self, sources: &Sources, must_stop: MustStop) -> Result<()> {
+        let toolchain = self.toolchain(&sources.language, must_stop)?;
+        self.view_for(&toolchain, &sources.files, must_stop).map(drop)
+    }
+
     /// Tries a language, and does ahead of time what its first submission would otherwise wait for.
     pub fn warm_up(&self, language: &str) -> Result<Arc<Toolchain>> {
         let toolchain = self.toolchain(language, &|| false)?;

@@ -8,6 +8,7 @@ use tracing::{debug, error};
 use super::Worker;
 use super::setback::{Attempt, Setback};
 use crate::app::judging::{CohortKeys, GradingContext, JudgingError};
+use crate::grade::Turn;
 use crate::grade::output_only::{Answers, DamagedLayout};
 use crate::model::{Judging, Kind, Reason, RevisionId, Serial, Timestamp, Timings, Verdict, micros};
 use crate::store::{Claim, Cohort, Graded, JobId, JudgingJob, Outcome, Store};
@@ -24,7 +25,7 @@ struct LastKeys {
 
 impl Worker {
     /// Loads the claim a page at a time, so that memory does not grow with the batch.
-    pub(super) async fn grade_claim(&self, claim: &Claim) -> Result<Outcome> {
+    pub(super) async fn grade_claim(&self, claim: &Claim, turn: Option<&Arc<Turn>>) -> Result<Outcome> {
         let mut outcome = Outcome::default();
         let mut last_keys = None;
         let mut after = Some(Serial(0));
@@ -36,14 +37,21 @@ impl Worker {
                 .filter(|_| jobs.len() == Store::PAGE && (seen as u64) < claim.size)
                 .map(|job| job.serial);
             for job in jobs {
-                self.settle(job, &mut last_keys, &mut outcome).await?;
+                turn.inspect(|turn| turn.assign(job.user_id, job.number > 1));
+                self.settle(job, turn, &mut last_keys, &mut outcome).await?;
             }
         }
         Ok(outcome)
     }
 
     /// Adds one job's fate to `outcome`. Only an outage is an error.
-    async fn settle(&self, mut job: JudgingJob, last_keys: &mut Option<LastKeys>, outcome: &mut Outcome) -> Result<()> {
+    async fn settle(
+        &self,
+        mut job: JudgingJob,
+        turn: Option<&Arc<Turn>>,
+        last_keys: &mut Option<LastKeys>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
         let queued = Timestamp::now().since(job.enqueued_at);
         let started = Instant::now();
         let contents = job.contents.take().unwrap_or_default();
@@ -51,7 +59,10 @@ impl Worker {
             job: &job.id,
             number: job.attempts,
         };
-        let judging = match self.attempt(&attempt, self.grade(&job, contents, last_keys)).await? {
+        let judging = match self
+            .attempt(&attempt, self.grade(&job, contents, turn, last_keys))
+            .await?
+        {
             Ok(judging) => judging,
             Err(Setback::Final(fault)) => {
                 error!(submission = %job.id, fault, "cannot grade");
@@ -70,14 +81,20 @@ impl Worker {
         Ok(())
     }
 
-    async fn grade(&self, job: &JudgingJob, contents: Vec<u8>, last_keys: &mut Option<LastKeys>) -> Result<Judging> {
+    async fn grade(
+        &self,
+        job: &JudgingJob,
+        contents: Vec<u8>,
+        turn: Option<&Arc<Turn>>,
+        last_keys: &mut Option<LastKeys>,
+    ) -> Result<Judging> {
         debug!(submission = %job.id, attempt = job.attempts, "grading");
         if job.cohort.kind == Kind::Program {
-            return Box::pin(self.grade_program(job)).await;
+            return Box::pin(self.grade_program(job, turn)).await;
         }
         let LastKeys { context, keys, .. } = match last_keys {
             Some(last) if last.cohort == job.cohort && last.current == job.current => last,
-            _ => last_keys.insert(Box::pin(self.keys_for(job)).await?),
+            _ => last_keys.insert(Box::pin(self.keys_for(job, turn)).await?),
         };
         let layout = serde_json::from_str(&job.layout).map_err(|_| DamagedLayout)?;
         self.app
@@ -86,22 +103,23 @@ impl Worker {
             .await
     }
 
-    async fn keys_for(&self, job: &JudgingJob) -> Result<LastKeys> {
+    async fn keys_for(&self, job: &JudgingJob, turn: Option<&Arc<Turn>>) -> Result<LastKeys> {
         let context = GradingContext::of(&*self.app.store().revision(job.current).await?).until(&self.stop);
         let keys = self.app.judge.keys(&job.cohort, &context).await?;
         Ok(LastKeys {
             cohort: job.cohort.clone(),
             current: job.current,
-            context,
+            context: context.in_turn(turn),
             keys,
         })
     }
 
-    async fn grade_program(&self, job: &JudgingJob) -> Result<Judging> {
+    async fn grade_program(&self, job: &JudgingJob, turn: Option<&Arc<Turn>>) -> Result<Judging> {
         let revision = self.app.store().revision(job.current).await?;
         let context = GradingContext::of(&revision).until(&self.stop);
         let judge = &self.app.judge;
         let time_ms = judge.time_ms(&revision, &context).await?;
+        let context = context.in_turn(turn);
         judge
             .judge_program(job.serial, &context, time_ms, job.reason == Reason::ProblemChanged)
             .await

@@ -7,24 +7,35 @@ use tracing::{error, info, warn};
 use super::{OUTAGE_PAUSE, Worker};
 use crate::app::judging::JudgingError;
 use crate::app::{Classified, ErrorKind};
+use crate::grade::Turn;
 use crate::store::{Claim, ClaimRequest, Lane, Outcome};
 
 impl Worker {
-    pub(super) async fn work(self: Arc<Self>, lane: Lane) {
-        let store = self.app.store();
-        let request = || ClaimRequest {
+    pub(super) fn request(&self, lane: Lane) -> ClaimRequest {
+        ClaimRequest {
             lane,
             lease: self.app.config.worker.lease,
             lacks: self.lacks().into_keys().collect(),
-        };
+            users_served: Vec::new(),
+            only_newcomers: false,
+        }
+    }
+
+    /// Sees a claim through, and has its lease kept up meanwhile.
+    pub(super) async fn hold(self: Arc<Self>, lane: Lane, claim: Claim, turn: Option<Arc<Turn>>) {
+        let token = claim.token;
+        self.claims().insert(token);
+        self.see_through(lane, claim, turn.as_ref()).await;
+        self.claims().remove(&token);
+    }
+
+    pub(super) async fn work(self: Arc<Self>, lane: Lane) {
         loop {
-            match store.next_claim(&request, &self.stop).await {
+            match self.app.store().next_claim(|| self.request(lane), &self.stop).await {
                 Ok(None) => return,
                 Ok(Some(claim)) => {
-                    let token = claim.token;
-                    self.claims().insert(token);
-                    self.see_through(lane, claim).await;
-                    self.claims().remove(&token);
+                    let turn = (lane == Lane::Suspect).then(|| self.slots.join());
+                    self.clone().hold(lane, claim, turn).await;
                 }
                 Err(error) => {
                     error!(%error, "cannot claim work");
@@ -34,23 +45,23 @@ impl Worker {
         }
     }
 
-    async fn carry_out(&self, lane: Lane, claim: &Claim) -> Result<Outcome, JudgingError> {
+    async fn carry_out(&self, lane: Lane, claim: &Claim, turn: Option<&Arc<Turn>>) -> Result<Outcome, JudgingError> {
         if matches!(lane, Lane::Check | Lane::Suspect)
             && let Some(outcome) = self.check_claim(claim).await?
         {
             return Ok(outcome);
         }
-        self.grade_claim(claim).await
+        self.grade_claim(claim, turn).await
     }
 
     /// An outage is waited out with the claim in hand, so that it costs no submission an attempt.
-    /// After any other failure the claim is left to lapse, and its members are retried singly.
-    async fn see_through(&self, lane: Lane, mut claim: Claim) {
+    /// After any other failure the claim is left to lapse, and its members are retried as after a crash.
+    async fn see_through(&self, lane: Lane, mut claim: Claim, turn: Option<&Arc<Turn>>) {
         let store = self.app.store();
         let mut graded: Option<Outcome> = None;
         loop {
             let error = match &mut graded {
-                None => match self.carry_out(lane, &claim).await {
+                None => match self.carry_out(lane, &claim, turn).await {
                     Ok(outcome) => {
                         graded = Some(outcome);
                         continue;

@@ -7,6 +7,7 @@
 mod checking;
 mod grading;
 mod lane;
+mod programs;
 mod setback;
 mod upkeep;
 pub mod wait;
@@ -22,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use crate::app::App;
+use crate::grade::Slots;
 use crate::model::Timestamp;
 use crate::store::{Lane, WorkerRow};
 
@@ -42,6 +44,7 @@ pub struct Options {
 struct Worker {
     app: Arc<App>,
     row: WorkerRow,
+    slots: Arc<Slots>,
     /// The tokens of the claims that are being worked on.
     claims: Mutex<HashSet<i64>>,
     /// The languages that it cannot run, why, and until when it will not try again.
@@ -74,6 +77,7 @@ pub async fn run(app: Arc<App>, options: Options, stop: CancellationToken) {
     let worker = Arc::new(Worker {
         app,
         row,
+        slots: Slots::new(slots),
         claims: Mutex::default(),
         lacks: Mutex::default(),
         news: Notify::new(),
@@ -98,14 +102,19 @@ pub async fn run(app: Arc<App>, options: Options, stop: CancellationToken) {
     tasks.spawn(worker.clone().poll(options.drain));
     tasks.spawn(worker.clone().listen());
     for lane in Lane::ALL {
-        // While one batch of small answers is written, the next is read and graded.
         let loops = match lane {
+            // While one batch is written, the next is read and graded.
             Lane::Small => slots.min(2),
             Lane::Program => slots,
-            Lane::Large | Lane::Suspect | Lane::Check => 1,
+            // One problem's long check must not hold up every other's.
+            Lane::Check => 2,
+            Lane::Large | Lane::Suspect => 1,
         };
         for _ in 0..loops {
-            tasks.spawn(worker.clone().work(lane));
+            match lane {
+                Lane::Program => tasks.spawn(worker.clone().work_programs()),
+                _ => tasks.spawn(worker.clone().work(lane)),
+            };
         }
     }
     tasks.join_all().await;

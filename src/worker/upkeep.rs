@@ -55,7 +55,12 @@ impl Worker {
                 lacks: Json(self.lacks()),
                 ..self.row.clone()
             };
-            match self.app.store().heartbeat(&row, tokens, lease).await {
+            match self
+                .app
+                .store()
+                .heartbeat(&row, tokens, lease, self.max_attempts())
+                .await
+            {
                 Ok(0) => {}
                 Ok(submissions) => warn!(submissions, "took over the work of a worker that died"),
                 Err(error) => error!(%error, "cannot renew leases"),

@@ -58,6 +58,7 @@ impl Trial<'_> {
             &input,
             || Ok(Arc::new(expected.clone())),
             self.time_ms,
+            self.grader.must_stop,
         )?;
         let [input, expected] = [input, expected].map(|bytes| String::from_utf8_lossy(&bytes).into());
         let message = result.message.or(result.judge_message);

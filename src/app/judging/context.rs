@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 
 use super::Bytes;
+use crate::grade::Turn;
 use crate::model::ContentHash;
 use crate::package::Contents;
 use crate::problem::{Problem, Revision};
@@ -18,6 +19,8 @@ pub struct GradingContext {
     /// Present for a draft. Grading against one writes nothing to the database.
     pub(super) unstored: Option<Arc<Unstored>>,
     pub stop: CancellationToken,
+    /// Present for a submission that shares a worker's slots with others.
+    pub(super) turn: Option<Arc<Turn>>,
 }
 
 /// What a draft has that the database may lack.
@@ -48,6 +51,7 @@ impl GradingContext {
             hash: revision.hash,
             unstored: None,
             stop: CancellationToken::new(),
+            turn: None,
         }
     }
 
@@ -58,6 +62,7 @@ impl GradingContext {
             hash: problem.hash(),
             unstored: None,
             stop: CancellationToken::new(),
+            turn: None,
         }
     }
 
@@ -76,6 +81,14 @@ impl GradingContext {
     pub fn until(self, stop: &CancellationToken) -> Self {
         Self {
             stop: stop.clone(),
+            ..self
+        }
+    }
+
+    /// A submission is compiled and tested only while `turn` has a slot.
+    pub fn in_turn(self, turn: Option<&Arc<Turn>>) -> Self {
+        Self {
+            turn: turn.cloned(),
             ..self
         }
     }

@@ -87,12 +87,9 @@ impl Judge {
         };
         off_thread(move || {
             let must_stop = || lender.context.stop.is_cancelled();
-            work(&Grader::new(
-                &lender.judge.toolbox,
-                &lender.context.problem,
-                &lender,
-                &must_stop,
-            ))
+            let mut grader = Grader::new(&lender.judge.toolbox, &lender.context.problem, &lender, &must_stop);
+            grader.turn = lender.context.turn.as_deref();
+            work(&grader)
         })
         .await
     }

@@ -14,10 +14,9 @@ use crate::cache::{self, WeightedCache};
 use crate::config::Config;
 use crate::grade::GradeError;
 use crate::grade::output_only::DamagedLayout;
-use crate::language::{LanguageError, Toolbox};
+use crate::language::Toolbox;
 use crate::model::{ContentHash, RevisionId};
 use crate::problem::spec::SpecError;
-use crate::sandbox::SandboxError;
 use crate::store::{Cohort, Store, StoreError};
 
 pub use answers::CohortKeys;
@@ -59,10 +58,7 @@ impl JudgingError {
     }
 
     pub fn was_stopped(&self) -> bool {
-        matches!(
-            self,
-            Self::Grade(GradeError::Language(LanguageError::Sandbox(SandboxError::Stopped)))
-        )
+        matches!(self, Self::Grade(error) if error.was_stopped())
     }
 }
 

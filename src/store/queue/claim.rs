@@ -9,7 +9,8 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::{Lane, hold_for, needing_none_of};
+use super::{Lane, Priority, hold_for, needing_none_of};
+use crate::model::UserId;
 use crate::store::db::driver::{Access, Tx};
 use crate::store::db::sql::{Sql, sql};
 use crate::store::{Result, Store};
@@ -28,6 +29,10 @@ pub struct ClaimRequest {
     pub lease: Duration,
     /// The languages that it cannot run.
     pub lacks: Vec<String>,
+    /// The users whose programs it is working on. Everyone else goes first.
+    pub users_served: Vec<UserId>,
+    /// It has work for every slot, and takes only a fresh submission of another user.
+    pub only_newcomers: bool,
 }
 
 /// A worker that waits for a claim.
@@ -36,21 +41,42 @@ pub(in crate::store) struct Idle {
     sender: oneshot::Sender<Claim>,
 }
 
+/// Users are served in rotation, so a newcomer is never further back than this behind those being served.
+const LOOK_AHEAD: usize = 32;
+
 impl ClaimRequest {
-    /// A fresh token, and the statement that claims the first of the lane and counts an attempt for each.
+    fn first_of_lane(&self, count: u64) -> Sql {
+        let runnable = needing_none_of(&self.lacks).filter(|_| self.lane != Lane::Small);
+        sql!("SELECT job FROM queue WHERE held_until IS NULL AND lane = ?", self.lane)
+            .then_all([runnable])
+            .then(sql!("ORDER BY priority, turn, job LIMIT ?", count))
+    }
+
+    /// Selects the jobs to claim.
+    fn choice(&self) -> Sql {
+        if self.users_served.is_empty() {
+            return self.first_of_lane(self.lane.batch());
+        }
+        let is_served = sql!("(SELECT user_id FROM submissions WHERE serial = job) IN").list(self.users_served.clone());
+        let is_newcomer = sql!("AND priority = ? AND NOT", Priority::Fresh).then(is_served.clone());
+        sql!("SELECT job FROM queue WHERE job {among}")
+            .then(self.first_of_lane((self.users_served.len() + LOOK_AHEAD) as u64))
+            // Spelled so, it keeps the planner from walking the whole lane.
+            .then(sql!("{/among} AND held_until + 0 IS NULL"))
+            .then_all([self.only_newcomers.then_some(is_newcomer)])
+            .then(sql!("ORDER BY priority,"))
+            .then(is_served)
+            .then(sql!(", turn, job LIMIT 1"))
+    }
+
+    /// A fresh token, and the statement that claims the chosen jobs and counts an attempt for each.
     fn statement(&self) -> (i64, Sql) {
         let token = fastrand::i64(..);
         let statement = sql!("UPDATE queue SET token = ?, attempts = attempts + 1,", token)
             .then(hold_for(self.lease))
-            .then(sql!(
-                "WHERE job {among} SELECT job FROM queue WHERE held_until IS NULL AND lane = ?",
-                self.lane
-            ));
-        let runnable = needing_none_of(&self.lacks).filter(|_| self.lane != Lane::Small);
-        let statement = statement.then_all([runnable]).then(sql!(
-            "ORDER BY priority, turn, job LIMIT ? {skip_locked} {/among}",
-            self.lane.batch()
-        ));
+            .then(sql!("WHERE job {among}"))
+            .then(self.choice())
+            .then(sql!("{skip_locked} {/among}"));
         (token, statement)
     }
 }
@@ -79,24 +105,30 @@ impl Store {
                 }
             };
             let claim = match claim {
-                Some(claim) => claim,
+                Some(claim) => self.pass_on(lane, claim),
                 None if stop.is_cancelled() => break,
-                None => {
-                    let (token, statement) = request().statement();
-                    Claim {
-                        token,
-                        size: self.db.run(Access::Queue, statement).await?,
-                    }
-                }
+                None => self.try_claim(&request()).await?,
             };
-            if claim.size == lane.batch() {
-                self.notify(lane);
-            }
-            if claim.size > 0 {
-                return Ok(Some(claim));
+            if claim.is_some() {
+                return Ok(claim);
             }
         }
         Ok(None)
+    }
+
+    /// Claims work if any is waiting.
+    pub async fn try_claim(&self, request: &ClaimRequest) -> Result<Option<Claim>> {
+        let (token, statement) = request.statement();
+        let size = self.db.run(Access::Queue, statement).await?;
+        Ok(self.pass_on(request.lane, Claim { token, size }))
+    }
+
+    /// Gives the claim back unless it is empty. One that is full may have left work for the next worker.
+    fn pass_on(&self, lane: Lane, claim: Claim) -> Option<Claim> {
+        if claim.size == lane.batch() {
+            self.notify(lane);
+        }
+        (claim.size > 0).then_some(claim)
     }
 
     fn idle(&self, lane: Lane) -> MutexGuard<'_, Vec<Idle>> {
@@ -113,11 +145,9 @@ impl Store {
         if let Some(Idle { request, sender }) = lanes.iter().find_map(|&lane| self.idle(lane).pop()) {
             let (token, statement) = request.statement();
             tx.push(statement);
-            match sender.send(Claim {
-                token,
-                size: tx.commit().await?,
-            }) {
-                Ok(()) => served = Some(request.lane),
+            let size = tx.commit().await?;
+            match sender.send(Claim { token, size }) {
+                Ok(()) => served = (size > 0).then_some(request.lane),
                 // The submissions are stored whatever happens, and a claim that stays will lapse.
                 Err(unwanted) => self
                     .release(unwanted)

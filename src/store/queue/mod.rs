@@ -8,7 +8,7 @@ pub(super) mod workers;
 
 use std::time::Duration;
 
-use crate::model::{CandidateId, Reason, RevisionId, Serial, SubmissionId, Timestamp};
+use crate::model::{CandidateId, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserId};
 use crate::store::cohorts::Cohort;
 use crate::store::db::driver::Fetch;
 use crate::store::db::sql::{Sql, Value, in_runs, row, sql};
@@ -23,12 +23,12 @@ pub enum Lane {
     Small,
     /// Large answer files, claimed one at a time.
     Large,
-    /// Whatever runs in the sandbox, one to a slot.
+    /// Whatever runs in the sandbox, claimed one at a time.
     Program,
-    /// Whatever a worker held when it died. One at a time, so that a submission which kills
+    /// Whatever workers have died on more than once. One at a time, so that a submission which kills
     /// workers uses up only its own attempts.
     Suspect,
-    /// Checks of problems, one at a time.
+    /// Checks of problems.
     Check,
 }
 
@@ -95,6 +95,7 @@ row! {
     pub struct JudgingJob {
         pub serial: Serial,
         pub id: SubmissionId,
+        pub user_id: UserId,
         pub cohort: Cohort,
         pub current: RevisionId,
         pub number: u64,
@@ -160,7 +161,7 @@ impl Store {
     /// The next page of a claim's judgings, after the one with the given serial.
     pub async fn load(&self, claim: &Claim, after: Serial, max_attempts: u64) -> Result<Vec<JudgingJob>> {
         let query = sql!(
-            "SELECT s.serial, s.id, s.kind, s.seen, s.held_to, s.history_until, s.spare_files,
+            "SELECT s.serial, s.id, s.user_id, s.kind, s.seen, s.held_to, s.history_until, s.spare_files,
                     p.revision AS current, q.number, q.reason, q.attempts,
                     q.enqueued_at, h.layout, CASE WHEN q.attempts <= ? THEN h.contents END AS contents
              FROM queue q

@@ -11,6 +11,8 @@ use crate::store::db::driver::{Access, Fetch};
 use crate::store::db::sql::{Json, Sql, json, row, sql};
 use crate::store::{Result, Store};
 
+/// How many attempts a job may have side by side with others before a crash makes it a suspect.
+const SHARED_ATTEMPTS: u64 = 2;
 /// A statement may see what another wrote a moment after it read the clock.
 const CLOCK_SLACK_MS: u64 = 1000;
 
@@ -56,7 +58,13 @@ pub fn nobody_can(workers: &[WorkerRow], language: &str) -> Option<String> {
 impl Store {
     /// Renews a worker's registration and its claims, then frees whatever others have let lapse.
     /// Returns how many jobs were taken from dead workers.
-    pub async fn heartbeat(&self, worker: &WorkerRow, tokens: Vec<i64>, lease: Duration) -> Result<u64> {
+    pub async fn heartbeat(
+        &self,
+        worker: &WorkerRow,
+        tokens: Vec<i64>,
+        lease: Duration,
+        max_attempts: u64,
+    ) -> Result<u64> {
         let lease_ms = milliseconds(lease);
         let mut tx = self.db.write(Access::Heartbeat).await?;
         tx.push(sql!(
@@ -89,12 +97,17 @@ impl Store {
             sql!("held_until > {now} + hold_ms + ?", CLOCK_SLACK_MS),
         ));
         let lapsed = sql!("held_until < {now} AND token IS NOT NULL");
-        let taken_over = tx
-            .run(change_held(
-                sql!("token = NULL, held_until = NULL, lane = ?", Lane::Suspect),
-                lapsed,
-            ))
-            .await?;
+        // Most deaths have nothing to do with the work, so at first it goes back to its own lane. The
+        // last attempt is always made alone, where the cheapest lane's jobs go first.
+        let shared_attempts = SHARED_ATTEMPTS.min(max_attempts - 1);
+        let take_over = sql!(
+            "token = NULL, held_until = NULL,
+             turn = CASE WHEN attempts < ? THEN turn ELSE lane END, lane = CASE WHEN attempts < ? THEN lane ELSE ? END",
+            shared_attempts,
+            shared_attempts,
+            Lane::Suspect
+        );
+        let taken_over = tx.run(change_held(take_over, lapsed)).await?;
         tx.push(change_held(
             sql!("held_until = NULL"),
             sql!("held_until < {now} AND token IS NULL"),
