@@ -13,6 +13,9 @@ DO $$ BEGIN IF EXISTS (SELECT 1 FROM submissions) THEN ANALYZE users, submission
 -- Every row of the queue dies young. Truncating would lock workers out.
 ALTER TABLE queue SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, vacuum_truncate = false);
 
+-- Compressing would take longer than writing.
+ALTER TABLE content_pieces ALTER bytes SET STORAGE EXTERNAL;
+
 -- PostgreSQL takes no JSON apart that spells a NUL anywhere.
 CREATE FUNCTION stored_json(TEXT) RETURNS JSON IMMUTABLE LANGUAGE sql
 RETURN CAST(replace($1, '\u0000', '\ufffd') AS JSON);
@@ -69,7 +72,8 @@ JOIN tests t ON t.revision = j.revision;
 CREATE VIEW files AS
 SELECT s.id, stored_json(h.names) ->> (f.number::int - 1) AS name,
        stored_json(r.definition) -> 'tests' -> f.test ->> 'name' AS test,
-       substring(h.contents FROM (f.finish - f.length + 1)::int FOR f.length) AS contents
+       CASE WHEN h.inflated_size IS NULL THEN substring(h.contents FROM (f.finish - f.length + 1)::int FOR f.length) END
+           AS contents
 FROM submissions s
 JOIN hand_ins h ON h.submission = s.serial
 JOIN revisions r ON r.id = s.seen

@@ -35,3 +35,17 @@ LEFT JOIN reference_runs x ON x.input = t.value ->> 'input'
     AND x.reference = coalesce(r.definition ->> '$.reference.program.digest',
             (r.definition ->> '$.reference.built_in.name') || '@' || (r.definition ->> '$.reference.built_in.version'))
         || coalesce(t.value ->> '$.setup.arguments', '') || coalesce(t.value ->> '$.setup.files', '');
+
+DROP VIEW files;
+CREATE VIEW files AS
+SELECT s.id, h.names ->> f.key AS name,
+       r.definition ->> ('$.tests[' || (f.value ->> 0) || '].name') AS test,
+       CASE WHEN h.inflated_size IS NULL THEN
+           substr(h.contents,
+                  1 + (SELECT total(e.value ->> 1) FROM json_each(h.layout) e WHERE e.key < f.key),
+                  f.value ->> 1)
+       END AS contents
+FROM submissions s
+JOIN hand_ins h ON h.submission = s.serial
+JOIN revisions r ON r.id = s.seen
+JOIN json_each(h.layout) f;

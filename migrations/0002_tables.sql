@@ -76,7 +76,7 @@ CREATE TABLE test_history (
     problem TEXT NOT NULL,
     name    TEXT NOT NULL,
     input   TEXT NOT NULL,
-    since   INTEGER NOT NULL REFERENCES revisions,
+    since   INTEGER NOT NULL, -- the revision itself may have been pruned
     PRIMARY KEY (problem, name, input)
 ) STRICT, WITHOUT ROWID;
 
@@ -87,6 +87,21 @@ ALTER TABLE submissions ADD COLUMN history_until INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE submissions ADD COLUMN spare_files TEXT NOT NULL DEFAULT '';
 -- The file or class that a program starts from, where it had a choice.
 ALTER TABLE hand_ins ADD COLUMN entry TEXT;
+-- JSON: the indices of the files that were past the output limit, of which only the start is kept.
+ALTER TABLE hand_ins ADD COLUMN oversize TEXT;
+-- The size of the files, if `contents` holds them compressed with zlib.
+ALTER TABLE hand_ins ADD COLUMN inflated_size INTEGER;
+-- What the submission takes of its user's quota. Those of format 1 take nothing.
+ALTER TABLE submissions ADD COLUMN stored_bytes INTEGER NOT NULL DEFAULT 0;
+
+-- The size of a content that lies in `content_pieces`, and whose `bytes` are empty.
+ALTER TABLE contents ADD COLUMN pieces_size INTEGER;
+CREATE TABLE content_pieces (
+    hash  TEXT NOT NULL,
+    start INTEGER NOT NULL, -- the offset in the content
+    bytes BLOB NOT NULL,
+    PRIMARY KEY (hash, start)
+) STRICT;
 
 -- Each copy of a problem's folder, as it was last read.
 ALTER TABLE folders RENAME TO old_folders;
@@ -115,15 +130,29 @@ CREATE TABLE candidates (
     UNIQUE (problem, place)
 ) STRICT;
 
+-- Work that a server with no worker of its own has asked of one.
+CREATE TABLE errands (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    version    INTEGER NOT NULL,
+    definition TEXT NOT NULL, -- of the problem that it is about
+    request    TEXT NOT NULL, -- JSON
+    reply      TEXT, -- JSON, once it is done
+    created_at INTEGER NOT NULL
+) STRICT;
+
+-- Deleting a content looks for the runs that name it.
+CREATE INDEX reference_runs_by_input ON reference_runs (input);
+CREATE INDEX reference_runs_by_output ON reference_runs (output);
+
 -- A row for each job that is owed. Recording its result deletes it.
 ALTER TABLE queue RENAME TO old_queue;
 DROP INDEX queue_waiting;
 DROP INDEX queue_held;
 CREATE TABLE queue (
-    job         INTEGER PRIMARY KEY, -- the kind in the top byte, then its subject: 0 a submission to judge, 1 a candidate to check
+    job         INTEGER PRIMARY KEY, -- the kind in the top byte, then its subject: 0 a submission to judge, 1 a candidate to check, 2 an errand
     number      INTEGER NOT NULL, -- of the judging to be made
     reason      TEXT NOT NULL,
-    lane        INTEGER NOT NULL, -- 0 small answers, 1 large answers, 2 programs, 3 retried after a crash, 4 checks
+    lane        INTEGER NOT NULL, -- 0 small answers, 1 large answers, 2 programs, 3 retried after crashes, 4 checks, 5 errands
     needs       TEXT NOT NULL DEFAULT '', -- a language that its worker must have
     priority    INTEGER NOT NULL, -- the lowest goes first
     turn        INTEGER NOT NULL, -- then this, which takes users in rotation

@@ -1,10 +1,13 @@
 //! A grading daemon. `docs/architecture.md` has the map: a module uses only those listed above it.
 
+pub mod blocking;
 pub mod cache;
 pub mod shortage;
 pub mod text;
 
 pub mod model;
+
+pub mod content;
 
 pub mod compare;
 pub mod reference;

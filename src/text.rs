@@ -8,6 +8,9 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 
+/// Those of UTF-8 and of both kinds of UTF-16.
+pub const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
+
 /// Drops a byte-order mark and turns UTF-16 into UTF-8. Any other bytes pass unchanged.
 pub fn decoded(reader: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new()
@@ -29,8 +32,15 @@ pub fn with_line_ends_of<'a>(model: &[u8], bytes: &'a [u8]) -> Cow<'a, [u8]> {
     let may_differ = wants_crlf || memchr::memchr(b'\r', bytes).is_some();
     match may_differ.then(|| str::from_utf8(bytes)) {
         Some(Ok(text)) if !text.contains('\0') => {
-            let plain = text.replace("\r\n", "\n");
-            Cow::Owned(if wants_crlf { plain.replace('\n', "\r\n") } else { plain }.into())
+            let line_end = if wants_crlf { "\r\n" } else { "\n" };
+            let mut changed = String::with_capacity(text.len());
+            for line in text.split_inclusive('\n') {
+                match line.strip_suffix('\n') {
+                    Some(line) => changed.extend([line.strip_suffix('\r').unwrap_or(line), line_end]),
+                    None => changed.push_str(line),
+                }
+            }
+            Cow::Owned(changed.into())
         }
         _ => Cow::Borrowed(bytes),
     }
@@ -223,7 +233,8 @@ pub fn bytes(count: u64) -> String {
     match count {
         0..1024 => format!("{count} B"),
         1024..1_048_576 => format!("{:.1} KiB", count as f64 / 1024.0),
-        _ => format!("{:.1} MiB", count as f64 / 1_048_576.0),
+        1_048_576..1_073_741_824 => format!("{:.1} MiB", count as f64 / 1_048_576.0),
+        _ => format!("{:.2} GiB", count as f64 / 1_073_741_824.0),
     }
 }
 

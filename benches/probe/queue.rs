@@ -30,10 +30,10 @@ impl Class {
         let app = App::open(Config::load(None)?).await?;
         let problem = app.catalog.settle(problem, PublishReason::Noticed).await?.usable()?;
         let revision = &problem.revision;
-        let mut intake = app.submissions.intake();
+        let mut intake = app.submissions.intake(revision);
         for test in &revision.problem.tests {
             let expected = app.judge.expected(&GradingContext::of(revision), test).await?;
-            intake.add_bytes(&expected, &format!("{}.out", test.name))?;
+            intake.add_content(&expected, &format!("{}.out", test.name))?;
         }
         let right = app.submissions.hand_in(intake, revision, &Default::default())?;
         let names = (0..STUDENTS).map(|number| Ok(format!("student{number}").parse()?));
@@ -72,13 +72,15 @@ impl Class {
 
     /// It goes into the lane for programs, whose jobs are claimed one at a time.
     fn single_job(&self, number: usize) -> NewSubmission {
+        let mut hand_in = self.hand_in(number);
         NewSubmission {
             id: SubmissionId::fresh(),
             problem: self.problem.revision.name.clone(),
             revision: self.problem.revision.id,
             history_until: self.problem.revision.id,
             user: self.students[number % STUDENTS].id,
-            hand_in: self.hand_in(number),
+            files: StoredFiles::plain(std::mem::take(&mut hand_in.contents)),
+            hand_in,
             submitted_at: Timestamp::now(),
             needs_sandbox: true,
             request_key: None,

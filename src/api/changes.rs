@@ -1,6 +1,6 @@
 //! A change to a problem's tests.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{ContentHash, SubmissionId, Verdict};
 
@@ -30,7 +30,7 @@ pub struct Origin {
     pub file: String,
 }
 
-#[derive(Debug, Serialize, utoipa::ToSchema)]
+#[derive(Debug, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Effect {
     #[schema(value_type = String, format = "uuid")]
     pub id: SubmissionId,

@@ -101,7 +101,7 @@ impl Classified for NameError {
 impl Classified for FilesError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::TooLarge { .. } | Self::TooMany { .. } => ErrorKind::TooLarge,
+            Self::TooLarge { .. } | Self::TooMany { .. } | Self::LargeFile(_) => ErrorKind::TooLarge,
             Self::Unreadable { source, .. } if is_shortage(source) => ErrorKind::Outage,
             Self::Unreadable { .. } | Self::Damaged { .. } => ErrorKind::Invalid,
         }
@@ -111,7 +111,7 @@ impl Classified for FilesError {
 impl Classified for Refusal {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::TooMuchCode { .. } => ErrorKind::TooLarge,
+            Self::TooMuchCode { .. } | Self::OversizeForAll(..) | Self::OversizeInProgram(..) => ErrorKind::TooLarge,
             _ => ErrorKind::Invalid,
         }
     }

@@ -26,6 +26,7 @@ use operations::Operations;
 use standings::Standings;
 use submissions::Submissions;
 
+pub use crate::blocking::off_thread;
 pub use batch::BatchError;
 pub use error::{CacheError, Classified, ErrorKind, Usage};
 
@@ -64,13 +65,5 @@ impl App {
     /// For the worker, which works the queue itself.
     pub fn store(&self) -> &Store {
         &self.store
-    }
-}
-
-/// Runs work that blocks or computes for long without holding up other tasks.
-pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(value) => value,
-        Err(error) => std::panic::resume_unwind(error.into_panic()),
     }
 }

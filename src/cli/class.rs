@@ -35,7 +35,7 @@ struct Class<'a> {
 impl<'a> Class<'a> {
     fn read(&mut self, entry: &'a ClassEntry) -> Result<(), Failure> {
         let name: UserName = entry.user(&self.app.config.languages).parse()?;
-        let mut intake = self.app.submissions.intake();
+        let mut intake = self.app.submissions.intake(&self.problem.revision);
         entry.read_into(&mut intake)?;
         self.options.own_name = entry.name.clone();
         let hand_in = self

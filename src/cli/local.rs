@@ -78,7 +78,7 @@ pub async fn solve_by_program(app: &App, args: Solve, out: &mut Output) -> Outco
         .ok_or_else(|| super::usage("solve takes one input"))?;
     show_output(
         &app.authoring
-            .solve(&problem.name, &problem.shown()?.context, input)
+            .solve(&problem.name, &problem.shown()?.context, input.into())
             .await?,
         out,
     )

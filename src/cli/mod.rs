@@ -12,6 +12,7 @@ mod reports;
 mod serve;
 mod setter;
 mod status;
+mod storage;
 mod submit;
 mod table;
 mod test;
@@ -112,6 +113,7 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
                 return outcome;
             }
             let mut config = config?;
+            config.worker.is_elsewhere = matches!(&command, StoreCommand::Serve(args) if args.no_worker);
             let target = match &command {
                 StoreCommand::CopyTo { url } => Database::try_from(url.clone()).ok(),
                 _ => None,
@@ -128,7 +130,8 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
             } else {
                 daemon::log_warnings();
             }
-            runtime.enable_all().build()?.block_on(async {
+            let runtime = runtime.enable_all().build()?;
+            let outcome = runtime.block_on(async {
                 let app = App::open(config).await?;
                 let outcome = dispatch(command, &app, out).await;
                 // The reader need not wait for the database to close.
@@ -136,7 +139,10 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
                 app.operations.close().await;
                 flushed?;
                 outcome
-            })
+            });
+            // A daemon does not stay for a large folder that it had begun to read.
+            runtime.shutdown_background();
+            outcome
         }
     }
 }
@@ -158,6 +164,8 @@ async fn dispatch(command: StoreCommand, app: &Arc<App>, out: &mut Output) -> Ou
         StoreCommand::Serve(args) => serve::serve(app, &args, out).await,
         StoreCommand::User(command) => user::run(app, command, out).await,
         StoreCommand::Doctor => setter::doctor(app, out).await,
+        StoreCommand::Prune { dry_run } => storage::prune(app, dry_run, out).await,
+        StoreCommand::Export { id, folder } => storage::export(app, &id, &folder, out).await,
         StoreCommand::Backup { file } => daemon::backup(app, &file, out).await,
     }
 }

@@ -214,10 +214,11 @@ struct Input<'a> {
 async fn inputs(app: &App, context: &GradingContext, folder: Option<&Path>, out: &mut Output) -> Outcome {
     let mut report = Vec::new();
     for test in &context.problem.tests {
-        let bytes = app.judge.content_once(context, test.input).await?;
+        let input = app.judge.content_once(context, test.input).await?;
         if let Some(folder) = folder {
             let file = folder.join(format!("{}.in", test.name));
-            let written = fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, &*bytes));
+            let written = fs::create_dir_all(file.parent().unwrap_or(folder))
+                .and_then(|()| input.write_to(fs::File::create(&file)?));
             written.map_err(io_fault(&file))?;
             report.push(Input {
                 name: &test.name,
@@ -227,11 +228,11 @@ async fn inputs(app: &App, context: &GradingContext, folder: Option<&Path>, out:
         } else if out.json {
             report.push(Input {
                 name: &test.name,
-                input: Some(String::from_utf8_lossy(&bytes).into()),
+                input: Some(String::from_utf8_lossy(&input.to_vec()?).into()),
                 file: None,
             });
         } else {
-            out.lines(&bytes)?;
+            out.lines(&input.to_vec()?)?;
         }
     }
     out.report(&report, |out, report| match folder {

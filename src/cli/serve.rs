@@ -34,7 +34,7 @@ pub async fn serve(app: &Arc<App>, args: &Serve, out: &mut Output) -> Outcome {
     if address.ip().is_unspecified() {
         address = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), address.port());
     }
-    let watcher = tokio::spawn(worker::watch::start(app.clone(), stop.clone()).await);
+    let watcher = tokio::spawn(worker::watch::start(app.clone(), worker::watch::PATIENCE, stop.clone()).await);
     let worker =
         (!args.no_worker).then(|| tokio::spawn(worker::run(app.clone(), worker::Options::default(), stop.clone())));
     if worker.is_some() {

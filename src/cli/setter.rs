@@ -14,8 +14,7 @@ use crate::app::App;
 use crate::app::authoring::AddOptions;
 use crate::model::Verdict;
 use crate::text::{counted, printable};
-use crate::upload::File;
-use crate::upload::pairing::Pair;
+use crate::upload::pairing::{Pair, TestFile};
 
 const BOLD: Style = Style::new().bold();
 /// The most tests in one line of the matrix.
@@ -150,10 +149,9 @@ pub async fn counterexample(app: &App, args: Counterexample, out: &mut Output) -
         .await?;
     let mut change = None;
     if let Some(found) = search.found.as_ref().filter(|_| args.add) {
-        let input = File {
+        let input = TestFile {
             name: "the counterexample".into(),
-            bytes: found.input.clone().into(),
-            direct: true,
+            content: found.input.as_bytes().into(),
         };
         let pair = Pair {
             stem: "counterexample".into(),

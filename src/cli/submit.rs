@@ -44,7 +44,7 @@ pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
     if let Some(folder) = &args.each {
         return class::submit_each(app, &problem, folder, options, args.wait, out).await;
     }
-    let mut intake = app.submissions.intake();
+    let mut intake = app.submissions.intake(&problem.revision);
     gather(&mut intake, &args.paths)?;
     let received_at = Timestamp::now();
     let hand_in = app.submissions.hand_in(intake, &problem.revision, &options)?;

@@ -86,7 +86,7 @@ fn read_pairs(app: &App, args: &TestAdd) -> Result<Vec<Pair>, Failure> {
                     },
                 ],
                 1,
-            ) => *answer = intake.files.pop(),
+            ) => *answer = intake.files.pop().map(Into::into),
             _ => return Err(usage("--answer takes one file, for one input that has no other answer")),
         }
     }
@@ -186,8 +186,8 @@ async fn show(app: &App, problem: &str, typed: &str, out: &mut Output) -> Outcom
     let problem = overview(app, problem).await?;
     let context = &problem.shown()?.context;
     let test = &context.problem.tests[find_test(&context.problem.tests, typed)?];
-    let input = app.judge.content(context, test.input).await?;
-    let expected = app.judge.expected(context, test).await?;
+    let input = app.judge.content(context, test.input).await?.to_vec()?;
+    let expected = app.judge.expected(context, test).await?.to_vec()?;
     let report = serde_json::json!({
         "name": test.name,
         "sample": test.is_sample(),

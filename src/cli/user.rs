@@ -15,6 +15,7 @@ use crate::app::accounts::{ClassList, look_alikes};
 use crate::app::export;
 use crate::model::Role;
 use crate::text::counted;
+use crate::upload::Intake;
 
 pub async fn run(app: &App, command: UserCommand, out: &mut Output) -> Outcome {
     match command {
@@ -79,7 +80,7 @@ async fn add(app: &App, args: UserAdd, out: &mut Output) -> Outcome {
 }
 
 async fn enrol(app: &App, file: PathBuf, role: Option<Role>, out: &mut Output) -> Outcome {
-    let mut intake = app.submissions.intake();
+    let mut intake = Intake::for_hand_in(app.config.limits.of_submission(), None);
     gather(&mut intake, &[file])?;
     let [file] = &intake.files[..] else {
         return Err(usage("--from takes one file, with a name on each line"));

@@ -54,6 +54,9 @@ pub struct Worker {
     #[serde(rename = "retry_ms", deserialize_with = "milliseconds")]
     pub retry: Duration,
     pub max_attempts: NonZeroU32,
+    /// This process is a server with no worker, and runs no programs.
+    #[serde(skip)]
+    pub is_elsewhere: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -62,11 +65,12 @@ pub struct SiteLimits {
     #[serde(deserialize_with = "storable_mib")]
     pub submission_mib: u32,
     pub submission_files: u32,
-    /// For one `test add`.
+    /// For one `test add` or import.
     pub tests_mib: u32,
     pub tests_files: u32,
     /// Over HTTP, for each user who is a student.
     pub waiting_per_user: NonZeroU32,
+    pub quota_mib: NonZeroU32,
     pub requests_per_minute: NonZeroU32,
 }
 
@@ -119,6 +123,7 @@ impl Default for Worker {
             lease: Duration::from_secs(10),
             retry: Duration::from_millis(500),
             max_attempts: NonZeroU32::new(5).expect("5 is not zero"),
+            is_elsewhere: false,
         }
     }
 }
@@ -128,9 +133,10 @@ impl Default for SiteLimits {
         Self {
             submission_mib: 256,
             submission_files: 10_000,
-            tests_mib: 2048,
+            tests_mib: 20_480,
             tests_files: 100_000,
             waiting_per_user: NonZeroU32::new(200).expect("200 is not zero"),
+            quota_mib: NonZeroU32::new(512).expect("512 is not zero"),
             requests_per_minute: NonZeroU32::new(1200).expect("1200 is not zero"),
         }
     }

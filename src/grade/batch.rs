@@ -1,10 +1,9 @@
 //! Runs a submission on one input, and then judges what it printed.
 
-use std::sync::Arc;
-
 use super::checker::Evidence;
 use super::ending::failure;
 use super::{Grader, Result};
+use crate::content::Content;
 use crate::language::{Built, Invocation};
 use crate::model::TestResult;
 use crate::problem::Test;
@@ -16,8 +15,8 @@ impl Grader<'_> {
         built: &Built,
         invocation: Invocation,
         test: &Test,
-        input: &[u8],
-        expected: impl FnOnce() -> Result<Arc<Vec<u8>>>,
+        input: &Content,
+        expected: impl FnOnce() -> Result<Content>,
     ) -> Result<TestResult> {
         let (report, output) = self.toolbox.run_on(built, input, &invocation)?;
         if let Some(failure) = failure(&report) {

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::protocol::{Credit, read_icpc, read_testlib};
 use super::{Grader, Result, fault};
+use crate::content::{Content, with_bytes};
 use crate::language::{Built, Invocation};
 use crate::model::{TestResult, Verdict, micros};
 use crate::problem::{PackageFormat, Program, Protocol, ScoreRule, Scoring, Test};
@@ -19,8 +20,8 @@ const SUBMISSION: &str = "/scratch/submission";
 /// What an output is judged with.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
-    pub input: &'a [u8],
-    pub expected: &'a [u8],
+    pub input: &'a Content,
+    pub expected: &'a Content,
     /// The program that made the output, if one did.
     pub program: Option<&'a Built>,
 }
@@ -39,17 +40,20 @@ impl Grader<'_> {
             expected: &expected,
             program: None,
         };
-        self.check(test, evidence, &with_line_ends_of(&expected, answer))
+        let answer = with_bytes([&expected], |[model]| with_line_ends_of(model, answer).into_owned())?;
+        self.check(test, evidence, &answer.into())
     }
 
-    pub fn check(&self, test: &Test, evidence: Evidence, output: &[u8]) -> Result<TestResult> {
+    pub fn check(&self, test: &Test, evidence: Evidence, output: &Content) -> Result<TestResult> {
         // Building comes first, so that it is not timed.
         for checker in self.problem.task.checkers() {
             self.tool(checker)?;
         }
         let started = Instant::now();
         let result = if self.problem.task.compares_tokens() {
-            self.compare_tokens(test, evidence.expected, output)
+            with_bytes([evidence.expected, output], |[expected, output]| {
+                self.compare_tokens(test, expected, output)
+            })?
         } else {
             self.ask_checkers(test, evidence, output)?
         };
@@ -70,11 +74,11 @@ impl Grader<'_> {
         }
     }
 
-    fn ask_checkers(&self, test: &Test, evidence: Evidence, output: &[u8]) -> Result<TestResult> {
+    fn ask_checkers(&self, test: &Test, evidence: Evidence, output: &Content) -> Result<TestResult> {
         // testlib reads the output from a file, and the package format from standard input.
         let (file, stdin) = match self.problem.task.protocol() {
             Protocol::Icpc => (None, output),
-            Protocol::Testlib => (Some(output), &[][..]),
+            Protocol::Testlib => (Some(output), &Content::default()),
         };
         let files = self.checker_files(evidence, file)?;
         let invocation = self.checker_invocation(test, &files, evidence.program);
@@ -92,10 +96,11 @@ impl Grader<'_> {
         Ok(TestResult { award, ..result })
     }
 
-    pub(super) fn checker_files(&self, evidence: Evidence, output: Option<&[u8]>) -> Result<Bundle> {
+    pub(super) fn checker_files(&self, evidence: Evidence, output: Option<&Content>) -> Result<Bundle> {
         let files = [("test.in", evidence.input), ("test.ans", evidence.expected)];
         let output = output.map(|output| ("team.out", output));
-        Ok(Bundle::of(files.into_iter().chain(output))?)
+        let files = files.into_iter().chain(output);
+        Ok(Bundle::of(files.map(|(name, content)| (name, content.clone())))?)
     }
 
     pub(super) fn checker_invocation<'a>(

@@ -15,6 +15,9 @@ const CODES: [(Verdict, &str); 6] = [
     (Verdict::OutputLimitExceeded, "OLE"),
 ];
 
+/// A verdict and a score take far less than this.
+const GRADE_BYTES: usize = 4096;
+
 impl From<ScoringFault> for GradeError {
     fn from(ScoringFault { subject, cause }: ScoringFault) -> Self {
         fault(&subject, cause)
@@ -59,7 +62,10 @@ impl<F: FnMut(usize) -> Result<TestResult>> ResultSource for Runs<'_, F> {
             .as_ref()
             .ok_or_else(|| fault("graders/", "is empty"))?;
         let lines: String = parts.iter().map(line_for_grader).collect();
-        let output = self.grader.output_of(program, arguments.to_vec(), lines.as_bytes())?;
+        let output = self
+            .grader
+            .output_of(program, arguments.to_vec(), &lines.into_bytes().into())?
+            .start(GRADE_BYTES)?;
         read_grade(&String::from_utf8_lossy(&output)).ok_or_else(|| {
             fault(
                 &program.name,

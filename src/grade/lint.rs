@@ -3,9 +3,10 @@
 use super::checker::Evidence;
 use super::verify::Findings;
 use super::{GradeError, Grader, Result, fault};
+use crate::content::with_bytes;
 use crate::language::Built;
 use crate::problem::Test;
-use crate::text::{listed, near_miss, printable};
+use crate::text::{BYTE_ORDER_MARKS, bytes, listed, near_miss, printable};
 use crate::upload::allows;
 
 /// The package format's codes for the languages that are not built in.
@@ -16,8 +17,6 @@ const OTHER_CODES: [&str; 45] = [
     "objectivec", "ocaml", "octave", "odin", "pascal", "perl", "php", "prolog", "python2", "python3numpy", "racket",
     "ruby", "scala", "simula", "smalltalk", "snobol", "swift", "typescript", "visualbasic", "zig",
 ];
-
-const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
 
 impl Grader<'_> {
     /// A name that means no language here may mean one on another machine, unless it looks mistyped.
@@ -60,7 +59,9 @@ impl Grader<'_> {
             return Ok(());
         };
         for test in &problem.tests {
-            if !self.materials.expected(test)?.trim_ascii().is_empty() {
+            if with_bytes([&self.materials.expected(test)?], |[output]| {
+                !output.trim_ascii().is_empty()
+            })? {
                 return Ok(());
             }
         }
@@ -79,7 +80,7 @@ impl Grader<'_> {
             program,
         };
         for output in ["", "Enter a number:\n"] {
-            match self.check(test, evidence, output.as_bytes()) {
+            match self.check(test, evidence, &output.as_bytes().into()) {
                 Err(error @ GradeError::Problem { .. }) => {
                     return Ok(Some(format!("the output {output:?} would get judge_error: {error}")));
                 }
@@ -87,6 +88,23 @@ impl Grader<'_> {
             };
         }
         Ok(None)
+    }
+
+    /// Says so if the output limit leaves no room for the right output.
+    pub(super) fn cramped_output(&self, test: &Test) -> Result<Option<String>> {
+        if !self.problem.task.compares_tokens() {
+            return Ok(None);
+        }
+        let limit = self.problem.limits.output_mib << 20;
+        let size = self.materials.expected(test)?.len();
+        Ok((size > limit).then(|| {
+            format!(
+                "the answer to {} has {}, and no submission may print more than {}: raise `limits.output_mib` in problem.toml",
+                test.name,
+                bytes(size),
+                bytes(limit)
+            )
+        }))
     }
 
     /// A package's tests are taken byte for byte, so what an editor has added to an answer is compared too.
@@ -97,9 +115,11 @@ impl Grader<'_> {
             return Ok(None);
         };
         let answer = self.materials.content(answer)?;
-        Ok(if BYTE_ORDER_MARKS.iter().any(|mark| answer.starts_with(mark)) {
+        let start = answer.start(3)?;
+        let has_crlf = || with_bytes([&answer], |[answer]| memchr::memmem::find(answer, b"\r\n").is_some());
+        Ok(if BYTE_ORDER_MARKS.iter().any(|mark| start.starts_with(mark)) {
             Some("its answer starts with a byte-order mark, which no output would have: save it as UTF-8 without one")
-        } else if problem.comparison(test).space_change_sensitive && memchr::memmem::find(&answer, b"\r\n").is_some() {
+        } else if problem.comparison(test).space_change_sensitive && has_crlf()? {
             Some("its answer has Windows line ends, and blanks are compared exactly: save it with LF line ends")
         } else {
             None

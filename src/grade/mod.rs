@@ -21,10 +21,12 @@ use std::sync::Arc;
 
 use quick_cache::sync::Cache;
 
+use crate::content::Content;
 use crate::language::{Built, LanguageError, MustStop, Toolbox};
 use crate::model::ContentHash;
 use crate::problem::{Problem, Test};
 use crate::sandbox::SandboxError;
+use crate::shortage::is_shortage;
 use slots::Step;
 
 pub use checker::Evidence;
@@ -45,6 +47,8 @@ pub enum GradeError {
     Problem { program: String, cause: String },
     #[error(transparent)]
     Layout(#[from] output_only::DamagedLayout),
+    #[error("cannot read or keep the data of a test: {0}")]
+    Content(#[from] std::io::Error),
     #[error(transparent)]
     Materials(Box<dyn std::error::Error + Send + Sync>),
 }
@@ -56,10 +60,11 @@ impl GradeError {
 
     /// Whether this machine has run short of something, so that waiting is the cure.
     pub fn is_shortage(&self) -> bool {
-        matches!(
-            self,
-            Self::Language(LanguageError::Sandbox(SandboxError::Shortage { .. }))
-        )
+        match self {
+            Self::Language(LanguageError::Sandbox(SandboxError::Shortage { .. })) => true,
+            Self::Content(error) => is_shortage(error),
+            _ => false,
+        }
     }
 
     /// The language that this machine lacks, and why, if that is what went wrong.
@@ -81,8 +86,8 @@ pub type Result<T> = std::result::Result<T, GradeError>;
 
 /// Where a problem's contents come from.
 pub trait Materials: Sync {
-    fn content(&self, hash: ContentHash) -> Result<Arc<Vec<u8>>>;
-    fn expected(&self, test: &Test) -> Result<Arc<Vec<u8>>>;
+    fn content(&self, hash: ContentHash) -> Result<Content>;
+    fn expected(&self, test: &Test) -> Result<Content>;
 }
 
 pub struct Grader<'a> {

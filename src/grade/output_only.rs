@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Grader, Step};
@@ -16,6 +15,28 @@ use crate::upload::{Bearing, HandIn};
 pub struct Answers {
     pub layout: Layout,
     pub contents: Vec<u8>,
+    /// The indices of the files that were past the output limit, of which only the start is there.
+    pub oversize: Vec<usize>,
+}
+
+impl Answers {
+    fn place_of_file(&self, file: usize) -> Option<Range<usize>> {
+        let &(_, length) = self.layout.get(file)?;
+        let start = self.layout[..file].iter().map(|&(_, length)| length).sum();
+        Some(start..start + length)
+    }
+
+    fn is_oversize(&self, place: &Range<usize>) -> bool {
+        let mut places = self.oversize.iter().filter_map(|&file| self.place_of_file(file));
+        places.any(|oversize| oversize == *place)
+    }
+}
+
+fn past_output_limit() -> TestResult {
+    TestResult {
+        message: Some("the file is larger than the problem's output limit".into()),
+        ..TestResult::bare(Verdict::OutputLimitExceeded)
+    }
 }
 
 impl From<HandIn> for Answers {
@@ -23,6 +44,7 @@ impl From<HandIn> for Answers {
         Self {
             layout: hand_in.layout,
             contents: hand_in.contents,
+            oversize: hand_in.oversize,
         }
     }
 }
@@ -30,14 +52,14 @@ impl From<HandIn> for Answers {
 /// A test of the current problem, ready to grade against.
 pub struct Slot {
     pub bearing: Bearing,
-    /// Empty where no file can answer the test.
-    pub expected: Arc<Vec<u8>>,
+    /// Empty where no file can answer the test, or the key is not plain.
+    pub expected: Vec<u8>,
     pub compare: Comparison,
 }
 
 /// All that it takes to grade the hand-ins that share a timeline.
 pub struct AnswerKey {
-    /// Otherwise it takes a [`Grader`].
+    /// It has every expected output, and comparing tokens is all there is to do. Otherwise it takes a [`Grader`].
     pub is_plain: bool,
     pub slots: Vec<Slot>,
     /// How many tests the author saw.
@@ -69,11 +91,7 @@ impl Places<'_> {
     fn of(&self, bearing: Bearing) -> Option<Range<usize>> {
         match bearing {
             Bearing::Seen(test) => self.seen[test].clone(),
-            Bearing::Spare(file) => {
-                let &(_, length) = self.answers.layout.get(file)?;
-                let start = self.answers.layout[..file].iter().map(|&(_, length)| length).sum();
-                Some(start..start + length)
-            }
+            Bearing::Spare(file) => self.answers.place_of_file(file),
             Bearing::Unanswered | Bearing::NotHeld => None,
         }
     }
@@ -92,7 +110,7 @@ impl AnswerKey {
         let (&(test, length), others) = answers.layout.split_first()?;
         let file = answers.contents.get(..length)?;
         let Some(test) = test else { return Some(file) };
-        if counts.len() == 1 || others.iter().any(|(test, _)| test.is_some()) {
+        if counts.len() == 1 || answers.oversize.contains(&0) || others.iter().any(|(test, _)| test.is_some()) {
             return None;
         }
         let found = Tokens::new(file).count();
@@ -157,6 +175,9 @@ impl AnswerKey {
                     Verdict::Missing
                 });
             };
+            if places.answers.is_oversize(&place) {
+                return past_output_limit();
+            }
             let compare = if is_one_file { compare.by_tokens() } else { *compare };
             let mut answer = Cow::Borrowed(&contents[place.clone()]);
             if compare.space_change_sensitive {
@@ -237,6 +258,7 @@ impl Grader<'_> {
         }
         let held: Vec<_> = key.slots.iter().map(|slot| slot.bearing != Bearing::NotHeld).collect();
         let judging = self.add_up(&held, true, |index| match places.of(key.slots[index].bearing) {
+            Some(place) if answers.is_oversize(&place) => Ok(past_output_limit()),
             Some(place) => self.in_slot(Step::Check, |_| {
                 self.check_answer(&self.problem.tests[index], &answers.contents[place.clone()])
             }),

@@ -1,10 +1,10 @@
 //! Builds a program that is meant to solve the problem, and runs it on one test.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::checker::Evidence;
 use super::{Grader, Result, Step};
+use crate::content::Content;
 use crate::language::{Built, Compiled, Invocation, MustStop, SourceFile, Sources};
 use crate::model::TestResult;
 use crate::problem::{Program, Task, Test};
@@ -73,8 +73,8 @@ impl Grader<'_> {
         &self,
         built: &Built,
         test: &Test,
-        input: &[u8],
-        expected: impl FnOnce() -> Result<Arc<Vec<u8>>>,
+        input: &Content,
+        expected: impl FnOnce() -> Result<Content>,
         time_ms: u64,
         must_stop: MustStop,
     ) -> Result<TestResult> {

@@ -8,6 +8,7 @@ use super::ending::ending;
 use super::protocol::{VALID, ending_of_validator};
 use super::solution::Solution;
 use super::{GradeError, Grader, Result, fault};
+use crate::content::{Content, LARGEST_FILE};
 use crate::language::{Built, DiskCache, Invocation, LanguageError, NoLanguage, SourceFile, Sources};
 use crate::model::ContentHash;
 use crate::problem::{Files, Program, Protocol, Setup};
@@ -15,7 +16,9 @@ use crate::sandbox::{BOX, Bundle, End, Report, RunLimits};
 use crate::text::{sentence, split_last};
 
 /// A generated test or an expected output may be this large.
-const TOOL_OUTPUT: u64 = 512 << 20;
+const TOOL_OUTPUT: u64 = LARGEST_FILE;
+/// How much of what a validator prints is looked at.
+const PRINTED_BYTES: usize = 4096;
 
 /// A program whose output is taken for a test's answer.
 pub struct AnswerMaker<'a> {
@@ -61,7 +64,7 @@ impl Grader<'_> {
             .map(|(path, &hash)| {
                 Ok(SourceFile {
                     path: path.clone(),
-                    bytes: self.materials.content(hash)?.to_vec(),
+                    bytes: self.materials.content(hash)?.to_vec()?,
                 })
             })
             .collect()
@@ -72,8 +75,11 @@ impl Grader<'_> {
         if setup.files.is_empty() {
             return Ok(None);
         }
-        let files = self.load(&setup.files)?;
-        Ok(Some(Bundle::of(files.iter().map(|file| (&*file.path, &*file.bytes)))?))
+        let mut files = Vec::new();
+        for (path, &hash) in &setup.files {
+            files.push((path.as_str(), self.materials.content(hash)?));
+        }
+        Ok(Some(Bundle::of(files)?))
     }
 
     pub(super) fn language_of(&self, program: &Program, files: &[SourceFile]) -> Result<String> {
@@ -135,7 +141,7 @@ impl Grader<'_> {
     }
 
     /// What a program that must exit with 0 prints.
-    pub fn output_of(&self, program: &Program, arguments: Vec<String>, input: &[u8]) -> Result<Vec<u8>> {
+    pub fn output_of(&self, program: &Program, arguments: Vec<String>, input: &Content) -> Result<Content> {
         let (report, output) = self
             .toolbox
             .run_on(&*self.tool(program)?, input, &self.tool_invocation(arguments))?;
@@ -149,8 +155,8 @@ impl Grader<'_> {
         built: &Built,
         arguments: Vec<String>,
         setup: &Setup,
-        input: &[u8],
-    ) -> Result<(Report, Vec<u8>)> {
+        input: &Content,
+    ) -> Result<(Report, Content)> {
         let files = self.files_of(setup)?;
         let mut invocation = self.tool_invocation(arguments);
         invocation.files.extend(files.iter().map(|files| (BOX, files)));
@@ -158,7 +164,7 @@ impl Grader<'_> {
     }
 
     /// The answer to an input, and the CPU time that it took.
-    pub fn answer(&self, maker: &AnswerMaker, setup: &Setup, input: &[u8]) -> Result<(Vec<u8>, Duration)> {
+    pub fn answer(&self, maker: &AnswerMaker, setup: &Setup, input: &Content) -> Result<(Content, Duration)> {
         let (report, output) = self.run_on_test(&maker.built, setup.arguments.clone(), setup, input)?;
         must_succeed(maker.name, &report)?;
         Ok((output, report.cpu))
@@ -190,7 +196,7 @@ impl Grader<'_> {
         validators: &[&Program],
         setup: &Setup,
         hash: ContentHash,
-        input: impl Fn() -> Result<Arc<Vec<u8>>>,
+        input: impl Fn() -> Result<Content>,
     ) -> Result<Option<String>> {
         for validator in validators {
             let name = split_last(&validator.name).1;
@@ -210,7 +216,8 @@ impl Grader<'_> {
             let is_valid =
                 report.end == End::Exited(VALID) || protocol == Protocol::Testlib && report.end == End::Exited(0);
             if !is_valid {
-                report.stderr.insert_str(0, &format!("{}\n", sentence(&output)));
+                let printed = sentence(&output.start(PRINTED_BYTES)?);
+                report.stderr.insert_str(0, &format!("{printed}\n"));
                 return Ok(Some(format!("{name} rejects it ({})", ending_of_validator(&report))));
             }
             self.toolbox.cache.put_value(key, &VALID);

@@ -12,7 +12,7 @@ use crate::package::Faults;
 use crate::problem::{Program, Scoring, Test, TimeDerivation, TimeLimit};
 
 /// What a check found. It has passed if there are no faults.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Findings {
     pub faults: Vec<String>,
     pub warnings: Vec<String>,
@@ -213,7 +213,8 @@ impl<'a> Grader<'a> {
         let describe = |(model, mishap): (&Model, TestResult)| {
             format!("{} fails on {}: {}", model.program.name, test.name, reason_of(&mishap))
         };
-        Ok(model.zip(mishap).filter(|_| self.must_pass_every_test()).map(describe))
+        let mishap = model.zip(mishap).filter(|_| self.must_pass_every_test());
+        Ok(self.cramped_output(test)?.or(mishap.map(describe)))
     }
 
     /// The reference's output must be accepted. With no reference the answer stands in, and since

@@ -26,7 +26,7 @@ pub struct NewTests {
 impl Site {
     fn hand_in(&self, upload: &Upload, revision: &Revision) -> Result<HandIn> {
         let submissions = &self.app.submissions;
-        let mut intake = submissions.intake();
+        let mut intake = submissions.intake(revision);
         upload.unpack(&mut intake)?;
         let language = upload.field("language");
         // Pasted text has no name to tell code from answers by.

@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -22,6 +21,7 @@ use super::throttle::Holding;
 use super::{Result, Site};
 use crate::app::policy::Viewer;
 use crate::app::{CacheError, Usage};
+use crate::content::{Content, scratch_file};
 use crate::model::Timestamp;
 use crate::text::excerpt;
 use crate::upload::names::archive_stem;
@@ -178,7 +178,7 @@ impl Upload {
             let spool = self
                 .spool
                 .take()
-                .map_or_else(|| site.app.judge.toolbox.cache.scratch_file(), Ok)?;
+                .map_or_else(|| scratch_file(&site.app.config.cache), Ok)?;
             tokio::task::block_in_place(|| self.spool.insert(spool).write_all(&self.tail))?;
             self.tail.clear();
         }
@@ -202,26 +202,21 @@ impl Upload {
         self.spool.is_some() || self.files.iter().any(|(name, _)| archive_stem(name).is_some())
     }
 
+    fn contents(&self) -> io::Result<Content> {
+        let Some(mut spool) = self.spool.as_ref() else {
+            return Ok(self.tail[..].into());
+        };
+        spool.write_all(&self.tail)?;
+        Content::of_own_file(spool.try_clone()?)
+    }
+
     pub fn unpack(&self, intake: &mut Intake) -> Result<()> {
-        self.spool
-            .as_ref()
-            .map(|mut spool| spool.write_all(&self.tail))
-            .transpose()
-            .map_err(CacheError)?;
+        let contents = self.contents().map_err(CacheError)?;
         let mut start = 0;
         for (name, size) in &self.files {
-            let mut spooled = Vec::new();
-            if let Some(spool) = &self.spool {
-                spooled = vec![0; *size];
-                spool.read_exact_at(&mut spooled, start as u64).map_err(CacheError)?;
-            }
-            let bytes = if self.spool.is_some() {
-                &spooled
-            } else {
-                &self.tail[start..start + size]
-            };
-            intake.add_bytes(bytes, &name.replace('\\', "/"))?;
-            start += size;
+            let end = start + *size as u64;
+            intake.add_content(&contents.part(start..end), &name.replace('\\', "/"))?;
+            start = end;
         }
         Ok(())
     }

@@ -47,7 +47,9 @@ pub type Compiled = std::result::Result<Arc<Built>, String>;
 pub(super) type Made = std::result::Result<Bundle, String>;
 
 fn bundle_of(files: &[SourceFile]) -> Result<Bundle> {
-    Ok(Bundle::of(files.iter().map(|file| (&*file.path, &*file.bytes)))?)
+    Ok(Bundle::of(
+        files.iter().map(|file| (&*file.path, file.bytes[..].into())),
+    )?)
 }
 
 fn made(report: Report, limits: RunLimits) -> Result<Made> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::recipe::Preparation;
 use super::run::GENEROUS;
 use super::{DiskCache, Invocation, LanguageError, MustStop, Result, SourceFile, Sources, Toolbox, Toolchain};
+use crate::content::Content;
 use crate::sandbox::{End, RunLimits, SandboxError, View};
 use crate::shortage::is_shortage;
 
@@ -131,8 +132,8 @@ impl Toolbox {
             processes: false,
             ..GENEROUS
         };
-        let (report, output) = self.run_on(&built, b"", &Invocation::new(limits, must_stop))?;
-        if report.end == End::Exited(0) && output.trim_ascii() == b"hello" {
+        let (report, output) = self.run_on(&built, &Content::default(), &Invocation::new(limits, must_stop))?;
+        if report.end == End::Exited(0) && output.in_memory().is_some_and(|output| output.trim_ascii() == b"hello") {
             return Ok(Ok(()));
         }
         Ok(Err(format!(

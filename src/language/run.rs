@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use super::role::stem_of;
 use super::{Built, MustStop, Result, SCRIPTS, Toolbox, Toolchain};
-use crate::sandbox::{
-    BOX, Bundle, Command, End, Report, Run, RunLimits, Step, TMP, contents_of, memory_file, undisturbed,
-};
+use crate::content::Content;
+use crate::sandbox::{BOX, Bundle, Command, End, Report, Run, RunLimits, Step, TMP, memory_file, undisturbed};
 use crate::text::split_last;
 
 /// For a toolchain's own work, which no problem sets limits for.
@@ -152,14 +151,15 @@ impl Toolbox {
     }
 
     /// Runs with `input` as standard input, and also returns standard output.
-    pub fn run_on(&self, built: &Built, input: &[u8], invocation: &Invocation) -> Result<(Report, Vec<u8>)> {
+    pub fn run_on(&self, built: &Built, input: &Content, invocation: &Invocation) -> Result<(Report, Content)> {
         let run = || {
             let output = memory_file(None)?;
             let streams = [
-                memory_file(Some(&[input]))?.into(),
+                memory_file(Some(std::slice::from_ref(input)))?.into(),
                 output.try_clone().step("copy a descriptor")?.into(),
             ];
-            Ok((self.run(built, streams, invocation)?, contents_of(&output)?))
+            let report = self.run(built, streams, invocation)?;
+            Ok((report, Content::of_own_file(output).step("read output")?))
         };
         undisturbed(run, |(report, _)| report.was_disturbed)
     }

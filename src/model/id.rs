@@ -3,11 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 /// The id that users see.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SubmissionId(Uuid);
 
 impl SubmissionId {
@@ -53,8 +53,12 @@ pub struct Serial(pub i64);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CandidateId(pub i64);
 
+/// The key of work that a server has asked of a worker.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ErrandId(pub i64);
+
 /// A revision's key in the database. A revision that first came into force later has a higher one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RevisionId(pub i64);
 
 /// A judging's place in the order of recording.

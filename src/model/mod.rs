@@ -9,7 +9,7 @@ mod user;
 mod words;
 
 pub use hash::ContentHash;
-pub use id::{CandidateId, JudgingId, RevisionId, Serial, SubmissionId};
+pub use id::{CandidateId, ErrandId, JudgingId, RevisionId, Serial, SubmissionId};
 pub use judging::{Award, Difference, Excerpt, Judging, Part, TestResult, Timings, Usage};
 pub use submission::{Filter, Layout};
 pub use time::{Timestamp, micros};

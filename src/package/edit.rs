@@ -4,13 +4,13 @@
 //! the moment of the change: whoever next takes the lock finishes moving the files into place.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use super::error::{FolderFault, io_fault};
+use crate::content::Content;
 
 const STAGING: &str = ".staging";
 const COMMITTED: &str = ".committed";
@@ -20,7 +20,7 @@ const REMOVALS: &str = ".removals";
 /// Files to add and to delete, by their paths inside a problem's folder.
 #[derive(Debug, Clone, Default)]
 pub struct Edit {
-    pub added: Vec<(String, Arc<Vec<u8>>)>,
+    pub added: Vec<(String, Content)>,
     pub removed: Vec<String>,
 }
 
@@ -57,6 +57,11 @@ impl LockedFolder {
         Ok(folder)
     }
 
+    /// Whether some process has the lock now.
+    pub fn is_taken(path: &Path) -> bool {
+        fs::File::open(path).is_ok_and(|folder| matches!(folder.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -72,18 +77,21 @@ impl LockedFolder {
             fs::create_dir_all(parent).map_err(io_fault(parent))?;
         }
         let removals: String = edit.removed.iter().flat_map(|path| [path, "\0"]).collect();
-        let added = edit.added.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
-        let files: Vec<_> = added.chain([(REMOVALS, removals.as_bytes())]).collect();
+        let added = edit
+            .added
+            .iter()
+            .map(|(name, content)| (name.as_str(), content.clone()));
+        let files: Vec<_> = added.chain([(REMOVALS, removals.into_bytes().into())]).collect();
         self.commit(&files).map_err(io_fault(&self.path))
     }
 
-    fn commit(&self, files: &[(&str, &[u8])]) -> io::Result<()> {
+    fn commit(&self, files: &[(&str, Content)]) -> io::Result<()> {
         let staging = self.path.join(STAGING);
         ignoring_absence(fs::remove_dir_all(&staging))?;
-        let staged = files.iter().try_for_each(|(name, bytes)| {
+        let staged = files.iter().try_for_each(|(name, content)| {
             let path = staging.join(name);
             fs::create_dir_all(path.parent().unwrap_or(&staging))?;
-            fs::File::create_new(path)?.write_all(bytes)
+            content.write_to(fs::File::create_new(path)?)
         });
         if let Err(error) = staged.and_then(|()| sync_tree(&staging)) {
             // The first error is the one to report, and the next change clears what is left.

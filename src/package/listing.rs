@@ -3,11 +3,11 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::edit::Edit;
 use super::error::{FolderFault, io_fault};
+use crate::content::Content;
 use crate::model::Timestamp;
 use crate::upload::names::is_litter;
 
@@ -52,7 +52,7 @@ pub struct Entry {
     /// It is a link to nothing.
     pub is_dangling: bool,
     /// Present for a file that is not on disk, and only a changed copy of the listing has.
-    pub planned: Option<Arc<Vec<u8>>>,
+    pub planned: Option<Content>,
 }
 
 /// The files of a problem's folder, in no order.
@@ -98,13 +98,14 @@ impl Listing {
     pub fn after(&self, edit: &Edit) -> Self {
         let mut copy = self.clone();
         copy.entries.retain(|entry| !edit.removed.contains(&entry.path));
-        for (path, bytes) in &edit.added {
-            let stamp = Stamp::derived(path.as_bytes(), &[Stamp::of(bytes)]);
+        for (path, content) in &edit.added {
+            // No other reading can know a file that is only planned.
+            let stamp = Stamp(fastrand::u128(..));
             copy.entries.push(Entry {
                 path: path.clone(),
                 stamp,
                 is_dangling: false,
-                planned: Some(bytes.clone()),
+                planned: Some(content.clone()),
             });
         }
         copy

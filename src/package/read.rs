@@ -6,6 +6,7 @@ use super::error::{Faults, FolderFault};
 use super::listing::{Listing, Stamp};
 use super::reader::{Contents, KnownFiles, Reader};
 use super::{Example, Manifest, detect, icpc, statement};
+use crate::content::Spool;
 use crate::problem::{PackageFormat, Problem, Setup};
 
 /// A problem, with the contents that were not known before.
@@ -53,8 +54,8 @@ impl Reader<'_> {
 
 impl Listing {
     /// Reads the listed files, which need not hold a test, and fails if any changes meanwhile.
-    pub fn read_draft(&self, before: &KnownFiles) -> Result<Reading, Faults> {
-        let mut reader = Reader::new(self, before);
+    pub fn read_draft(&self, before: &KnownFiles, spool: &Spool) -> Result<Reading, Faults> {
+        let mut reader = Reader::new(self, before, spool);
         let (problem, examples) = reader.problem()?;
         if Self::scan(&self.folder)?.stamp != self.stamp {
             return Err(FolderFault::Unsettled(self.folder.display().to_string()).into());
@@ -75,8 +76,8 @@ impl Listing {
         })
     }
 
-    pub fn read(&self, before: &KnownFiles) -> Result<Reading, Faults> {
-        let reading = self.read_draft(before)?;
+    pub fn read(&self, before: &KnownFiles, spool: &Spool) -> Result<Reading, Faults> {
+        let reading = self.read_draft(before, spool)?;
         if reading.problem.tests.is_empty() {
             return Err(FolderFault::NoTests(self.folder.display().to_string()).into());
         }

@@ -2,25 +2,29 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs;
-use std::sync::Arc;
+use std::io;
 
 use super::error::{FolderFault, io_fault};
 use super::listing::{Entry, Listing, Stamp};
+use crate::content::{Content, LARGEST_FILE, Spool};
 use crate::model::ContentHash;
 use crate::problem::{Files, Setup, TaskSettings};
-use crate::text::read_decoded;
+use crate::text::{bytes, read_decoded};
 
 /// How every other file is read may depend on these.
 const MANIFESTS: [&str; 2] = ["problem.toml", "problem.yaml"];
 
-pub type Contents = HashMap<ContentHash, Arc<Vec<u8>>>;
+pub type Contents = HashMap<ContentHash, Content>;
 
 /// What earlier readings made of files, by the stamps of all that went into it.
 #[derive(Debug, Default)]
 pub struct KnownFiles(HashMap<Stamp, ContentHash>);
 
 impl KnownFiles {
+    pub fn hashes(&self) -> impl Iterator<Item = ContentHash> {
+        self.0.values().copied()
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         self.0
             .iter()
@@ -45,6 +49,7 @@ pub(super) struct Reader<'a> {
     before: &'a KnownFiles,
     pub known: KnownFiles,
     pub contents: Contents,
+    pub spool: &'a Spool,
     /// A package's `{{name}}` constants.
     pub constants: Vec<(String, String)>,
     pub warnings: RefCell<Vec<String>>,
@@ -54,7 +59,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(listing: &'a Listing, before: &'a KnownFiles) -> Self {
+    pub fn new(listing: &'a Listing, before: &'a KnownFiles, spool: &'a Spool) -> Self {
         let entries = listing.entries.iter().map(|entry| (&*entry.path, entry)).collect();
         Self {
             listing,
@@ -62,6 +67,7 @@ impl<'a> Reader<'a> {
             before,
             known: KnownFiles::default(),
             contents: Contents::new(),
+            spool,
             constants: Vec::new(),
             warnings: RefCell::default(),
             read: RefCell::default(),
@@ -120,22 +126,35 @@ impl<'a> Reader<'a> {
         names
     }
 
-    /// A file exactly as it is.
-    pub fn bytes(&self, path: &str) -> Result<Vec<u8>, FolderFault> {
+    pub fn unreadable(&self, path: &str) -> impl FnOnce(io::Error) -> FolderFault + use<> {
         let full = self.listing.folder.join(path);
-        fs::read(&full).map_err(io_fault(&full))
+        move |error| io_fault(&full)(error)
+    }
+
+    fn open(&self, path: &str) -> Result<Content, FolderFault> {
+        let content = Content::at(&self.listing.folder.join(path)).map_err(self.unreadable(path))?;
+        if content.len() > LARGEST_FILE {
+            let [size, limit] = [content.len(), LARGEST_FILE].map(bytes);
+            return Err(self.invalid(path, format!("it has {size}, and the limit for one file is {limit}")));
+        }
+        Ok(content)
+    }
+
+    /// A file exactly as it is.
+    pub fn content(&self, path: &str) -> Result<Content, FolderFault> {
+        self.spool.hold(&self.open(path)?).map_err(self.unreadable(path))
     }
 
     /// A file without its byte-order mark, and with UTF-16 turned into UTF-8.
-    pub fn decoded(&self, path: &str) -> Result<Vec<u8>, FolderFault> {
-        let full = self.listing.folder.join(path);
-        let read = |file: fs::File| read_decoded(&file, file.metadata()?.len());
-        fs::File::open(&full).and_then(read).map_err(io_fault(&full))
+    pub fn decoded(&self, path: &str) -> Result<Content, FolderFault> {
+        self.spool.decoded(self.content(path)?).map_err(self.unreadable(path))
     }
 
     /// A source, a statement or a file of settings, with plain line ends and the constants filled in.
     fn source(&self, path: &str) -> Result<Vec<u8>, FolderFault> {
-        let mut text = match String::from_utf8(self.decoded(path)?) {
+        let file = self.open(path)?;
+        let decoded = file.reader().and_then(|reader| read_decoded(reader, file.len()));
+        let mut text = match String::from_utf8(decoded.map_err(self.unreadable(path))?) {
             Ok(text) => text.replace("\r\n", "\n"),
             Err(binary) => return Ok(binary.into_bytes()),
         };
@@ -156,7 +175,7 @@ impl<'a> Reader<'a> {
         &mut self,
         purpose: &[u8],
         files: &[&Entry],
-        make: impl FnOnce(&Self) -> Result<[Vec<u8>; N], FolderFault>,
+        make: impl FnOnce(&Self) -> Result<[Content; N], FolderFault>,
     ) -> Result<[ContentHash; N], FolderFault> {
         let manifests = MANIFESTS.into_iter().filter_map(|name| self.entries.get(name).copied());
         let sources: Vec<_> = manifests
@@ -167,11 +186,14 @@ impl<'a> Reader<'a> {
         let known: Option<Vec<_>> = stamps.iter().map(|stamp| self.before.0.get(stamp).copied()).collect();
         let hashes = match known.and_then(|hashes| hashes.try_into().ok()) {
             Some(hashes) => hashes,
-            None => make(self)?.map(|bytes| {
-                let hash = ContentHash::of(&bytes);
-                self.contents.insert(hash, bytes.into());
-                hash
-            }),
+            None => {
+                let mut hashes = [ContentHash([0; 32]); N];
+                for (hash, content) in hashes.iter_mut().zip(make(self)?) {
+                    *hash = content.hash().map_err(self.unreadable(&files[0].path))?;
+                    self.contents.insert(*hash, content);
+                }
+                hashes
+            }
         };
         files.iter().for_each(|entry| self.note_read(&entry.path));
         self.known.0.extend(stamps.into_iter().zip(hashes));
@@ -179,12 +201,16 @@ impl<'a> Reader<'a> {
     }
 
     pub fn file(&mut self, entry: &Entry) -> Result<ContentHash, FolderFault> {
-        Ok(self.remember(b"source", &[entry], |reader| Ok([reader.source(&entry.path)?]))?[0])
+        let read = |reader: &Self| {
+            let kept = reader.spool.keep(reader.source(&entry.path)?);
+            Ok([kept.map_err(reader.unreadable(&entry.path))?])
+        };
+        Ok(self.remember(b"source", &[entry], read)?[0])
     }
 
     /// Test data, of which no byte is changed.
     pub fn data_file(&mut self, entry: &Entry) -> Result<ContentHash, FolderFault> {
-        Ok(self.remember(b"data", &[entry], |reader| Ok([reader.bytes(&entry.path)?]))?[0])
+        Ok(self.remember(b"data", &[entry], |reader| Ok([reader.content(&entry.path)?]))?[0])
     }
 
     fn all_under(

@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::validate::Validator;
 use crate::problem::{Problem, Setup, Test};
 use crate::text::{listed, strip_suffix};
-use crate::upload::File;
+use crate::upload::pairing::TestFile;
 
 /// The extensions of a test's files.
 const EXTENSIONS: [&str; 3] = [".in", ".ans", ".out"];
@@ -74,21 +74,20 @@ impl<'a> Reader<'a> {
                 .as_ref()
                 .zip(answer.and_then(|entry| entry.planned.as_ref()))
             {
-                return Ok([input.to_vec(), answer.to_vec()]);
+                return Ok([input.clone(), answer.clone()]);
             }
             let open = |entry: &Entry| {
-                let bytes = if is_literal {
-                    reader.bytes(&entry.path)
+                let content = if is_literal {
+                    reader.content(&entry.path)
                 } else {
                     reader.decoded(&entry.path)
                 };
-                Ok::<_, FolderFault>(File {
+                Ok::<_, FolderFault>(TestFile {
                     name: reader.shown(&entry.path),
-                    bytes: bytes?,
-                    direct: false,
+                    content: content?,
                 })
             };
-            let texts = validator.check(open(input)?, answer.map(open).transpose()?)?;
+            let texts = validator.check(open(input)?, answer.map(open).transpose()?, reader.spool)?;
             Ok([texts.input, texts.answer])
         })?;
         let has_answer = answer.is_some() || problem.reference.is_none();

@@ -6,7 +6,8 @@ use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Result, SandboxError, Step, contents_of, memory_file};
+use super::{Result, SandboxError, Step, memory_file};
+use crate::content::Content;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum MemberKind {
@@ -31,17 +32,24 @@ pub struct Bundle {
     pub(super) file: File,
 }
 
+/// All that has been written to a file, wherever its position is.
+fn contents_of(file: &File) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; file.metadata().step("read a bundle")?.len() as usize];
+    std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, 0).step("read a bundle")?;
+    Ok(bytes)
+}
+
 impl Bundle {
-    pub fn of<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self> {
+    pub fn of<'a>(files: impl IntoIterator<Item = (&'a str, Content)>) -> Result<Self> {
         let mut members = Vec::new();
         let mut contents = Vec::new();
-        for (path, bytes) in files {
+        for (path, content) in files {
             members.push(Member {
                 path: path.into(),
                 kind: MemberKind::File,
-                length: bytes.len() as u64,
+                length: content.len(),
             });
-            contents.push(bytes);
+            contents.push(content);
         }
         Ok(Self {
             members,
@@ -81,7 +89,7 @@ impl Bundle {
         }
         Ok(Self {
             members,
-            file: memory_file(Some(&[contents]))?,
+            file: memory_file(Some(&[contents.into()]))?,
         })
     }
 }

@@ -10,7 +10,6 @@ mod linux;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
 
-use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
@@ -180,11 +179,4 @@ impl SandboxError {
             cause: cause.to_string(),
         }
     }
-}
-
-/// All that has been written to a file, wherever its position is.
-pub fn contents_of(file: &File) -> Result<Vec<u8>> {
-    let mut bytes = vec![0; file.metadata().step("read output")?.len() as usize];
-    std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, 0).step("read output")?;
-    Ok(bytes)
 }

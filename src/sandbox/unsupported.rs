@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use super::{Report, Result, Run, SandboxError};
+use crate::content::Content;
 
 #[derive(Default)]
 pub struct Sandbox {}
@@ -28,7 +29,7 @@ pub fn machine_memory() -> u64 {
 
 pub fn widen_pipe(_: impl std::os::fd::AsFd) {}
 
-pub fn memory_file(_: Option<&[&[u8]]>) -> Result<File> {
+pub fn memory_file(_: Option<&[Content]>) -> Result<File> {
     Err(unavailable())
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::contents::must_be_stored;
 use super::db::driver::{Access, Fetch, Tx};
 use super::db::sql::{Sql, row, sql};
 use super::problems::{self, ProblemRow};
@@ -258,6 +259,7 @@ impl Store {
         if candidate.reason == PublishReason::Report && relation != Relation::Same {
             return Ok(0);
         }
+        must_be_stored(&mut tx, known.hashes().collect()).await?;
         let in_force = before.as_ref().filter(|_| relation == Relation::Same);
         let base = before.as_ref().filter(|_| relation != Relation::OutOfDate);
         drop_candidates(&mut tx, at(&candidate.name, &candidate.place));

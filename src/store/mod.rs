@@ -8,10 +8,13 @@ mod contents;
 mod credentials;
 mod db;
 mod epoch;
+mod errands;
 mod folders;
+mod hand_ins;
 mod packed;
 mod place;
 mod problems;
+mod prune;
 mod publish;
 mod queue;
 mod scores;
@@ -19,7 +22,7 @@ mod submissions;
 mod users;
 
 use std::convert::Infallible;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{Notify, watch};
@@ -38,12 +41,14 @@ pub use db::error::StoreError;
 pub use db::postgres::copy::Copied;
 pub use db::sql::Json;
 pub use epoch::Epoch;
+pub use errands::ErrandJob;
 pub use folders::{Candidate, CheckResult, FolderRow, Relation};
+pub use hand_ins::StoredFiles;
 pub use place::describe_place;
 pub use problems::{Measurements, ProblemRow};
 pub use publish::Passed;
 pub use queue::claim::{Claim, ClaimRequest};
-pub use queue::enqueue::{Backlog, EarlierRequest, NewSubmission, RequestKey};
+pub use queue::enqueue::{Backlog, EarlierRequest, NewSubmission, RequestKey, Stock};
 pub use queue::record::{Graded, Outcome, Postponement};
 pub use queue::requeue::{HeldTo, Selection};
 pub use queue::workers::{QueueFigures, WorkerRow, nobody_can};
@@ -58,6 +63,8 @@ pub struct Store {
     db: Db,
     /// What this process's problems folder is known by.
     place: String,
+    /// Where large contents are put once they have been read.
+    scratch_folder: PathBuf,
     revisions: WeightedCache<RevisionId, Arc<Revision>>,
     histories: quick_cache::sync::Cache<RevisionId, Arc<EarlierTests>>,
     /// For each lane, notified when this process makes work available in it.
@@ -87,6 +94,7 @@ impl Store {
         let store = Self {
             db: Db::open(&config.database).await?,
             place: place::place_of(&config.problems, &config.database),
+            scratch_folder: config.cache.clone(),
             histories: quick_cache::sync::Cache::new(cohorts::CACHED_HISTORIES),
             revisions: cache::weighted(problems::CACHED_TESTS, |revision| {
                 10 + revision.problem.tests.len() as u64

@@ -11,6 +11,9 @@ use crate::problem::{Problem, Revision};
 /// Parsed revisions are kept until they have this many tests between them.
 pub(super) const CACHED_TESTS: u64 = 200_000;
 
+/// How many revisions back one file for all tests may have been made.
+const EARLIER_REVISIONS: usize = 20;
+
 row! {
     #[derive(Debug, Clone)]
     pub struct ProblemRow {
@@ -37,12 +40,28 @@ row! {
 }
 
 row! {
-    struct RevisionRow {
+    pub(super) struct RevisionRow {
         problem: String,
         hash: ContentHash,
-        version: u64,
-        definition: String,
+        pub version: u64,
+        pub definition: String,
     }
+}
+
+pub(super) fn revision_row(id: RevisionId) -> Sql {
+    sql!(
+        "SELECT problem, hash, version, definition FROM revisions WHERE id = ?",
+        id
+    )
+}
+
+pub(super) fn revisions_until(problem: &str, newest: RevisionId) -> Sql {
+    sql!(
+        "SELECT id FROM revisions WHERE problem = ? AND id + 0 <= ? ORDER BY id DESC LIMIT ?",
+        problem,
+        newest,
+        EARLIER_REVISIONS
+    )
 }
 
 fn all_rows() -> Sql {
@@ -86,11 +105,7 @@ impl Store {
 
     pub async fn revision(&self, id: RevisionId) -> Result<Arc<Revision>> {
         let load = async {
-            let query = sql!(
-                "SELECT problem, hash, version, definition FROM revisions WHERE id = ?",
-                id
-            );
-            let row: RevisionRow = self.db.one(query).await?;
+            let row: RevisionRow = self.db.one(revision_row(id)).await?;
             let problem = Arc::new(Problem::from_spec(row.version, &row.definition)?);
             let max_score = problem.max_score(&vec![true; problem.tests.len()]);
             Ok(Arc::new(Revision {
@@ -117,15 +132,9 @@ impl Store {
         Ok(())
     }
 
-    /// Up to `limit` of a problem's revisions, from `newest` backwards.
-    pub async fn revisions_until(&self, problem: &str, newest: RevisionId, limit: usize) -> Result<Vec<RevisionId>> {
-        let query = sql!(
-            "SELECT id FROM revisions WHERE problem = ? AND id + 0 <= ? ORDER BY id DESC LIMIT ?",
-            problem,
-            newest,
-            limit
-        );
-        self.db.all(query).await
+    /// The revisions that one file for all tests may have been made for, from `newest` backwards.
+    pub async fn revisions_until(&self, problem: &str, newest: RevisionId) -> Result<Vec<RevisionId>> {
+        self.db.all(revisions_until(problem, newest)).await
     }
 
     pub async fn measurements(&self, revision: RevisionId) -> Result<Measurements> {

@@ -6,10 +6,9 @@ use super::db::sql::{Json, Sql, in_runs, row, sql};
 use super::packed::Results;
 use super::{Result, Store};
 use crate::model::{
-    ContentHash, Filter, Layout, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, UserId, Verdict,
+    ContentHash, Filter, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, UserId, Verdict,
 };
 use crate::problem::scoring::is_partial;
-use crate::upload::HandIn;
 
 row! {
     #[derive(Debug, Clone)]
@@ -47,16 +46,6 @@ row! {
         pub judging_us: u64,
         pub worker: String,
         pub message: Option<String>,
-    }
-}
-
-row! {
-    struct HandInRow {
-        language: Option<String>,
-        entry: Option<String>,
-        names: Json<Vec<String>>,
-        layout: Json<Layout>,
-        contents: Vec<u8>,
     }
 }
 
@@ -238,28 +227,5 @@ impl Store {
                 number
             ))
             .await
-    }
-
-    pub async fn hand_in(&self, serial: Serial) -> Result<HandIn> {
-        let query = sql!(
-            "SELECT s.language, h.entry, h.names, h.layout, h.contents
-             FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE s.serial = ?",
-            serial
-        );
-        let HandInRow {
-            language,
-            entry,
-            names: Json(names),
-            layout: Json(layout),
-            contents,
-        } = self.db.one(query).await?;
-        Ok(HandIn {
-            language,
-            entry,
-            names,
-            layout,
-            contents,
-            ..HandIn::default()
-        })
     }
 }

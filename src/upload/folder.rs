@@ -7,6 +7,7 @@ use walkdir::WalkDir;
 
 use super::names::{archive_stem, is_litter};
 use super::{FilesError, Intake, unreadable};
+use crate::content::Content;
 
 /// Links to folders are followed this deep, which ends a circle of them.
 const DEEPEST_LINK: usize = 8;
@@ -15,7 +16,6 @@ const DEEPEST_LINK: usize = 8;
 struct Found {
     name: String,
     path: PathBuf,
-    size: u64,
 }
 
 struct Walk<'a> {
@@ -58,7 +58,7 @@ impl Walk<'_> {
                     let is_archive = !self.intake.verbatim && archive_stem(&name).is_some();
                     let size = metadata.len();
                     self.forecast.charge(self.name, if is_archive { 0 } else { size })?;
-                    self.found.push(Found { name, path, size });
+                    self.found.push(Found { name, path });
                 }
                 Some((path, metadata)) if metadata.is_dir() && depth < DEEPEST_LINK => {
                     self.descend(&path, &name, depth + 1)?
@@ -87,9 +87,8 @@ impl Intake {
         walk.descend(&root, name, 0)?;
         let mut found = walk.found;
         found.sort_by(|a, b| alphanumeric_sort::compare_str(&a.name, &b.name));
-        for Found { name, path, size } in found {
-            let file = fs::File::open(path).map_err(unreadable(&name))?;
-            self.add_file(file, size, &name, false)?;
+        for Found { name, path } in found {
+            self.add_file(&Content::at(&path).map_err(unreadable(&name))?, &name, false)?;
         }
         Ok(())
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::matching::{TestIndex, find_test};
-use super::names::{INPUT_SUFFIXES, could_be_answer};
+use super::names::{could_be_answer, is_document};
 use super::program::generated_folders;
-use super::{File, Intake, Refusal, SpareFile, UploadLimits, pairing};
+use super::{File, Intake, Refusal, SpareFile, pairing};
 use crate::language::Languages;
 use crate::model::{Kind, Layout};
 use crate::problem::Problem;
-use crate::text::{listed, strip_suffix};
+use crate::text::{listed, printable};
 
 const LONGEST_SPARE_PATH: usize = 1000;
 
@@ -26,6 +26,8 @@ pub struct HandIn {
     pub layout: Layout,
     /// The files, end to end.
     pub contents: Vec<u8>,
+    /// The indices of the files that were past the output limit, of which only the start is kept.
+    pub oversize: Vec<usize>,
     pub spares: Vec<SpareFile>,
     /// What was odd about the files.
     pub warnings: Vec<String>,
@@ -50,13 +52,6 @@ pub struct Sorter<'a> {
     pub problem_name: &'a str,
     pub problem: &'a Problem,
     pub options: &'a HandInOptions,
-}
-
-impl Intake {
-    /// Inputs that are handed back beside the answers are not read.
-    pub fn for_hand_in(limits: UploadLimits) -> Self {
-        Self::new(limits, |name| strip_suffix(name, INPUT_SUFFIXES).is_none())
-    }
 }
 
 impl HandIn {
@@ -86,6 +81,13 @@ impl HandIn {
     }
 
     fn push_file(&mut self, test: Option<usize>, file: File) {
+        if file.is_oversize() {
+            self.oversize.push(self.names.len());
+            self.warnings.push(format!(
+                "{} is larger than the problem's output limit, so it cannot be accepted, and only its start is kept",
+                printable(&file.name)
+            ));
+        }
         self.push(test, file.name, file.bytes);
     }
 }
@@ -149,6 +151,10 @@ impl Sorter<'_> {
 
     fn add_answers(&self, hand_in: &mut HandIn, mut files: Vec<File>) -> Result<(), Refusal> {
         let tests = &self.problem.tests;
+        // A report is only kept, however large it is.
+        let may_answer = |file: &&mut File| !is_document(&file.name);
+        let limit = self.problem.limits.output_mib << 20;
+        files.iter_mut().filter(may_answer).for_each(|file| file.hold_to(limit));
         if let Some(typed) = &self.options.test {
             let test = find_test(tests, typed)?;
             if files.len() > 1 {
@@ -212,7 +218,9 @@ impl Sorter<'_> {
                 });
             }
         };
-        if self.problem.takes_one_file_for_all() {
+        if file.is_oversize() && tests.len() > 1 {
+            return Err(Refusal::OversizeForAll(file.name, self.problem.limits.output_mib));
+        } else if self.problem.takes_one_file_for_all() && !file.is_oversize() {
             hand_in.push_file(None, file);
         } else if tests.len() == 1 {
             hand_in.push_file(Some(0), file);

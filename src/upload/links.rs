@@ -49,7 +49,7 @@ impl Intake {
                         .range(&*folder..)
                         .take_while(|(name, _)| name.starts_with(&folder));
                     for (name, file) in by_name.get_key_value(target).into_iter().chain(within) {
-                        self.budget.charge(&link.name, file.bytes.len() as u64)?;
+                        self.budget.charge(&link.name, file.size())?;
                         copies.push(File {
                             name: format!("{}{}", link.name, &name[target.len()..]),
                             ..(*file).clone()

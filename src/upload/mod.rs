@@ -1,10 +1,11 @@
 //! Reads what people hand in: files, folders, archives and streams.
 //!
-//! Nothing is written to disk, no link leads out of a hand-in, and sizes are added up before
-//! contents are read, so a hand-in past the limits costs little time or memory.
+//! No path in an archive is ever written to, no link leads out of a hand-in, and sizes are added up
+//! before contents are read, so a hand-in past the limits costs little time or memory.
 
 mod archive;
 mod class;
+mod file;
 mod folder;
 mod hand_in;
 mod links;
@@ -20,9 +21,12 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::text::{decoded, printable};
+use crate::content::{Content, LARGEST_FILE, Spool};
+use crate::text::{bytes, decoded, printable, read_decoded, strip_suffix};
+use file::{TELLING_START, read_answer};
 
 pub use class::{ClassEntry, class_entries};
+pub use file::{Extent, File};
 pub use hand_in::{HandIn, HandInOptions, Sorter};
 pub use program::allows;
 pub use refusal::Refusal;
@@ -34,37 +38,6 @@ pub struct UploadLimits {
     pub files: u32,
     /// How the names of the settings for these limits begin.
     pub setting: &'static str,
-}
-
-#[derive(Debug, Clone)]
-pub struct File {
-    /// The name of what was handed in, then the path inside it, joined by `/`.
-    pub name: String,
-    /// The contents, without a byte-order mark and with UTF-16 turned into UTF-8.
-    pub bytes: Vec<u8>,
-    /// It was named by itself, not found in a folder or an archive.
-    pub direct: bool,
-}
-
-impl File {
-    /// Whether it is an archive that has not been opened, by its name or by how it starts. Documents are zips too.
-    fn is_packed(&self) -> bool {
-        // Zip, empty zip, gzip, xz, zstd, 7z and rar.
-        const STARTS: [&[u8]; 7] = [
-            b"PK\x03\x04",
-            b"PK\x05\x06",
-            b"\x1F\x8B\x08",
-            b"\xFD7zXZ\0",
-            b"\x28\xB5\x2F\xFD",
-            b"7z\xBC\xAF",
-            b"Rar!\x1A\x07",
-        ];
-        let has_at = |offset, mark: &[u8]| self.bytes.get(offset..).is_some_and(|rest| rest.starts_with(mark));
-        let is_bzip2 = has_at(0, b"BZh") && has_at(4, b"1AY&SY");
-        let is_tar = has_at(257, b"ustar") && self.bytes[..257].contains(&0);
-        let looks_packed = STARTS.iter().any(|start| has_at(0, start)) || is_bzip2 || is_tar;
-        names::is_packed(&self.name) || looks_packed && !names::is_document(&self.name)
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,6 +53,8 @@ pub enum FilesError {
     TooLarge { name: String, limits: UploadLimits },
     #[error("{} goes past the limit of {} files (`limits.{}_files`)", printable(name), limits.files, limits.setting)]
     TooMany { name: String, limits: UploadLimits },
+    #[error("{} is larger than {}, which is the limit for one file of a problem", printable(.0), bytes(LARGEST_FILE))]
+    LargeFile(String),
 }
 
 fn unreadable<E: Into<io::Error>>(name: &str) -> impl FnOnce(E) -> FilesError {
@@ -89,22 +64,39 @@ fn unreadable<E: Into<io::Error>>(name: &str) -> impl FnOnce(E) -> FilesError {
     }
 }
 
+/// What files are handed in as.
+enum Purpose {
+    /// They are read into memory. The limit is for answers, where the problem takes any.
+    Submission {
+        output_limit: Option<u64>,
+    },
+    Problem(Spool),
+}
+
 /// Collects the files of one hand-in.
 pub struct Intake {
-    pub(crate) budget: Budget,
-    /// Files that it rejects by name count towards the limits but are not read.
-    pub(crate) wanted: fn(&str) -> bool,
+    budget: Budget,
+    purpose: Purpose,
     /// For a problem package: nothing is decoded, and archives within are just files.
     pub verbatim: bool,
     pub files: Vec<File>,
-    /// Files that `wanted` rejected.
+    /// Inputs that were handed back beside the answers. They count towards the limits, but are not read.
     pub unwanted: usize,
     /// Links and devices that were left alone.
     pub not_followed: Vec<String>,
 }
 
 impl Intake {
-    pub fn new(limits: UploadLimits, wanted: fn(&str) -> bool) -> Self {
+    pub fn for_hand_in(limits: UploadLimits, output_limit: Option<u64>) -> Self {
+        Self::new(limits, Purpose::Submission { output_limit })
+    }
+
+    /// For tests or a whole package, which need not fit into memory.
+    pub fn for_problem(limits: UploadLimits, spool: Spool) -> Self {
+        Self::new(limits, Purpose::Problem(spool))
+    }
+
+    fn new(limits: UploadLimits, purpose: Purpose) -> Self {
         Self {
             budget: Budget {
                 limits,
@@ -112,7 +104,7 @@ impl Intake {
                 files: 0,
                 entries: 0,
             },
-            wanted,
+            purpose,
             verbatim: false,
             files: Vec::new(),
             unwanted: 0,
@@ -131,70 +123,96 @@ impl Intake {
         if metadata.is_dir() {
             self.add_folder(path, name)
         } else if metadata.is_file() {
-            self.add_file(file, metadata.len(), name, true)
+            self.add_file(&Content::at(path).map_err(unreadable(name))?, name, true)
         } else {
             self.add_stream(file, name)
         }
     }
 
     /// Adds an uploaded file or archive.
-    pub fn add_bytes(&mut self, bytes: &[u8], name: &str) -> Result<(), FilesError> {
-        self.add_file(io::Cursor::new(bytes), bytes.len() as u64, name, true)
+    pub fn add_content(&mut self, content: &Content, name: &str) -> Result<(), FilesError> {
+        self.add_file(content, name, true)
     }
 
     /// Adds one file whose size is not known beforehand.
     pub fn add_stream(&mut self, stream: impl Read, name: &str) -> Result<(), FilesError> {
-        let mut bytes = Vec::new();
-        let mut limited = stream.take(self.budget.bytes_left() + 1);
-        decoded(&mut limited)
-            .read_to_end(&mut bytes)
-            .map_err(unreadable(name))?;
-        let size = self.budget.bytes_left() + 1 - limited.limit();
-        self.budget.charge(name, size)?;
-        self.files.push(File {
-            name: name.into(),
-            bytes,
-            direct: true,
-        });
-        Ok(())
+        let allowed = self.budget.bytes_left().min(LARGEST_FILE) + 1;
+        let mut limited = stream.take(allowed);
+        let read = self.read(&mut limited, name, 0).map_err(unreadable(name))?;
+        self.budget.charge(name, allowed - limited.limit())?;
+        self.push(read, name.into(), true)
     }
 
-    fn add_file(&mut self, file: impl Read + io::Seek, size: u64, name: &str, direct: bool) -> Result<(), FilesError> {
-        match archive::Format::of(name).filter(|_| direct || !self.verbatim) {
-            Some(format) => self.add_archive(format, file, name),
-            None => {
-                self.budget.charge(name, size)?;
-                self.keep(file, size, name.into(), direct)
-            }
+    fn add_file(&mut self, content: &Content, name: &str, direct: bool) -> Result<(), FilesError> {
+        let reader = || content.reader().map_err(unreadable(name));
+        if let Some(format) = archive::Format::of(name).filter(|_| direct || !self.verbatim) {
+            return self.add_archive(format, reader()?, name);
+        }
+        self.budget.charge(name, content.len())?;
+        let Purpose::Problem(spool) = &self.purpose else {
+            return self.keep(reader()?, content.len(), name.into(), direct);
+        };
+        // A large file is not copied, and is read from where it lies.
+        let mut kept = spool.hold(content);
+        if !self.verbatim {
+            kept = kept.and_then(|kept| spool.decoded(kept));
+        }
+        let read = kept.and_then(start_and_whole).map_err(unreadable(name))?;
+        self.push(read, name.into(), direct)
+    }
+
+    fn read(&self, stream: &mut impl Read, name: &str, size: u64) -> io::Result<(Vec<u8>, Extent)> {
+        match &self.purpose {
+            Purpose::Problem(spool) if self.verbatim => start_and_whole(spool.copy(stream)?),
+            Purpose::Problem(spool) => start_and_whole(spool.copy(decoded(stream))?),
+            // Decoding makes a file less than twice as long.
+            &Purpose::Submission {
+                output_limit: Some(limit),
+            } if 2 * size > limit && names::answer_stem(name).is_some() => read_answer(decoded(stream), limit),
+            Purpose::Submission { .. } => Ok((read_decoded(stream, size)?, Extent::Whole)),
         }
     }
 
     /// Reads a file whose `size` has been charged, and refuses it if it holds more than that.
     fn keep(&mut self, file: impl Read, size: u64, name: String, direct: bool) -> Result<(), FilesError> {
-        if !(self.wanted)(&name) {
+        let is_input = strip_suffix(&name, names::INPUT_SUFFIXES).is_some();
+        if is_input && matches!(self.purpose, Purpose::Submission { .. }) {
             self.unwanted += 1;
             return Ok(());
+        } else if size > LARGEST_FILE {
+            return Err(FilesError::LargeFile(name));
         }
         let mut limited = file.take(size + 1);
-        let mut bytes = Vec::with_capacity(size as usize);
-        let read = if self.verbatim {
-            limited.read_to_end(&mut bytes)
-        } else {
-            decoded(&mut limited).read_to_end(&mut bytes)
-        };
-        read.map_err(unreadable(&name))?;
-        if limited.limit() != 1 {
+        let read = self.read(&mut limited, &name, size).map_err(unreadable(&name))?;
+        if limited.limit() != 1 && !matches!(read, (_, Extent::Oversize)) {
             let cause = io::Error::other("its size is not the one stated, so it is damaged or still being written");
             return Err(unreadable(&name)(cause));
         }
-        self.files.push(File { name, bytes, direct });
+        self.push(read, name, direct)
+    }
+
+    fn push(&mut self, (bytes, extent): (Vec<u8>, Extent), name: String, direct: bool) -> Result<(), FilesError> {
+        let file = File {
+            name,
+            bytes,
+            extent,
+            direct,
+        };
+        if file.size() > LARGEST_FILE {
+            return Err(FilesError::LargeFile(file.name));
+        }
+        self.files.push(file);
         Ok(())
     }
 }
 
+fn start_and_whole(content: Content) -> io::Result<(Vec<u8>, Extent)> {
+    Ok((content.start(TELLING_START)?, Extent::StartOf(content)))
+}
+
 /// How much of the limits has been used.
 #[derive(Clone)]
-pub(crate) struct Budget {
+struct Budget {
     limits: UploadLimits,
     bytes: u64,
     files: u64,

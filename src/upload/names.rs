@@ -71,3 +71,14 @@ pub fn is_packed(name: &str) -> bool {
         .or(strip_suffix(name, &[".rar", ".7z", ".gz", ".bz2", ".xz", ".zst"]))
         .is_some()
 }
+
+/// The parts of a path, of which none leads upwards or is too long for a file system.
+pub fn plain_parts(path: &str) -> Vec<String> {
+    const LONGEST_PART: usize = 200;
+    let shorten = |part: &str| {
+        let part = part.replace(char::is_control, "_");
+        part[part.ceil_char_boundary(part.len().saturating_sub(LONGEST_PART))..].to_owned()
+    };
+    let parts = path.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
+    parts.map(shorten).collect()
+}

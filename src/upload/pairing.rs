@@ -4,15 +4,30 @@ use std::collections::HashMap;
 
 use super::names::{ANSWER_SUFFIXES, INPUT_SUFFIXES};
 use super::{File, Intake};
-use crate::text::listed;
-use crate::text::{split_last, strip_suffix};
+use crate::content::Content;
+use crate::text::{listed, split_last, strip_suffix};
 
 /// An input, with its answer if one was given.
 pub struct Pair {
     /// The input's own name, without what marks it as an input.
     pub stem: String,
-    pub input: File,
-    pub answer: Option<File>,
+    pub input: TestFile,
+    pub answer: Option<TestFile>,
+}
+
+pub struct TestFile {
+    /// What its owner knows it by.
+    pub name: String,
+    pub content: Content,
+}
+
+impl From<File> for TestFile {
+    fn from(mut file: File) -> Self {
+        Self {
+            name: std::mem::take(&mut file.name),
+            content: file.into_content(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -118,10 +133,10 @@ pub fn pair_up(files: Vec<File>) -> Result<(Vec<Pair>, Vec<String>), PairingErro
             None => others.push(file.name),
         }
     }
-    let pair = |(key, stem, input): (String, _, _)| Pair {
+    let pair = |(key, stem, input): (String, _, File)| Pair {
         stem,
-        input,
-        answer: answers.remove(&key),
+        input: input.into(),
+        answer: answers.remove(&key).map(TestFile::from),
     };
     let pairs = inputs.into_iter().map(pair).collect();
     let mut orphans: Vec<_> = answers.into_values().map(|answer| answer.name).collect();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::hand_in::{HandIn, Sorter};
 use super::matching::TestIndex;
-use super::names::{could_be_answer, is_document};
+use super::names::{could_be_answer, is_document, plain_parts};
 use super::{File, Refusal, pairing};
 use crate::language::{EntryError, Languages, NoLanguage, SourceFile};
 use crate::model::Kind;
@@ -48,17 +48,6 @@ pub(super) fn generated_folders(files: &[File]) -> Vec<String> {
     let marked = files.iter().filter_map(folder_marked_by);
     let has_files_outside = |folder: &String| files.iter().any(|file| !file.name.starts_with(folder));
     marked.take(MOST_GENERATED_FOLDERS).filter(has_files_outside).collect()
-}
-
-/// The parts of a path, as a sandbox takes them.
-fn plain_parts(path: &str) -> Vec<String> {
-    const LONGEST_PART: usize = 200;
-    let shorten = |part: &str| {
-        let part = part.replace(char::is_control, "_");
-        part[part.ceil_char_boundary(part.len().saturating_sub(LONGEST_PART))..].to_owned()
-    };
-    let parts = path.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
-    parts.map(shorten).collect()
 }
 
 /// Names a program's files by their paths from the folder that holds them all.
@@ -229,6 +218,12 @@ impl Sorter<'_> {
 
     pub(super) fn add_program(&self, hand_in: &mut HandIn, language: &str, files: Vec<File>) -> Result<(), Refusal> {
         self.must_take_program(language, &files)?;
+        if let Some(file) = files.iter().find(|file| file.is_oversize()) {
+            return Err(Refusal::OversizeInProgram(
+                file.name.clone(),
+                self.problem.limits.output_mib,
+            ));
+        }
         let sources = sources_of(files);
         must_have_usable_paths(&sources)?;
         for source in sources {

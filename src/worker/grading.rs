@@ -11,7 +11,7 @@ use crate::app::judging::{CohortKeys, GradingContext, JudgingError};
 use crate::grade::Turn;
 use crate::grade::output_only::{Answers, DamagedLayout};
 use crate::model::{Judging, Kind, Reason, RevisionId, Serial, Timestamp, Timings, Verdict, micros};
-use crate::store::{Claim, Cohort, Graded, JobId, JudgingJob, Outcome, Store};
+use crate::store::{Claim, Cohort, Graded, JobId, JudgingJob, Outcome, Store, StoredFiles};
 
 type Result<T> = std::result::Result<T, JudgingError>;
 
@@ -54,7 +54,7 @@ impl Worker {
     ) -> Result<()> {
         let queued = Timestamp::now().since(job.enqueued_at);
         let started = Instant::now();
-        let contents = job.contents.take().unwrap_or_default();
+        let contents = job.contents.take();
         let attempt = Attempt {
             job: &job.id,
             number: job.attempts,
@@ -84,7 +84,7 @@ impl Worker {
     async fn grade(
         &self,
         job: &JudgingJob,
-        contents: Vec<u8>,
+        contents: Option<StoredFiles>,
         turn: Option<&Arc<Turn>>,
         last_keys: &mut Option<LastKeys>,
     ) -> Result<Judging> {
@@ -97,10 +97,12 @@ impl Worker {
             _ => last_keys.insert(Box::pin(self.keys_for(job, turn)).await?),
         };
         let layout = serde_json::from_str(&job.layout).map_err(|_| DamagedLayout)?;
-        self.app
-            .judge
-            .judge_answers(keys, Answers { layout, contents }, context)
-            .await
+        let answers = Answers {
+            layout,
+            contents: contents.ok_or(DamagedLayout)?.into_bytes().await?,
+            oversize: job.oversize.clone().unwrap_or_default().0,
+        };
+        self.app.judge.judge_answers(keys, answers, context).await
     }
 
     async fn keys_for(&self, job: &JudgingJob, turn: Option<&Arc<Turn>>) -> Result<LastKeys> {

@@ -51,6 +51,11 @@ impl Worker {
         {
             return Ok(outcome);
         }
+        if matches!(lane, Lane::Errand | Lane::Suspect)
+            && let Some(outcome) = self.errand_claim(claim).await?
+        {
+            return Ok(outcome);
+        }
         self.grade_claim(claim, turn).await
     }
 

@@ -5,6 +5,7 @@
 //! the database ends any of them.
 
 mod checking;
+mod errands;
 mod grading;
 mod lane;
 mod programs;
@@ -93,7 +94,9 @@ pub async fn run(app: Arc<App>, options: Options, stop: CancellationToken) {
 
     let mut tasks = JoinSet::new();
     if options.watch {
-        tasks.spawn(watch::start(worker.app.clone(), worker.stop.clone()).await);
+        // A worker that drains would otherwise end before a large problem is in force.
+        let patience = if options.drain { Duration::MAX } else { watch::PATIENCE };
+        tasks.spawn(watch::start(worker.app.clone(), patience, worker.stop.clone()).await);
     }
     // The leases are kept up until the last claim has been recorded.
     let finished = CancellationToken::new();
@@ -107,7 +110,7 @@ pub async fn run(app: Arc<App>, options: Options, stop: CancellationToken) {
             Lane::Small => slots.min(2),
             Lane::Program => slots,
             // One problem's long check must not hold up every other's.
-            Lane::Check => 2,
+            Lane::Check | Lane::Errand => 2,
             Lane::Large | Lane::Suspect => 1,
         };
         for _ in 0..loops {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tracing::{error, info, warn};
 
@@ -14,52 +15,95 @@ use crate::package::Stamp;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
+/// A large problem takes minutes to store. After this long, it goes on while the others are looked at.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+/// An offer that has failed is not repeated before this many times as long as it took.
+const BACKING_OFF: u32 = 10;
+
+/// How far offering a folder has come.
+enum Progress {
+    NotBefore(Instant),
+    /// It ends in one of the other two.
+    UnderWay(JoinHandle<Progress>),
+    Offered,
+}
+
 /// A folder at the last look.
 struct Sighting {
     stamp: Option<Stamp>,
-    was_offered: bool,
+    progress: Progress,
 }
 
-#[derive(Default)]
 struct Watch {
+    /// How long a look waits for one offer.
+    patience: Duration,
     /// Absent before the first look.
     sightings: Option<HashMap<String, Sighting>>,
+}
+
+async fn offer(catalog: Arc<Catalog>, name: String) -> Progress {
+    let started = Instant::now();
+    let offer = catalog.offer(&name, PublishReason::Noticed).await;
+    let progress = match offer {
+        Ok(_) => Progress::Offered,
+        Err(_) => Progress::NotBefore(Instant::now() + BACKING_OFF * started.elapsed()),
+    };
+    log(&name, offer);
+    progress
+}
+
+impl Progress {
+    async fn after(self, patience: Duration) -> Self {
+        let Self::UnderWay(mut task) = self else { return self };
+        match tokio::time::timeout(patience, &mut task).await {
+            Ok(ended) => ended.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())),
+            Err(_) => Self::UnderWay(task),
+        }
+    }
 }
 
 impl Watch {
     /// Offers the folders that have changed and then stayed the same for two looks, which lets a
     /// slow copy finish. Says whether there were any.
-    async fn try_look(&mut self, catalog: &Catalog) -> Result<bool, CatalogError> {
-        let mut sightings = HashMap::new();
+    async fn try_look(&mut self, catalog: &Arc<Catalog>) -> Result<bool, CatalogError> {
+        let names = catalog.names().await?;
+        let is_first_look = self.sightings.is_none();
+        let sightings = self.sightings.get_or_insert_default();
         let mut has_offered = false;
-        for name in catalog.names().await? {
-            let stamp = catalog.stamp(&name).await;
-            let same = self
-                .sightings
-                .as_ref()
-                .and_then(|before| before.get(&name))
-                .filter(|before| before.stamp == stamp);
-            let mut was_offered = same.is_some_and(|before| before.was_offered);
-            if !was_offered && (same.is_some() || self.sightings.is_none()) {
-                let offer = catalog.offer(&name, PublishReason::Noticed).await;
-                was_offered = offer.is_ok();
-                has_offered = true;
-                log(&name, offer);
-            }
-            sightings.insert(name, Sighting { stamp, was_offered });
+        for name in &names {
+            let stamp = catalog.stamp(name).await;
+            let before = sightings.remove(name);
+            let has_changed = before.as_ref().map_or(!is_first_look, |before| before.stamp != stamp);
+            let earlier_stamp = before.as_ref().and_then(|before| before.stamp);
+            let progress = before.map_or(Progress::NotBefore(Instant::now()), |before| before.progress);
+            let sighting = match progress.after(Duration::ZERO).await {
+                // It keeps the stamp that was offered, so a change that has come meanwhile is noticed afterwards.
+                progress @ Progress::UnderWay(_) => Sighting {
+                    stamp: earlier_stamp,
+                    progress,
+                },
+                _ if has_changed => Sighting {
+                    stamp,
+                    progress: Progress::NotBefore(Instant::now()),
+                },
+                Progress::NotBefore(due) if due <= Instant::now() => {
+                    has_offered = true;
+                    let task = tokio::spawn(offer(catalog.clone(), name.clone()));
+                    let progress = Progress::UnderWay(task).after(self.patience).await;
+                    Sighting { stamp, progress }
+                }
+                progress => Sighting { stamp, progress },
+            };
+            sightings.insert(name.clone(), sighting);
         }
-        if self
-            .sightings
-            .as_ref()
-            .is_none_or(|before| before.keys().any(|name| !sightings.contains_key(name)))
-        {
+        if is_first_look || sightings.len() > names.len() {
             catalog.forget_vanished().await?;
+            sightings.retain(|name, _| names.contains(name));
         }
-        self.sightings = Some(sightings);
         Ok(has_offered)
     }
 
-    async fn look(&mut self, catalog: &Catalog) -> bool {
+    async fn look(&mut self, catalog: &Arc<Catalog>) -> bool {
         self.try_look(catalog)
             .await
             .inspect_err(|error| error!(%error, "cannot look at the problems"))
@@ -68,8 +112,11 @@ impl Watch {
 }
 
 /// Looks at every folder once, and returns the work of watching them until `stop`.
-pub async fn start(app: Arc<App>, stop: CancellationToken) -> impl Future<Output = ()> {
-    let mut watch = Watch::default();
+pub async fn start(app: Arc<App>, patience: Duration, stop: CancellationToken) -> impl Future<Output = ()> {
+    let mut watch = Watch {
+        patience,
+        sightings: None,
+    };
     watch.look(&app.catalog).await;
     async move {
         let mut pause = SHORTEST_PAUSE;

@@ -112,7 +112,17 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
     );
 
     run(url.clone(), "backup copy.db").exits(2).says("pg_dump");
-    run(cluster.remote_url("other"), "list").exits(3).says("certificate");
+    for mode in ["require", "verify-ca", "verify-full"] {
+        let list_trusting = |authority| {
+            let url = cluster.remote_url(authority).replace("verify-full", mode);
+            let mut command = cluster.on_machine(0, &judge, "list");
+            // That the system trusts the server's authority counts for nothing once another is named.
+            command.env("SSL_CERT_FILE", cluster.certificate("ca"));
+            Ran::of(command.env("JUDGED_DATABASE", url), b"")
+        };
+        list_trusting("ca").exits(0);
+        list_trusting("other").exits(3).says("certificate");
+    }
     run(url.replace("verify-full", "disable"), "list")
         .exits(3)
         .says("no encryption");
@@ -121,7 +131,7 @@ fn a_machine_needs_only_the_url_and_never_shows_its_password() {
         .says("password authentication failed");
     judge.sql("UPDATE _sqlx_migrations SET version = 99 WHERE version = 1");
     run(url.clone(), "list").exits(3).says("newer release");
-    judge.sql("DROP TABLE judgings CASCADE");
+    judge.sql("UPDATE _sqlx_migrations SET description = 'create orders'");
     run(url, "list").exits(3).says("other program");
 }
 

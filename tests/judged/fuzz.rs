@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use judged::app::accounts::ClassList;
 use judged::compare::Comparison;
 use judged::config::Config;
+use judged::content::Spool;
 use judged::package::{KnownFiles, Listing};
 use judged::reference::{Reference, hdu2612::FindAWay};
 use judged::upload::pairing;
@@ -101,7 +102,7 @@ fn hand_in_names_and_archives() {
     );
     let problem = Listing::scan(&judge.path("problems/small"))
         .unwrap()
-        .read(&KnownFiles::default())
+        .read(&KnownFiles::default(), &Spool::new(&judge.path(".cache")))
         .unwrap()
         .problem;
     let hand_in = |files: Vec<(String, &[u8])>, language: Option<&str>| {
@@ -115,8 +116,10 @@ fn hand_in_names_and_archives() {
             problem: &problem,
             options: &options,
         };
-        let mut intake = Intake::for_hand_in(config.limits.of_submission());
-        let _ = files.iter().try_for_each(|(name, bytes)| intake.add_bytes(bytes, name));
+        let mut intake = Intake::for_hand_in(config.limits.of_submission(), Some(100));
+        let _ = files
+            .iter()
+            .try_for_each(|(name, bytes)| intake.add_content(&(*bytes).into(), name));
         let _ = pairing::pair_up(intake.files.clone());
         if let Ok(submission) = sorter.hand_in(intake) {
             assert_eq!(
@@ -202,7 +205,7 @@ fn manifests() {
     let read = || {
         Listing::scan(&judge.path(""))
             .unwrap()
-            .read_draft(&KnownFiles::default())
+            .read_draft(&KnownFiles::default(), &Spool::new(&judge.path(".cache")))
     };
     read().map(drop).unwrap();
     fuzz(&files.map(|(_, text)| text.as_bytes()), |which, bytes| {

@@ -84,6 +84,11 @@ fn a_database_from_a_newer_release_or_another_program_is_refused_untouched() {
             "UPDATE _sqlx_migrations SET version = 99 WHERE version = 1",
             "newer release",
         ),
+        (
+            "UPDATE _sqlx_migrations SET version = version % 98, description = 'create orders'",
+            "other program",
+        ),
+        ("PRAGMA journal_mode = DELETE", "other program"),
         ("DROP TABLE _sqlx_migrations", "other program"),
     ] {
         judge.sql(statement);

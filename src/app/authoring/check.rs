@@ -20,7 +20,7 @@ use crate::package::{Demand, Example, Expectation};
 use crate::problem::scoring::{falls_short, is_partial};
 use crate::problem::{Problem, Scoring};
 use crate::text::counted;
-use crate::upload::{File, HandInOptions, Intake, Sorter, Timeline};
+use crate::upload::{Extent, File, HandInOptions, Intake, Sorter, Timeline};
 
 /// Files a failure that is the problem's or this machine's, and passes on any other.
 fn note<T>(check: &mut Check, name: &str, outcome: Result<T>) -> Result<Option<T>> {
@@ -103,11 +103,12 @@ struct ExampleJudge {
 
 impl ExampleJudge {
     fn judge_answers(&self, grader: &Grader, key: &AnswerKey, example: &Example) -> Result<Judging> {
-        let mut intake = Intake::for_hand_in(self.config.limits.of_submission());
+        let mut intake = Intake::for_hand_in(self.config.limits.of_submission(), None);
         for (path, &hash) in &example.program.files {
             intake.files.push(File {
                 name: path.clone(),
-                bytes: grader.materials.content(hash)?.to_vec(),
+                bytes: grader.materials.content(hash)?.to_vec()?,
+                extent: Extent::Whole,
                 direct: false,
             });
         }

@@ -13,8 +13,7 @@ use crate::language::Built;
 use crate::model::{ContentHash, Kind, PublishReason, Serial, Verdict};
 use crate::package::TestTexts;
 use crate::reference::Recipe;
-use crate::upload::File;
-use crate::upload::pairing::Pair;
+use crate::upload::pairing::{Pair, TestFile};
 
 /// How many inputs of each size a generator program is asked for.
 const PER_SIZE: u64 = 10;
@@ -37,10 +36,9 @@ impl Trial<'_> {
         }
         let pair = Pair {
             stem: String::new(),
-            input: File {
+            input: TestFile {
                 name: "an input".into(),
-                bytes,
-                direct: true,
+                content: bytes.into(),
             },
             answer: None,
         };
@@ -56,11 +54,12 @@ impl Trial<'_> {
             &self.program,
             &new.test,
             &input,
-            || Ok(Arc::new(expected.clone())),
+            || Ok(expected.clone()),
             self.time_ms,
             self.grader.must_stop,
         )?;
-        let [input, expected] = [input, expected].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        let [input, expected] =
+            [input.to_vec()?, expected.to_vec()?].map(|bytes| String::from_utf8_lossy(&bytes).into());
         let message = result.message.or(result.judge_message);
         Ok((result.verdict != Verdict::Accepted).then_some(Counterexample {
             input,
@@ -91,7 +90,7 @@ impl Trial<'_> {
         }
         // Some mistakes show only on inputs that no generator is likely to make.
         if let (None, Some(input)) = (&found, failed) {
-            found = self.fails_on(self.grader.materials.content(input)?.to_vec())?;
+            found = self.fails_on(self.grader.materials.content(input)?.to_vec()?)?;
         }
         let (Some(solver), Some(mut smallest)) = (built_in, found.take_if(|_| built_in.is_some())) else {
             return Ok(found);
@@ -144,6 +143,7 @@ impl Authoring {
         let context = GradingContext::of(&revision);
         let solution = self.judge.solution(serial, &revision.problem).await?;
         let time_ms = self.judge.time_ms(&revision, &context).await?;
+        let spool = self.judge.spool();
         self.judge
             .with_grader(&context, move |grader| {
                 let program = grader
@@ -153,7 +153,7 @@ impl Authoring {
                 let setup = grader.problem.usual_setup();
                 let mut trial = Trial {
                     grader,
-                    examiners: Examiners::new(grader, setup)?,
+                    examiners: Examiners::new(grader, setup, spool)?,
                     program,
                     time_ms,
                     seen: HashSet::new(),

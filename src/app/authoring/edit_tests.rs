@@ -4,15 +4,15 @@
 //! A dry run stops there, so it cannot differ from the real thing.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use super::naming::{Namer, chosen_name};
 use super::new_tests::NewTest;
 use super::{Authoring, AuthoringError, Result, usage};
 use crate::api::{Origin, TestChange};
 use crate::app::catalog::{CatalogError, CheckedDraft, Depth, Draft, FolderState};
-use crate::app::judging::GradingContext;
+use crate::app::judging::{GradingContext, mismatch};
 use crate::app::off_thread;
+use crate::content::Content;
 use crate::model::{Kind, PublishReason, RevisionId};
 use crate::package::{Edit, Listing, LockedFolder};
 use crate::problem::{Problem, Test};
@@ -179,8 +179,8 @@ impl Authoring {
                 }
                 None => namer.name(&folder, new.test.input, &new.stem, is_free),
             };
-            let answer = Arc::new(new.texts.answer);
-            edit.added.push((format!("data/{name}.in"), new.texts.input.into()));
+            let answer = new.texts.answer;
+            edit.added.push((format!("data/{name}.in"), new.texts.input));
             edit.added.push((format!("data/{name}.ans"), answer.clone()));
             added_answers.insert(new.test.input, answer);
             owners.insert(
@@ -200,7 +200,7 @@ impl Authoring {
         &self,
         context: &GradingContext,
         owner: &Test,
-        added_answer: Option<&Arc<Vec<u8>>>,
+        added_answer: Option<&Content>,
         new: &NewTest,
     ) -> Result<()> {
         if !new.has_own_answer || owner.answer.is_none_or(|answer| Some(answer) == new.test.answer) {
@@ -210,11 +210,9 @@ impl Authoring {
             Some(answer) => answer.clone(),
             None => self.judge.expected(context, owner).await?,
         };
-        if context
-            .problem
-            .comparison(owner)
-            .check(&kept, &new.texts.answer)
-            .is_ok()
+        if mismatch(context.problem.comparison(owner), &kept, &new.texts.answer)
+            .await?
+            .is_none()
         {
             return Ok(());
         }
@@ -309,8 +307,15 @@ impl Authoring {
             let in_force = self.catalog.in_force(&change.problem).await?;
             change.revision = in_force.as_ref().map(|in_force| in_force.revision.hash);
             if let Some((before, after)) = in_force.zip(checked) {
-                self.preview(&before.revision, &after, preview_limit, &mut change)
-                    .await?;
+                let preview = self.preview(
+                    &before.revision,
+                    &after.draft.context,
+                    after.findings.time_ms,
+                    preview_limit,
+                );
+                let preview = preview.await?;
+                change.rejudged = preview.rejudged;
+                change.effects = preview.effects;
             }
             return Ok(change);
         }

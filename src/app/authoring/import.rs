@@ -7,14 +7,15 @@ use super::naming::{must_be_problem_name, numbered_name};
 use super::{Authoring, AuthoringError, Result, usage};
 use crate::app::catalog::Offer;
 use crate::app::off_thread;
+use crate::content::{Content, Spool};
 use crate::model::PublishReason;
 use crate::package::{Faults, FolderFault, KnownFiles, Listing, bundled, io_fault};
 use crate::text::{listed, split_last};
+use crate::upload::File;
 use crate::upload::names::archive_stem;
 use crate::upload::pairing::pair_up;
-use crate::upload::{File, Intake};
 
-type Tree = Vec<(String, Vec<u8>)>;
+type Tree = Vec<(String, Content)>;
 
 const MANIFESTS: [&str; 3] = ["problem.yaml", "problem.toml", "domjudge-problem.ini"];
 
@@ -32,7 +33,7 @@ fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
         [root] => {
             return Ok(files
                 .into_iter()
-                .filter_map(|file| Some((file.name.strip_prefix(root)?.into(), file.bytes)))
+                .filter_map(|file| Some((file.name.strip_prefix(root)?.into(), file.into_content())))
                 .collect());
         }
         [] => {}
@@ -52,7 +53,7 @@ fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
     warnings.extend(
         (!others.is_empty()).then(|| format!("neither an input nor an answer, and left out: {}", listed(others))),
     );
-    let mut tree = vec![("problem.toml".into(), bundled::PLAIN_MANIFEST.into())];
+    let mut tree = vec![("problem.toml".into(), bundled::PLAIN_MANIFEST.as_bytes().into())];
     for (number, pair) in (1..).zip(pairs) {
         let group = if pair.input.name.to_lowercase().contains("/sample/") {
             "sample"
@@ -64,29 +65,29 @@ fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
             .answer
             .ok_or(Faults::from(FolderFault::NoAnswer(pair.input.name)))?;
         tree.extend([
-            (format!("data/{name}.in"), pair.input.bytes),
-            (format!("data/{name}.ans"), answer.bytes),
+            (format!("data/{name}.in"), pair.input.content),
+            (format!("data/{name}.ans"), answer.content),
         ]);
     }
     Ok(tree)
 }
 
 /// The problem appears whole and readable, or not at all.
-fn install(problems: &Path, name: &str, tree: Tree) -> Result<()> {
+fn install(problems: &Path, name: &str, tree: Tree, spool: &Spool) -> Result<()> {
     let write = |error| AuthoringError::Write(io_fault(problems)(error));
     bundled::make_private_folder(problems).map_err(write)?;
     let hidden = tempfile::tempdir_in(problems).map_err(write)?;
     let folder = hidden.path().join(name);
     fs::create_dir(&folder).map_err(write)?;
-    for (path, bytes) in tree {
+    for (path, content) in tree {
         let path = folder.join(path);
         fs::create_dir_all(path.parent().unwrap_or(&folder))
-            .and_then(|()| fs::write(&path, bytes))
+            .and_then(|()| content.write_to(fs::File::create(&path)?))
             .map_err(write)?;
     }
     let valid = Listing::scan(&folder)
         .map_err(Faults::from)
-        .and_then(|listing| listing.read(&KnownFiles::default()));
+        .and_then(|listing| listing.read(&KnownFiles::default(), spool));
     // Nobody knows the hidden folder, so the faults are named by their paths in the problem.
     valid.map_err(|faults| usage(faults.to_string().replace(&format!("{}/", hidden.path().display()), "")))?;
     fs::rename(folder, problems.join(name)).map_err(write)
@@ -102,12 +103,16 @@ impl Authoring {
         }
         let problems = self.config.problems.clone();
         let own_name = name.to_owned();
-        off_thread(move || install(&problems, &own_name, tree)).await?;
+        let spool = self.judge.spool();
+        off_thread(move || install(&problems, &own_name, tree, &spool)).await?;
         Ok(self.catalog.settle(name, PublishReason::Ordered).await?)
     }
 
     pub async fn new_problem(&self, name: &str) -> Result<Offer> {
-        self.create_problem(name, bundled::template()).await
+        let files = bundled::template()
+            .into_iter()
+            .map(|(path, bytes)| (path, bytes.into()));
+        self.create_problem(name, files.collect()).await
     }
 
     /// Also returns warnings about what was left out.
@@ -117,10 +122,8 @@ impl Authoring {
             .and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()))
             .unwrap_or_default();
         let name = name.unwrap_or_else(|| archive_stem(&whole).unwrap_or(&whole).replace(' ', "-"));
-        let mut intake = Intake {
-            verbatim: true,
-            ..self.intake()
-        };
+        let mut intake = self.intake();
+        intake.verbatim = true;
         intake.add_path(path, &whole)?;
         let is_needed = |link: &&String| {
             ["/data/", "_validator", "/graders/", "/include/"]

@@ -3,6 +3,7 @@
 mod check;
 mod counterexample;
 mod edit_tests;
+mod errands;
 mod expectation;
 mod import;
 mod naming;
@@ -59,6 +60,12 @@ impl From<GradeError> for AuthoringError {
     }
 }
 
+impl From<std::io::Error> for AuthoringError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Judging(error.into())
+    }
+}
+
 impl Classified for AuthoringError {
     fn kind(&self) -> ErrorKind {
         match self {
@@ -100,6 +107,6 @@ impl Authoring {
 
     /// Where to collect the files of new tests.
     pub fn intake(&self) -> Intake {
-        Intake::new(self.config.limits.of_tests(), |_| true)
+        Intake::for_problem(self.config.limits.of_tests(), self.judge.spool())
     }
 }

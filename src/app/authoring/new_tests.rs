@@ -1,16 +1,17 @@
 //! Makes tests of inputs: generates them, validates them and finds their answers.
 
-use std::sync::{Arc, Mutex};
+use std::io;
+use std::sync::Mutex;
 
 use super::{Authoring, AuthoringError, Result};
 use crate::app::judging::GradingContext;
+use crate::content::{Content, Spool};
 use crate::grade::{AnswerMaker, Evidence, GradeError, Grader, in_parallel};
-use crate::model::{ContentHash, Verdict};
+use crate::model::Verdict;
 use crate::package::{Faults, FolderFault, TestTexts, Validator};
 use crate::problem::{Program, Setup, Test};
 use crate::reference::{Generated, Recipe};
-use crate::upload::File;
-use crate::upload::pairing::Pair;
+use crate::upload::pairing::{Pair, TestFile};
 
 /// A valid test that has no name yet.
 pub(super) struct NewTest {
@@ -28,17 +29,23 @@ pub(super) struct Examiners<'a> {
     validators: Vec<&'a Program>,
     maker: Option<AnswerMaker<'a>>,
     setup: Setup,
+    /// For what is made of the new tests.
+    spool: Spool,
     pub warnings: Vec<String>,
 }
 
-fn end_last_line(text: &mut Vec<u8>) {
-    if !text.is_empty() && !text.ends_with(b"\n") && str::from_utf8(text).is_ok() {
-        text.push(b'\n');
+fn with_last_line_ended(text: Content, spool: &Spool) -> io::Result<Content> {
+    let last_byte = text.part(text.len().saturating_sub(1)..text.len()).to_vec()?;
+    if matches!(last_byte[..], [] | [b'\n']) {
+        return Ok(text);
     }
+    spool.changed(text, |bytes| {
+        str::from_utf8(bytes).is_ok().then(|| [bytes, b"\n"].concat())
+    })
 }
 
 impl<'a> Examiners<'a> {
-    pub fn new(grader: &'a Grader<'a>, setup: Setup) -> Result<Self> {
+    pub fn new(grader: &'a Grader<'a>, setup: Setup, spool: Spool) -> Result<Self> {
         let (validators, warnings) = grader.validators()?;
         let maker = if grader.problem.task.is_interactive() {
             None
@@ -50,6 +57,7 @@ impl<'a> Examiners<'a> {
             validators,
             maker,
             setup,
+            spool,
             warnings,
         })
     }
@@ -66,15 +74,15 @@ impl<'a> Examiners<'a> {
         } else {
             Validator::of(problem)
         };
-        let mut texts = match validator.check(pair.input, pair.answer) {
+        let mut texts = match validator.check(pair.input, pair.answer, &self.spool) {
             Ok(texts) => texts,
             Err(fault) => return Ok(Err(fault)),
         };
-        end_last_line(&mut texts.input);
-        end_last_line(&mut texts.answer);
+        texts.input = with_last_line_ended(texts.input, &self.spool)?;
+        texts.answer = with_last_line_ended(texts.answer, &self.spool)?;
         let mut test = Test {
             name: file.clone(),
-            input: ContentHash::of(&texts.input),
+            input: texts.input.hash()?,
             answer: None,
             setup: self.setup.clone(),
         };
@@ -84,9 +92,9 @@ impl<'a> Examiners<'a> {
                 cause,
             }))
         };
-        if let Some(objection) = grader.objection(&self.validators, &self.setup, test.input, || {
-            Ok(Arc::new(texts.input.clone()))
-        })? {
+        if let Some(objection) =
+            grader.objection(&self.validators, &self.setup, test.input, || Ok(texts.input.clone()))?
+        {
             return invalid(objection);
         }
         if let Some(maker) = &self.maker {
@@ -111,10 +119,10 @@ impl<'a> Examiners<'a> {
                     return Ok(Err(FolderFault::Disagrees { path, mismatch }));
                 }
             } else {
-                texts.answer = output;
+                texts.answer = self.spool.copy(output.reader()?)?;
             }
         }
-        test.answer = Some(ContentHash::of(&texts.answer));
+        test.answer = Some(texts.answer.hash()?);
         Ok(Ok(NewTest {
             file,
             stem: pair.stem,
@@ -132,7 +140,9 @@ pub(super) fn generate(grader: &Grader, name: &str, recipe: &Recipe, seed: u64) 
         let label = format!("{} {size}", recipe.shape.as_deref().unwrap_or("generated"));
         return Ok(Generated {
             label,
-            input: grader.output_of(generator, vec![seed.to_string(), size, shape], b"")?,
+            input: grader
+                .output_of(generator, vec![seed.to_string(), size, shape], &Content::default())?
+                .to_vec()?,
         });
     }
     let lacks = || AuthoringError::Lacks {
@@ -154,10 +164,14 @@ impl Authoring {
         setup: Setup,
         pairs: Vec<Pair>,
     ) -> Result<(Vec<NewTest>, Vec<String>)> {
+        if self.judge.delegates() && context.problem.has_programs() {
+            return self.have_examined(context, setup, pairs).await;
+        }
         let threads = self.config.worker.slots();
         let pairs: Vec<_> = pairs.into_iter().map(|pair| Mutex::new(Some(pair))).collect();
+        let spool = self.judge.spool();
         let examine_all = move |grader: &Grader| {
-            let examiners = Examiners::new(grader, setup)?;
+            let examiners = Examiners::new(grader, setup, spool)?;
             let outcomes = in_parallel(threads, &pairs, |pair| {
                 let pair = pair.lock().ok().and_then(|mut pair| pair.take());
                 examiners.examine(pair.expect("each is taken once"))
@@ -169,7 +183,7 @@ impl Authoring {
     }
 
     /// What the problem's reference program, or its model solution, prints for a valid input.
-    pub async fn solve(&self, name: &str, context: &GradingContext, input: File) -> Result<Vec<u8>> {
+    pub async fn solve(&self, name: &str, context: &GradingContext, input: TestFile) -> Result<Vec<u8>> {
         let problem = &context.problem;
         if problem.reference.is_none() && problem.model_solutions.is_empty() {
             return Err(AuthoringError::Lacks {
@@ -183,7 +197,7 @@ impl Authoring {
             answer: None,
         };
         let (mut solved, _) = self.examine(context, problem.usual_setup(), vec![pair]).await?;
-        Ok(solved.swap_remove(0).texts.answer)
+        Ok(solved.swap_remove(0).texts.answer.to_vec()?)
     }
 
     /// Makes `count` inputs, from `seed` and the seeds after it.
@@ -200,12 +214,12 @@ impl Authoring {
             let mut stems = Vec::new();
             for seed in (0..count).map(|offset| seed.wrapping_add(offset.into())) {
                 let generated = generate(grader, &name, &recipe, seed)?;
-                intake.add_bytes(&generated.input, &format!("seed {seed}"))?;
+                intake.add_content(&generated.input.into(), &format!("seed {seed}"))?;
                 stems.push(generated.label);
             }
             let pair = |(input, stem)| Pair {
                 stem,
-                input,
+                input: TestFile::from(input),
                 answer: None,
             };
             Ok(intake.files.into_iter().zip(stems).map(pair).collect())

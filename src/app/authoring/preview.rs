@@ -2,15 +2,27 @@
 
 use std::collections::HashMap;
 
-use super::{Authoring, Result};
-use crate::api::{Effect, TestChange};
-use crate::app::catalog::CheckedDraft;
+use serde::{Deserialize, Serialize};
+
+use super::Authoring;
+use crate::api::Effect;
+use crate::app::judging::{Errand, GradingContext, JudgingError};
 use crate::grade::output_only::Answers;
 use crate::model::{Filter, Judging, Kind, Verdict};
 use crate::problem::Revision;
 use crate::problem::scoring::is_partial;
 use crate::store::SubmissionRow;
 use crate::upload::Change;
+
+type Result<T> = std::result::Result<T, JudgingError>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Preview {
+    /// How many submissions would be judged again.
+    pub rejudged: u64,
+    /// The judged submissions that would not stay as they are, oldest first.
+    pub effects: Vec<Effect>,
+}
 
 /// What is the same for a whole cohort.
 #[derive(Clone, Copy)]
@@ -22,10 +34,14 @@ struct Fate {
 
 impl Authoring {
     /// The judging that a worker would record.
-    async fn judge_under(&self, row: &SubmissionRow, after: &CheckedDraft) -> Result<Judging> {
-        let context = &after.draft.context;
+    async fn judge_under(
+        &self,
+        row: &SubmissionRow,
+        context: &GradingContext,
+        time_ms: Option<u64>,
+    ) -> Result<Judging> {
         let failed = |message: String| Judging::without_tests(Verdict::JudgeError, message);
-        let judged = match (row.cohort.kind, after.findings.time_ms) {
+        let judged = match (row.cohort.kind, time_ms) {
             (Kind::Program, Some(time_ms)) => self.judge.judge_program(row.serial, context, time_ms, true).await,
             (Kind::Program, None) => Ok(failed("there is no time limit".into())),
             (Kind::Answers, _) => {
@@ -36,33 +52,40 @@ impl Authoring {
         };
         match judged {
             Err(fault) if fault.is_the_problems() => Ok(failed(fault.to_string())),
-            judged => Ok(judged?),
+            judged => judged,
         }
     }
 
-    /// Notes in `report` the judged submissions that would not stay as they are, oldest first. Programs are really run.
+    /// Looks at the newest submissions, up to `limit`. Programs are really run, under `time_ms`.
     pub(super) async fn preview(
         &self,
         before: &Revision,
-        after: &CheckedDraft,
+        after: &GradingContext,
+        time_ms: Option<u64>,
         limit: Option<usize>,
-        report: &mut TestChange,
-    ) -> Result<()> {
-        let problem = &after.draft.context.problem;
+    ) -> Result<Preview> {
+        let problem = &after.problem;
         let before_ms = self.store.time_ms(before).await?;
-        let change = Change::new((&before.problem, before_ms), (problem, after.findings.time_ms));
+        let change = Change::new((&before.problem, before_ms), (problem, time_ms));
         let filter = Filter {
             problem: Some(before.name.clone()),
             ..Filter::default()
         };
-        let mut fates = HashMap::new();
-        for row in self
+        let rows = self
             .store
             .submissions(&filter, None, limit.unwrap_or(usize::MAX))
-            .await?
-            .iter()
-            .rev()
-        {
+            .await?;
+        let has_programs = rows.iter().any(|row| row.cohort.kind == Kind::Program);
+        if self.judge.delegates() && (has_programs || problem.answers_need_programs()) {
+            let before = before.id;
+            return self
+                .judge
+                .delegate(after, &Errand::Preview { before, time_ms, limit })
+                .await;
+        }
+        let mut report = Preview::default();
+        let mut fates = HashMap::new();
+        for row in rows.iter().rev() {
             let cohort = &row.cohort;
             if !fates.contains_key(cohort) {
                 let fate = Fate {
@@ -91,7 +114,7 @@ impl Authoring {
                     max_score,
                     parts,
                     ..
-                } = self.judge_under(row, after).await?;
+                } = self.judge_under(row, after, time_ms).await?;
                 mark_after = (verdict, score, is_partial(verdict, score, max_score, &parts));
             }
             if mark_before != mark_after || fate.outdated_before != fate.outdated_after {
@@ -111,6 +134,6 @@ impl Authoring {
                 });
             }
         }
-        Ok(())
+        Ok(report)
     }
 }

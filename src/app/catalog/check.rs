@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::Catalog;
-use crate::app::judging::{GradingContext, JudgingError};
+use crate::app::judging::{Errand, GradingContext, JudgingError, mismatch};
 use crate::grade::Findings;
 use crate::model::{CandidateId, ContentHash, Kind};
 use crate::problem::{Expected, Problem, TimeLimit};
@@ -91,8 +91,12 @@ impl Catalog {
             }
             let answer = self.judge.content_once(context, answer).await?;
             let first_answer = self.judge.content_once(context, first_answer).await?;
-            let passes_both = problem.comparison(first).check(&first_answer, &answer).is_ok()
-                || problem.comparison(test).check(&answer, &first_answer).is_ok();
+            let passes_both = mismatch(problem.comparison(first), &first_answer, &answer)
+                .await?
+                .is_none()
+                || mismatch(problem.comparison(test), &answer, &first_answer)
+                    .await?
+                    .is_none();
             if !passes_both {
                 faults.push(format!(
                     "{} and {} have the same input and different answers: mend or remove one",
@@ -105,6 +109,9 @@ impl Catalog {
 
     pub(in crate::app) async fn check(&self, name: &str, context: &GradingContext, depth: Depth) -> Result<Findings> {
         let problem = &context.problem;
+        if self.judge.delegates() && problem.has_programs() {
+            return self.judge.delegate(context, &Errand::Check { name: name.into() }).await;
+        }
         let base = self.base(name).await?;
         let mut faults = self.contradictions(context).await?;
         faults.extend(

@@ -3,13 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::check::result_of;
 use super::{Catalog, CatalogError, Result};
-use crate::app::judging::GradingContext;
+use crate::app::judging::{GradingContext, JudgingError};
 use crate::app::{Usage, off_thread};
+use crate::content::Spool;
+use crate::grade::Findings;
 use crate::model::{CandidateId, PublishReason};
-use crate::package::{Example, KnownFiles, Listing, LockedFolder, Reading, Stamp};
+use crate::package::{Example, Faults, KnownFiles, Listing, LockedFolder, Reading, Stamp};
 use crate::problem::Setup;
-use crate::store::{FolderRow, ProblemRow, Relation, describe_place};
+use crate::store::{Candidate, FolderRow, ProblemRow, Relation, describe_place};
+
+const STORING_ATTEMPTS: usize = 5;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum FolderState {
@@ -68,24 +73,23 @@ pub struct Draft {
     pub(super) known: KnownFiles,
 }
 
-impl From<Reading> for Draft {
-    fn from(
-        Reading {
-            problem,
-            stamp,
-            known,
-            contents,
-            examples,
-            folder_setups,
-        }: Reading,
-    ) -> Self {
-        Self {
-            context: GradingContext::of_draft(problem, contents),
-            examples,
-            folder_setups,
-            stamp,
-            known,
-        }
+impl Draft {
+    /// `read` is [`Listing::read`] or [`Listing::read_draft`].
+    pub(super) async fn read(
+        listing: Listing,
+        known: KnownFiles,
+        spool: Spool,
+        read: fn(&Listing, &KnownFiles, &Spool) -> std::result::Result<Reading, Faults>,
+    ) -> Result<Self> {
+        let (reading, spool) = off_thread(move || (read(&listing, &known, &spool), spool)).await;
+        let reading = reading?;
+        Ok(Self {
+            context: GradingContext::of_draft(reading.problem, reading.contents, spool),
+            examples: reading.examples,
+            folder_setups: reading.folder_setups,
+            stamp: reading.stamp,
+            known: reading.known,
+        })
     }
 }
 
@@ -131,13 +135,13 @@ impl Catalog {
 
     pub(in crate::app) async fn read(&self, name: &str, listing: Listing) -> Result<Draft> {
         let known = self.store.known_files(name).await?;
-        Ok(off_thread(move || listing.read(&known).map(Draft::from)).await?)
+        Draft::read(listing, known, self.judge.spool(), Listing::read).await
     }
 
     /// The same as [`Self::read`], but the folder need not have a test yet.
     pub(in crate::app) async fn read_unfinished(&self, name: &str, listing: Listing) -> Result<Draft> {
         let known = self.store.known_files(name).await?;
-        Ok(off_thread(move || listing.read_draft(&known).map(Draft::from)).await?)
+        Draft::read(listing, known, self.judge.spool(), Listing::read_draft).await
     }
 
     pub(in crate::app) async fn lock_and_read(&self, name: &str) -> Result<Draft> {
@@ -187,6 +191,36 @@ impl Catalog {
         }
     }
 
+    /// Stores what the draft has, and what it had when it was `checked`, and then records the
+    /// reading. Says how many submissions will be judged again.
+    pub(super) async fn store_reading(
+        &self,
+        candidate: &Candidate,
+        draft: &Draft,
+        checked: Option<&GradingContext>,
+        findings: Option<&Findings>,
+    ) -> Result<u64> {
+        let attempt = async || -> std::result::Result<u64, JudgingError> {
+            self.judge.store_draft(&draft.context).await?;
+            if let Some(checked) = checked {
+                self.judge.store_draft(checked).await?;
+            }
+            let result = findings.cloned().map(result_of);
+            Ok(self
+                .store
+                .record_reading(candidate, draft.stamp, &draft.known, result)
+                .await?)
+        };
+        // Until the reading is recorded, nothing tells `prune` that the contents are needed.
+        for _ in 1..STORING_ATTEMPTS {
+            match attempt().await {
+                Err(error) if error.was_pruned() => {}
+                outcome => return Ok(outcome?),
+            }
+        }
+        Ok(attempt().await?)
+    }
+
     /// That a folder matches the revision in force is noted, so that it need not be read again.
     pub(in crate::app) async fn state_of(
         &self,
@@ -201,10 +235,7 @@ impl Catalog {
             Relation::Same if reason != PublishReason::Report => Ok(FolderState::InStep),
             Relation::Same => {
                 if self.state_at(name, Some(draft.stamp)).await?.is_none() {
-                    self.judge.store_draft(&draft.context).await?;
-                    self.store
-                        .record_reading(&candidate, draft.stamp, &draft.known, None)
-                        .await?;
+                    self.store_reading(&candidate, draft, None, None).await?;
                 }
                 Ok(FolderState::InStep)
             }
@@ -224,6 +255,15 @@ impl Catalog {
         read.await.or_else(|error| Ok((Self::unread_state(error)?, None)))
     }
 
+    /// Publishing a large problem takes minutes, and a report on all problems must not wait for that.
+    async fn glance(&self, name: &str) -> Result<FolderState> {
+        if LockedFolder::is_taken(&self.folder_path(name)) {
+            let state = self.state_at(name, self.stamp(name).await).await?;
+            return Ok(state.unwrap_or(FolderState::Changed));
+        }
+        Ok(self.look_and_read(name).await?.0)
+    }
+
     /// The folders of one problem in force, or of all, that differ from what is in force.
     pub async fn folders_out_of_step(&self, problem: Option<&str>) -> Result<Vec<(String, FolderState)>> {
         let mut folders = Vec::new();
@@ -231,7 +271,7 @@ impl Catalog {
             if row.withdrawn || problem.is_some_and(|name| name != row.name) {
                 continue;
             }
-            let (state, _) = self.look_and_read(&row.name).await?;
+            let state = self.glance(&row.name).await?;
             if !matches!(state, FolderState::InStep | FolderState::NotHere) {
                 folders.push((row.name, state));
             }

@@ -15,7 +15,7 @@ use super::judging::{Judge, JudgingError};
 use super::policy::Viewer;
 use super::{CacheError, Classified, ErrorKind, Usage};
 use crate::config::Config;
-use crate::model::{PublishReason, RevisionId};
+use crate::model::{ContentHash, PublishReason, RevisionId};
 use crate::package::{Faults, FolderFault, problem_names};
 use crate::problem::Revision;
 use crate::store::{ProblemRow, Store, StoreError};
@@ -104,8 +104,8 @@ pub struct Catalog {
     epoch: Arc<EpochWatch>,
     /// By epoch and name.
     rows: quick_cache::sync::Cache<(i64, String), Arc<ProblemRow>>,
-    /// One archive of inputs is made at a time.
-    zipping: tokio::sync::Mutex<()>,
+    /// By its key, a lock that lets one request make an archive of inputs while the others wait for it.
+    zipping: quick_cache::sync::Cache<ContentHash, Arc<tokio::sync::Mutex<()>>>,
 }
 
 impl Catalog {
@@ -116,7 +116,7 @@ impl Catalog {
             judge: judge.clone(),
             epoch: epoch.clone(),
             rows: quick_cache::sync::Cache::new(KEPT_NAMES),
-            zipping: Default::default(),
+            zipping: quick_cache::sync::Cache::new(KEPT_NAMES),
         }
     }
 

@@ -4,13 +4,11 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
-use super::check::result_of;
 use super::{Catalog, CatalogError, Depth, Draft, FIRST_CHECK, FolderState, InForce, Result};
 use crate::app::judging::JudgingError;
-use crate::app::off_thread;
 use crate::grade::Findings;
 use crate::model::PublishReason;
-use crate::package::LockedFolder;
+use crate::package::{Listing, LockedFolder};
 use crate::store::{Relation, nobody_can};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -113,14 +111,13 @@ impl Catalog {
         checked: Option<CheckedDraft>,
     ) -> Result<u64> {
         let listing = self.list_files(folder).await?;
+        let checked_context = checked.as_ref().map(|checked| checked.draft.context.clone());
         let (draft, mut findings) = match checked {
             Some(CheckedDraft {
                 draft: checked,
                 findings,
             }) => {
-                self.judge.store_draft(&checked.context).await?;
-                let known = checked.known;
-                let draft = Draft::from(off_thread(move || listing.read(&known)).await?);
+                let draft = Draft::read(listing, checked.known, self.judge.spool(), Listing::read).await?;
                 // The folder may have been changed by hand since the check.
                 let findings = Some(findings).filter(|_| draft.context.hash == checked.context.hash);
                 (draft, findings)
@@ -137,11 +134,8 @@ impl Catalog {
         if findings.is_none() && is_checked_here && self.store.relation(&candidate).await? == Relation::MayReplace {
             findings = self.check_if_able(name, &draft).await?;
         }
-        self.judge.store_draft(context).await?;
-        Ok(self
-            .store
-            .record_reading(&candidate, draft.stamp, &draft.known, findings.map(result_of))
-            .await?)
+        self.store_reading(&candidate, &draft, checked_context.as_ref(), findings.as_ref())
+            .await
     }
 
     /// Nothing, if the check needs a language that this machine lacks.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{Catalog, FolderState, InForce, Offer, Result};
 use crate::api::{ProblemDetail, ProblemSummary, TestSummary};
-use crate::app::judging::GradingContext;
+use crate::app::judging::{GradingContext, JudgingError};
 use crate::app::policy::Viewer;
+use crate::content::Content;
 use crate::model::ContentHash;
 use crate::problem::{Revision, Scoring};
 use crate::store::{FolderRow, ProblemRow};
@@ -13,6 +14,12 @@ use crate::text::{by_name, listed, start_of};
 
 const MOST_SAMPLES: usize = 10;
 const SAMPLE_BYTES: usize = 16 << 10;
+const STATEMENT_BYTES: usize = 16 << 20;
+
+fn start_as_text(content: &Content, most: usize) -> Result<String> {
+    let start = content.start(most + 1).map_err(JudgingError::from)?;
+    Ok(start_of(&start, most))
+}
 
 /// A problem that has passed its check.
 pub struct Shown {
@@ -191,7 +198,10 @@ impl Catalog {
         } = overview.shown()?;
         let problem = &context.problem;
         let statement = match problem.statement.text {
-            Some(hash) => Some(String::from_utf8_lossy(&self.judge.content(context, hash).await?).into()),
+            Some(hash) => Some(start_as_text(
+                &self.judge.content(context, hash).await?,
+                STATEMENT_BYTES,
+            )?),
             None => None,
         };
         Ok(ProblemDetail {
@@ -232,12 +242,7 @@ impl Catalog {
     pub async fn samples(&self, revision: &Revision) -> Result<Vec<Sample>> {
         let problem = &revision.problem;
         let context = GradingContext::of(revision);
-        let text = async |hash: ContentHash| {
-            self.judge
-                .content(&context, hash)
-                .await
-                .map(|bytes| start_of(&bytes, SAMPLE_BYTES))
-        };
+        let text = async |hash: ContentHash| start_as_text(&self.judge.content(&context, hash).await?, SAMPLE_BYTES);
         let mut samples = Vec::new();
         for &dialogue in problem.statement.dialogues.iter().take(MOST_SAMPLES) {
             samples.push(Sample {
@@ -255,10 +260,10 @@ impl Catalog {
             let expected = match stand_ins.shown_output.or(test.answer) {
                 Some(output) => text(output).await?,
                 // A statement is worth showing even where the reference cannot run.
-                None => start_of(
+                None => start_as_text(
                     &self.judge.expected(&context, test).await.unwrap_or_default(),
                     SAMPLE_BYTES,
-                ),
+                )?,
             };
             samples.push(Sample {
                 input: text(stand_ins.shown_input.unwrap_or(test.input)).await?,

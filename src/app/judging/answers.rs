@@ -5,7 +5,10 @@ use std::sync::Arc;
 use tokio::sync::OnceCell;
 
 use super::{GradingContext, Judge, Result};
+use crate::app::off_thread;
 use crate::compare::Tokens;
+use crate::content::with_bytes;
+use crate::grade::fault;
 use crate::grade::output_only::{AnswerKey, Answers, Slot};
 use crate::model::{ContentHash, Judging, Kind, RevisionId, Verdict};
 use crate::problem::Problem;
@@ -15,8 +18,8 @@ use crate::upload::{Bearing, Timeline};
 
 /// Answers up to this size are graded in less time than it takes to hand them to another thread.
 const INLINE_BYTES: usize = 32 << 10;
-/// How many revisions back one file for all tests may have been made.
-const EARLIER_REVISIONS: usize = 20;
+/// A key holds its expected outputs only if they add up to no more than this.
+const KEY_BYTES: u64 = 4 << 20;
 
 /// What one cohort's answer files are graded against under one revision.
 pub struct CohortKeys {
@@ -51,11 +54,18 @@ impl Judge {
     ) -> Result<AnswerKey> {
         let current = &*context.problem;
         let mut slots = Vec::new();
+        let mut is_plain = current.is_plainly_compared();
+        let mut kept_bytes = 0;
         for (test, bearing) in current.tests.iter().zip(timeline.bearings(current)) {
-            let expected = match bearing {
-                Bearing::Seen(_) | Bearing::Spare(_) => self.expected(context, test).await?,
-                Bearing::Unanswered | Bearing::NotHeld => Arc::default(),
-            };
+            let mut expected = Vec::new();
+            if kept_bytes <= KEY_BYTES && matches!(bearing, Bearing::Seen(_) | Bearing::Spare(_)) {
+                let content = self.expected(context, test).await?;
+                kept_bytes += content.len();
+                is_plain &= kept_bytes <= KEY_BYTES;
+                if is_plain {
+                    expected = content.to_vec()?;
+                }
+            }
             slots.push(Slot {
                 bearing,
                 expected,
@@ -67,7 +77,7 @@ impl Judge {
             token_counts = Some(self.token_counts(&timeline.seen, &slots, context).await?);
         }
         Ok(AnswerKey {
-            is_plain: current.is_plainly_compared(),
+            is_plain,
             slots,
             seen_tests: timeline.seen.tests.len(),
             token_counts,
@@ -81,10 +91,10 @@ impl Judge {
         slots: &[Slot],
         context: &GradingContext,
     ) -> Result<Vec<usize>> {
-        let mut still_expected = vec![None; seen.tests.len()];
-        for slot in slots {
+        let mut counterparts = vec![None; seen.tests.len()];
+        for (slot, test) in slots.iter().zip(&context.problem.tests) {
             if let Bearing::Seen(index) = slot.bearing {
-                still_expected[index] = Some(slot.expected.clone());
+                counterparts[index] = Some(test);
             }
         }
         let then = GradingContext {
@@ -92,15 +102,39 @@ impl Judge {
             ..context.clone()
         };
         let mut counts = Vec::new();
-        for (test, expected) in seen.tests.iter().zip(still_expected) {
-            let expected = match (expected, test.answer) {
-                (Some(expected), _) => expected,
+        for (test, counterpart) in seen.tests.iter().zip(counterparts) {
+            let expected = match (counterpart, test.answer) {
+                (Some(counterpart), _) => self.expected(context, counterpart).await?,
                 (None, Some(answer)) => self.content(&then, answer).await?,
                 (None, None) => self.expected(&then, test).await?,
             };
-            counts.push(Tokens::new(&expected).count());
+            let is_quick = expected.len() <= INLINE_BYTES as u64;
+            let count = move || with_bytes([&expected], |[expected]| Tokens::new(expected).count());
+            counts.push(if is_quick { count() } else { off_thread(count).await }?);
         }
         Ok(counts)
+    }
+
+    /// A file that was cut at the output limit may have been right, if the limit had no room for the right answer.
+    async fn must_have_had_room(
+        self: &Arc<Self>,
+        cohort: &Cohort,
+        judging: &Judging,
+        context: &GradingContext,
+    ) -> Result<()> {
+        let problem = &context.problem;
+        let limit_mib = self.store.revision(cohort.seen).await?.problem.limits.output_mib;
+        for (test, result) in problem.tests.iter().zip(&judging.tests) {
+            if result.verdict == Verdict::OutputLimitExceeded
+                && self.expected(context, test).await?.len() > limit_mib << 20
+            {
+                let cause = format!(
+                    "has an answer above the output limit of {limit_mib} MiB: raise `limits.output_mib`, and have the files handed in again"
+                );
+                return Err(fault(&test.name, cause).into());
+            }
+        }
+        Ok(())
     }
 
     pub async fn keys(self: &Arc<Self>, cohort: &Cohort, context: &GradingContext) -> Result<Arc<CohortKeys>> {
@@ -123,11 +157,7 @@ impl Judge {
         let timeline = self.store.timeline(cohort).await?;
         let mut tried = vec![inputs(&seen.problem)];
         let mut keys = Vec::new();
-        for id in self
-            .store
-            .revisions_until(&seen.name, cohort.history_until, EARLIER_REVISIONS)
-            .await?
-        {
+        for id in self.store.revisions_until(&seen.name, cohort.history_until).await? {
             let revision = self.store.revision(id).await?;
             let inputs = inputs(&revision.problem);
             if tried.contains(&inputs) {
@@ -143,8 +173,8 @@ impl Judge {
                     revision: revision.hash,
                     key: key.into(),
                 }),
-                // A revision of format 1 may never have worked.
-                Err(fault) if fault.is_the_problems() => {}
+                // A revision of format 1 may never have worked, and any may have been pruned before the cohort came.
+                Err(fault) if fault.is_the_problems() || fault.was_pruned() => {}
                 Err(error) => return Err(error),
             }
         }
@@ -177,6 +207,9 @@ impl Judge {
     ) -> Result<Judging> {
         let answers = Arc::new(answers);
         let mut best = self.grade(&keys.own, &answers, context).await?;
+        if !answers.oversize.is_empty() {
+            Box::pin(self.must_have_had_room(&keys.cohort, &best, context)).await?;
+        }
         if accepted_tests(&best) == keys.own.seen_tests {
             return Ok(best);
         }
@@ -196,6 +229,7 @@ impl Judge {
         let one_file = Arc::new(Answers {
             layout,
             contents: answers.contents.clone(),
+            oversize: answers.oversize.clone(),
         });
         for EarlierKey { revision, key } in earlier
             .iter()

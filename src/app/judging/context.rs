@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio_util::sync::CancellationToken;
 
-use super::Bytes;
+use crate::content::{Content, Spool};
 use crate::grade::Turn;
 use crate::model::ContentHash;
 use crate::package::Contents;
@@ -26,6 +26,8 @@ pub struct GradingContext {
 /// What a draft has that the database may lack.
 pub(super) struct Unstored {
     pub contents: Contents,
+    /// For the outputs of the runs.
+    pub spool: Spool,
     runs: Mutex<UnstoredRuns>,
 }
 
@@ -34,7 +36,8 @@ type UnstoredRuns = HashMap<(String, ContentHash), UnstoredRun>;
 
 #[derive(Clone)]
 pub(super) struct UnstoredRun {
-    pub output: Bytes,
+    pub output: Content,
+    pub hash: ContentHash,
     pub run_us: u64,
 }
 
@@ -66,9 +69,10 @@ impl GradingContext {
         }
     }
 
-    pub fn of_draft(problem: Problem, contents: Contents) -> Self {
+    pub fn of_draft(problem: Problem, contents: Contents, spool: Spool) -> Self {
         let unstored = Unstored {
             contents,
+            spool,
             runs: Mutex::default(),
         };
         Self {
@@ -93,7 +97,7 @@ impl GradingContext {
         }
     }
 
-    pub(super) fn unstored_content(&self, hash: ContentHash) -> Option<Bytes> {
+    pub(super) fn unstored_content(&self, hash: ContentHash) -> Option<Content> {
         self.unstored.as_ref()?.contents.get(&hash).cloned()
     }
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod context;
+mod errand;
 mod materials;
 mod programs;
 
@@ -12,6 +13,7 @@ use quick_cache::sync::Cache;
 use super::{Classified, ErrorKind};
 use crate::cache::{self, WeightedCache};
 use crate::config::Config;
+use crate::content::{Content, Spool};
 use crate::grade::GradeError;
 use crate::grade::output_only::DamagedLayout;
 use crate::language::Toolbox;
@@ -21,15 +23,26 @@ use crate::store::{Cohort, Store, StoreError};
 
 pub use answers::CohortKeys;
 pub use context::GradingContext;
+pub use errand::{Errand, Reply, StoredFile, StoredPair};
+pub use materials::mismatch;
 
-const CONTENT_BYTES: u64 = 256 << 20;
+/// The cache of contents holds this much in memory or this much in files, or any share of each.
+const CACHED_IN_MEMORY: u64 = 32 << 20;
+const CACHED_IN_FILES: u64 = 2 << 30;
+/// Each file takes a descriptor.
+const MOST_CACHED_FILES: u64 = 128;
 /// What an entry costs beyond its contents.
-const ENTRY_BYTES: usize = 256;
-/// Each holds a problem's expected outputs, so few are kept.
+const ENTRY_BYTES: u64 = 256;
+/// Each may hold a problem's expected outputs, so few are kept.
 const KEPT_KEYS: usize = 16;
 const KEPT_COHORTS: usize = 10_000;
 
-type Bytes = Arc<Vec<u8>>;
+fn weight(content: &Content) -> u64 {
+    match content.in_memory() {
+        Some(_) => (content.len() + ENTRY_BYTES) * (CACHED_IN_FILES / CACHED_IN_MEMORY),
+        None => content.len().max(CACHED_IN_FILES / MOST_CACHED_FILES),
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum JudgingError {
@@ -37,6 +50,8 @@ pub enum JudgingError {
     Grade(GradeError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error("this has to run a program, and no worker is alive: start `judged worker`, and try again")]
+    NoWorker,
 }
 
 impl JudgingError {
@@ -49,12 +64,16 @@ impl JudgingError {
     pub fn missing_language(&self) -> Option<(&str, &str)> {
         match self {
             Self::Grade(error) => error.missing_language(),
-            Self::Store(_) => None,
+            Self::Store(_) | Self::NoWorker => None,
         }
     }
 
     pub fn needs_newer_release(&self) -> bool {
         matches!(self, Self::Store(StoreError::Spec(SpecError::Newer(_))))
+    }
+
+    pub fn was_pruned(&self) -> bool {
+        matches!(self, Self::Store(StoreError::Pruned))
     }
 
     pub fn was_stopped(&self) -> bool {
@@ -75,6 +94,12 @@ impl From<GradeError> for JudgingError {
     }
 }
 
+impl From<std::io::Error> for JudgingError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Grade(error.into())
+    }
+}
+
 impl From<DamagedLayout> for JudgingError {
     fn from(error: DamagedLayout) -> Self {
         Self::Grade(error.into())
@@ -87,6 +112,7 @@ impl Classified for JudgingError {
             Self::Grade(error) if error.is_shortage() => ErrorKind::Outage,
             Self::Grade(_) => ErrorKind::Judge,
             Self::Store(error) => error.kind(),
+            Self::NoWorker => ErrorKind::Conflict,
         }
     }
 }
@@ -97,13 +123,18 @@ pub struct Judge {
     config: Arc<Config>,
     store: Arc<Store>,
     pub toolbox: Toolbox,
-    contents: WeightedCache<ContentHash, Bytes>,
+    contents: WeightedCache<ContentHash, Content>,
     /// By the hash of the revision that they grade under.
     keys: Cache<(Cohort, ContentHash), Arc<CohortKeys>>,
     outdated: Cache<(Cohort, RevisionId), bool>,
 }
 
 impl Judge {
+    /// A new place to keep contents that need not fit into memory.
+    pub fn spool(&self) -> Spool {
+        Spool::new(&self.config.cache)
+    }
+
     pub(super) fn new(config: &Arc<Config>, store: &Arc<Store>) -> Self {
         Self {
             config: config.clone(),
@@ -114,7 +145,7 @@ impl Judge {
                 &config.problems,
                 config.private_paths(),
             ),
-            contents: cache::weighted(CONTENT_BYTES, |bytes| (bytes.len() + ENTRY_BYTES) as u64),
+            contents: cache::weighted(CACHED_IN_FILES, weight),
             keys: Cache::new(KEPT_KEYS),
             outdated: Cache::new(KEPT_COHORTS),
         }

@@ -1,6 +1,7 @@
 //! What it takes to run a judge: the state of its queue and its machine, and copies of its database.
 
 mod doctor;
+mod prune;
 
 use std::path::Path;
 use std::sync::Arc;

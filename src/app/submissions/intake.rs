@@ -1,18 +1,20 @@
-//! Stores new submissions. Those that arrive together share a commit, each user's backlog is
-//! limited, and a request that is repeated with its key makes no second submission.
+//! Stores new submissions. Those that arrive together share a commit, each user's backlog and room
+//! are limited, and a request that is repeated with its key makes no second submission.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
+use super::quota::Quotas;
 use crate::app::batch::{BatchError, Batcher};
+use crate::config::SiteLimits;
 use crate::model::{Serial, UserId};
 use crate::store::{EarlierRequest, NewSubmission, Result, Store};
 
 pub struct Arrival {
     pub submission: NewSubmission,
-    /// Whether the limit on the user's backlog applies.
+    /// Whether the user's quota and the limit on their backlog apply.
     pub is_limited: bool,
 }
 
@@ -21,6 +23,7 @@ pub enum Admission {
     /// Its key has been used before.
     Repeated(EarlierRequest),
     TooMany,
+    OverQuota,
 }
 
 /// What is known of a user's backlog. It is counted again only when it may have reached the limit.
@@ -31,12 +34,20 @@ struct Backlog {
     newest: Serial,
 }
 
-struct Backlogs {
-    limit: u64,
-    by_user: HashMap<UserId, Backlog>,
+/// What a user has ahead of a submission in its batch.
+#[derive(Default)]
+struct Unstored {
+    count: u64,
+    bytes: u64,
 }
 
-impl Backlogs {
+struct Gate {
+    limit: u64,
+    by_user: HashMap<UserId, Backlog>,
+    quotas: Quotas,
+}
+
+impl Gate {
     /// Counts one more for the user if there is room. `unstored` of theirs are ahead of it in the batch.
     async fn make_room(&mut self, store: &Store, user: UserId, unstored: u64) -> Result<bool> {
         let unknown = Backlog {
@@ -55,16 +66,30 @@ impl Backlogs {
         Ok(has_room)
     }
 
+    /// Why the submission is turned away, if it is.
+    async fn refusal(&mut self, store: &Store, new: &NewSubmission, ahead: &Unstored) -> Result<Option<Admission>> {
+        if !self.make_room(store, new.user, ahead.count).await? {
+            return Ok(Some(Admission::TooMany));
+        }
+        let fits = self.quotas.make_room(store, new.user, new.stored_bytes(), ahead.bytes);
+        Ok((!fits.await?).then_some(Admission::OverQuota))
+    }
+
     async fn admit(&mut self, store: &Store, batch: Vec<Arrival>) -> Result<Vec<Admission>> {
         let mut admitted = Vec::new();
-        let mut unstored: HashMap<UserId, u64> = HashMap::new();
+        let mut unstored: HashMap<UserId, Unstored> = HashMap::new();
         let mut tickets = Vec::new();
         for Arrival { submission, is_limited } in batch {
             let ahead = unstored.entry(submission.user).or_default();
-            let has_room = !is_limited || self.make_room(store, submission.user, *ahead).await?;
-            tickets.push((submission.user, submission.request_key, has_room));
-            if has_room {
-                *ahead += 1;
+            let refusal = match is_limited {
+                true => self.refusal(store, &submission, ahead).await?,
+                false => None,
+            };
+            let is_admitted = refusal.is_none();
+            tickets.push((submission.user, submission.request_key, refusal));
+            if is_admitted {
+                ahead.count += 1;
+                ahead.bytes += submission.stored_bytes();
                 admitted.push(submission);
             }
         }
@@ -72,9 +97,13 @@ impl Backlogs {
         let mut serials = store.enqueue(admitted).await?.into_iter();
         let mut admissions = Vec::new();
         let mut keys_to_look_up = Vec::new();
-        for (index, (user, key, has_room)) in tickets.into_iter().enumerate() {
-            let serial = if has_room { serials.next().flatten() } else { None };
-            admissions.push(serial.map_or(Admission::TooMany, Admission::Stored));
+        for (index, (user, key, refusal)) in tickets.into_iter().enumerate() {
+            let serial = if refusal.is_none() {
+                serials.next().flatten()
+            } else {
+                None
+            };
+            admissions.push(serial.map(Admission::Stored).or(refusal).unwrap_or(Admission::TooMany));
             match serial {
                 Some(serial) => _ = self.by_user.entry(user).and_modify(|backlog| backlog.newest = serial),
                 None => keys_to_look_up.extend(key.map(|sent| (index, sent.key))),
@@ -98,14 +127,15 @@ impl Backlogs {
 pub struct SubmissionIntake(Batcher<Arrival, Admission>);
 
 impl SubmissionIntake {
-    pub fn new(store: &Arc<Store>, backlog_limit: u64) -> Self {
-        let backlogs = Arc::new(Mutex::new(Backlogs {
-            limit: backlog_limit,
+    pub fn new(store: &Arc<Store>, limits: &SiteLimits) -> Self {
+        let gate = Arc::new(Mutex::new(Gate {
+            limit: limits.waiting_per_user.get().into(),
             by_user: HashMap::new(),
+            quotas: Quotas::new(u64::from(limits.quota_mib.get()) << 20),
         }));
         Self(Batcher::new(store, move |store, batch| {
-            let backlogs = backlogs.clone();
-            async move { backlogs.lock().await.admit(&store, batch).await }
+            let gate = gate.clone();
+            async move { gate.lock().await.admit(&store, batch).await }
         }))
     }
 

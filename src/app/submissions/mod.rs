@@ -2,6 +2,7 @@
 
 mod feed;
 mod intake;
+mod quota;
 mod rejudge;
 mod reports;
 mod submit;
@@ -31,6 +32,10 @@ pub enum SubmissionError {
         "{0} of your submissions are waiting, which is the limit (`limits.waiting_per_user`): wait for their verdicts"
     )]
     Backlog(u32),
+    #[error(
+        "this would take your submissions past {0} MiB, which is the limit (`limits.quota_mib`): hand in less, or ask the staff for more room"
+    )]
+    Quota(u32),
     #[error("this Idempotency-Key came with other files before")]
     KeyReused,
     #[error(transparent)]
@@ -53,6 +58,7 @@ impl Classified for SubmissionError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::Backlog(_) => ErrorKind::TooMany,
+            Self::Quota(_) => ErrorKind::TooLarge,
             Self::KeyReused | Self::Usage(_) => ErrorKind::Invalid,
             Self::Name(error) => error.kind(),
             Self::Forbidden(error) => error.kind(),
@@ -91,7 +97,7 @@ impl Submissions {
             store: store.clone(),
             judge: judge.clone(),
             catalog: catalog.clone(),
-            intake: SubmissionIntake::new(store, config.limits.waiting_per_user.get().into()),
+            intake: SubmissionIntake::new(store, &config.limits),
             is_queued,
             feed: Feed::new(store),
         }

@@ -8,7 +8,7 @@ use crate::api::SubmissionSummary;
 use crate::app::catalog::InForce;
 use crate::model::{ContentHash, Kind, Serial, State, SubmissionId, Timestamp, User, UserName};
 use crate::problem::Revision;
-use crate::store::{NewSubmission, RequestKey, nobody_can};
+use crate::store::{NewSubmission, RequestKey, StoredFiles, nobody_can};
 use crate::upload::{HandIn, HandInOptions, Intake, Refusal, Sorter};
 
 /// How a request that is sent twice is recognised.
@@ -28,7 +28,7 @@ pub struct SubmitRequest<'a> {
     /// When the request's last byte arrived. This is the time that counts, however busy the judge is.
     pub received_at: Timestamp,
     pub repeat: Repeat,
-    /// Whether the limit on the user's backlog applies.
+    /// Whether the user's quota and the limit on their backlog apply.
     pub is_limited: bool,
 }
 
@@ -111,8 +111,10 @@ impl SubmitRequest<'_> {
 
 impl Submissions {
     /// Where to collect the files of one submission.
-    pub fn intake(&self) -> Intake {
-        Intake::for_hand_in(self.config.limits.of_submission())
+    pub fn intake(&self, revision: &Revision) -> Intake {
+        let problem = &revision.problem;
+        let output_limit = problem.takes(Kind::Answers).then_some(problem.limits.output_mib << 20);
+        Intake::for_hand_in(self.config.limits.of_submission(), output_limit)
     }
 
     /// Decides what the files are. For large ones this takes a while, and it stores nothing.
@@ -167,6 +169,7 @@ impl Submissions {
         }
         let revision = &request.problem.revision;
         let summary = Box::new(request.summary(id));
+        let files = StoredFiles::of(std::mem::take(&mut request.hand_in.contents)).await;
         let submission = NewSubmission {
             id,
             problem: revision.name.clone(),
@@ -176,6 +179,7 @@ impl Submissions {
             submitted_at: request.received_at,
             needs_sandbox: request.hand_in.kind() == Kind::Program || revision.problem.answers_need_programs(),
             hand_in: request.hand_in,
+            files,
             request_key,
         };
         match self
@@ -188,6 +192,7 @@ impl Submissions {
         {
             Admission::Stored(serial) => Ok(Receipt::New { serial, summary }),
             Admission::TooMany => Err(SubmissionError::Backlog(self.config.limits.waiting_per_user.get())),
+            Admission::OverQuota => Err(SubmissionError::Quota(self.config.limits.quota_mib.get())),
             Admission::Repeated(earlier) => {
                 let is_same = request_key.is_some_and(|sent| sent.request == earlier.request);
                 // A key is filed under a name, which may have passed to another user.

@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use super::reports::only_match;
 use super::{Detail, Receipt, Result, Submissions};
 use crate::api::{Submission, SubmissionSummary, SubmissionView, TestReport};
-use crate::app::judging::GradingContext;
+use crate::app::judging::{GradingContext, JudgingError};
 use crate::app::off_thread;
 use crate::app::policy::{Permission, Viewer};
+use crate::content::with_bytes;
 use crate::model::{Filter, Serial, SubmissionId};
 use crate::problem::Revision;
 use crate::reference::Picture;
 use crate::text::start_of;
+use crate::upload::HandIn;
 
 const MOST_SOURCES: usize = 50;
 const SOURCE_BYTES: usize = 256 << 10;
@@ -114,9 +116,18 @@ impl Submissions {
         let (Some(test), Some(solver), Some(difference)) = (test, problem.built_in_solver(), &report.difference) else {
             return Ok(None);
         };
-        let input = self.judge.content(&GradingContext::of(revision), test.input).await?;
+        let input = match self.judge.content(&GradingContext::of(revision), test.input).await {
+            Err(error) if error.was_pruned() => return Ok(None),
+            input => input?,
+        };
         let word = difference.word;
-        Ok(off_thread(move || solver.pictures(&input, word..word + 1).pop()).await)
+        let draw = move || with_bytes([&input], |[input]| solver.pictures(input, word..word + 1).pop());
+        Ok(off_thread(draw).await.map_err(JudgingError::from)?)
+    }
+
+    /// All that was handed in.
+    pub async fn files(&self, serial: Serial) -> Result<HandIn> {
+        Ok(self.store.hand_in(serial).await?)
     }
 
     /// The names and texts of a program that [`Self::find_for`] has found for the viewer.

@@ -80,6 +80,15 @@ Examples:
     /// List submissions, newest first
     #[command(after_help = "Example:\n  judged list --problem hdu2612 --verdict wrong_answer --all --csv")]
     List(List),
+    /// Write the files of a submission into a folder
+    #[command(after_help = "Example:\n  judged export 5d1c9a07b3e2 --out ada")]
+    Export {
+        /// The submission's id, or a part of it
+        id: String,
+        /// A folder that is new or empty
+        #[arg(long = "out", value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Show each user's best result for each problem
     #[command(after_help = "Example:\n  judged scores hdu2612 --csv > scores.csv")]
     Scores(Scores),
@@ -104,6 +113,13 @@ Examples:
     /// Show the queue's depth, oldest wait, workers and throughput
     #[command(after_help = "Example:\n  judged queue --json")]
     Queue,
+    /// Free the revisions, tests and cache that nothing needs. Every verdict and hand-in stays
+    #[command(after_help = "Example:\n  judged prune --dry-run")]
+    Prune {
+        /// Only say how much would be freed
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Run a problem's reference solver
     #[command(after_help = "Example:\n  judged solve hdu2612 problems/hdu2612/data/sample/01.in --explain")]
     Solve(Solve),

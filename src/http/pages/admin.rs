@@ -79,10 +79,8 @@ pub async fn add_tests(
         .revision
         .problem
         .built_in_solver();
-    let drawn = new
-        .pairs
-        .iter()
-        .filter_map(|pair| Some(solver?.pictures(&pair.input.bytes, 0..PICTURES)));
+    let inputs = new.pairs.iter().filter_map(|pair| pair.input.content.in_memory());
+    let drawn = inputs.filter_map(|input| Some(solver?.pictures(input, 0..PICTURES)));
     let pictures = drawn.flatten().take(PICTURES).collect();
     let mut change = site
         .app

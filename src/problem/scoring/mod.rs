@@ -148,6 +148,8 @@ pub fn by_percentage(tests: Vec<TestResult>) -> Judging {
     let counted = tests.len() - count(Verdict::Skipped);
     let verdict = if count(Verdict::WrongAnswer) > 0 {
         Verdict::WrongAnswer
+    } else if count(Verdict::OutputLimitExceeded) > 0 {
+        Verdict::OutputLimitExceeded
     } else if counted == 0 || accepted < counted {
         Verdict::Incomplete
     } else {

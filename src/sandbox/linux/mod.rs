@@ -24,7 +24,7 @@ mod watch;
 mod wire;
 
 use std::fs::{self, File};
-use std::io::{Seek, Write};
+use std::io::Seek;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
@@ -38,6 +38,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, SealFlags};
 
 use super::{Bundle, End, Report, Result, Run, SandboxError, Step, View};
+use crate::content::Content;
 pub use helper::become_helper_if_asked;
 use wire::{Order, Reply};
 
@@ -65,14 +66,14 @@ struct Helper {
 }
 
 /// A file in memory: sealed with the given contents, or else empty and writable.
-pub fn memory_file(contents: Option<&[&[u8]]>) -> Result<File> {
+pub fn memory_file(contents: Option<&[Content]>) -> Result<File> {
     let make = || -> std::io::Result<File> {
         let mut file = File::from(rustix::fs::memfd_create(
             "data",
             MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING,
         )?);
         if let Some(parts) = contents {
-            parts.iter().try_for_each(|part| file.write_all(part))?;
+            parts.iter().try_for_each(|part| part.write_to(&file))?;
             file.rewind()?;
             rustix::fs::fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK)?;
         }

@@ -27,6 +27,8 @@ pub enum StoreError {
     Stuck(u64),
     #[error("{0} has been deleted, moved or replaced since this process opened it: put it back, or restart judged")]
     Gone(String),
+    #[error("the data of a test is no longer stored, since `judged prune` has freed it")]
+    Pruned,
     #[error("stored data is damaged: {0}")]
     Damaged(String),
     #[error(transparent)]

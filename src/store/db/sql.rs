@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::driver::{Column, Row};
 use crate::model::{
-    CandidateId, ContentHash, CredentialKind, JudgingId, Kind, PublishReason, Reason, RevisionId, Role, Serial,
-    SubmissionId, Timestamp, UserId, UserName, Verdict,
+    CandidateId, ContentHash, CredentialKind, ErrandId, JudgingId, Kind, PublishReason, Reason, RevisionId, Role,
+    Serial, SubmissionId, Timestamp, UserId, UserName, Verdict,
 };
 use crate::store::{Result, StoreError};
 
@@ -127,6 +127,7 @@ into_values! {
     bool => Integer(i64::from),
     Serial => Integer(|serial| serial.0),
     CandidateId => Integer(|id| id.0),
+    ErrandId => Integer(|id| id.0),
     UserId => Integer(|id| id.0),
     JudgingId => Integer(|id| id.0),
     RevisionId => Integer(|id| id.0),
@@ -150,6 +151,13 @@ pub trait FromRow: Sized {
 
     fn from_row(row: &Row) -> Result<Self> {
         Self::from_column(Column { row, name: None })
+    }
+}
+
+/// For rows that say nothing.
+impl FromRow for () {
+    fn from_column(_: Column) -> Result<Self> {
+        Ok(())
     }
 }
 
@@ -184,6 +192,7 @@ from_columns! {
     JudgingId = integer => |number| Ok(JudgingId(number)),
     UserId = integer => |number| Ok(UserId(number)),
     CandidateId = integer => |number| Ok(CandidateId(number)),
+    ErrandId = integer => |number| Ok(ErrandId(number)),
     PublishReason = text => parsed,
     UserName = text => parsed,
     Role = text => parsed,

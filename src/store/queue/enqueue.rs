@@ -6,7 +6,7 @@ use super::{Lane, Priority};
 use crate::model::{ContentHash, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserId};
 use crate::store::db::driver::{Access, Fetch, Tx};
 use crate::store::db::sql::{Value, in_runs, json, row, sql};
-use crate::store::{Result, Store};
+use crate::store::{Result, Store, StoredFiles};
 use crate::upload::HandIn;
 
 #[derive(Debug, Clone)]
@@ -17,11 +17,24 @@ pub struct NewSubmission {
     /// The problem's newest revision so far.
     pub history_until: RevisionId,
     pub user: UserId,
+    /// Its contents have been moved to `files`.
     pub hand_in: HandIn,
+    pub files: StoredFiles,
     pub submitted_at: Timestamp,
     /// Grading it runs a program, whether its own or the problem's.
     pub needs_sandbox: bool,
     pub request_key: Option<RequestKey>,
+}
+
+impl NewSubmission {
+    /// What it takes of its user's quota.
+    pub fn stored_bytes(&self) -> u64 {
+        /// About what its rows and its judging take, and what each file adds to them.
+        const ROWS: usize = 1024;
+        const FILE: usize = 16;
+        let names: usize = self.hand_in.names.iter().map(|name| name.len() + FILE).sum();
+        (self.files.contents.len() + names + ROWS) as u64
+    }
 }
 
 /// Lets a request be repeated without making a second submission.
@@ -48,6 +61,16 @@ row! {
     pub struct Backlog {
         pub count: u64,
         pub oldest: Option<Serial>,
+    }
+}
+
+row! {
+    /// What a user's submissions take of their quota.
+    #[derive(Clone, Copy, Default)]
+    pub struct Stock {
+        pub bytes: u64,
+        /// The last that has been counted.
+        newest: Option<Serial>,
     }
 }
 
@@ -125,6 +148,7 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
     let mut hand_ins = Vec::new();
     let mut keys = Vec::new();
     for (&serial, new) in serials.iter().zip(submissions) {
+        let stored_bytes = new.stored_bytes();
         let hand_in = new.hand_in;
         let spare_files = if hand_in.spares.is_empty() {
             String::new()
@@ -143,11 +167,14 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
             new.history_until.into(),
             spare_files.into(),
             new.submitted_at.into(),
+            stored_bytes.into(),
         ]);
         hand_ins.push([
             serial.into(),
             json(&hand_in.layout).into(),
-            hand_in.contents.into(),
+            new.files.contents.into(),
+            new.files.inflated_size.into(),
+            (!hand_in.oversize.is_empty()).then(|| json(&hand_in.oversize)).into(),
             json(&hand_in.names).into(),
             hand_in.entry.into(),
         ]);
@@ -159,12 +186,12 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
     insert(
         tx,
         "INSERT INTO submissions (serial, id, problem, user_id, kind, language, seen, held_to, history_until, spare_files,
-                                  submitted_at) VALUES",
+                                  submitted_at, stored_bytes) VALUES",
         rows,
     );
     insert(
         tx,
-        "INSERT INTO hand_ins (submission, layout, contents, names, entry) VALUES",
+        "INSERT INTO hand_ins (submission, layout, contents, inflated_size, oversize, names, entry) VALUES",
         hand_ins,
     );
     insert(tx, "INSERT INTO request_keys (key, request, submission) VALUES", keys);
@@ -263,6 +290,21 @@ impl Store {
             requests.extend(self.db.all::<EarlierRequest>(query.list(run)).await?);
         }
         Ok(requests)
+    }
+
+    /// Adds the user's submissions that have come since `known` was counted.
+    pub async fn stock(&self, user: UserId, known: Stock) -> Result<Stock> {
+        let query = sql!(
+            "SELECT CAST(coalesce(sum(stored_bytes), 0) AS BIGINT) AS bytes, max(serial) AS newest
+             FROM submissions WHERE user_id = ? AND serial > ?",
+            user,
+            known.newest.unwrap_or(Serial(0))
+        );
+        let since: Stock = self.db.one(query).await?;
+        Ok(Stock {
+            bytes: known.bytes + since.bytes,
+            newest: since.newest.or(known.newest),
+        })
     }
 
     /// No submission before `from` is looked at.

@@ -8,11 +8,11 @@ pub(super) mod workers;
 
 use std::time::Duration;
 
-use crate::model::{CandidateId, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserId};
+use crate::model::{CandidateId, ErrandId, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserId};
 use crate::store::cohorts::Cohort;
 use crate::store::db::driver::Fetch;
-use crate::store::db::sql::{Sql, Value, in_runs, row, sql};
-use crate::store::{Result, Store};
+use crate::store::db::sql::{Json, Sql, Value, in_runs, row, sql};
+use crate::store::{Result, Store, StoredFiles};
 use claim::Claim;
 use enqueue::NewSubmission;
 
@@ -30,15 +30,24 @@ pub enum Lane {
     Suspect,
     /// Checks of problems.
     Check,
+    /// What a server with no worker of its own is waiting for.
+    Errand,
 }
 
 impl Lane {
-    pub const ALL: [Self; 5] = [Self::Small, Self::Large, Self::Program, Self::Suspect, Self::Check];
+    pub const ALL: [Self; 6] = [
+        Self::Small,
+        Self::Large,
+        Self::Program,
+        Self::Suspect,
+        Self::Check,
+        Self::Errand,
+    ];
     pub(in crate::store) const SMALL_BYTES: usize = 32 << 10;
 
     pub(in crate::store) fn of(new: &NewSubmission) -> Self {
         let spare_bytes: usize = new.hand_in.spares.iter().map(|spare| spare.1.len()).sum();
-        match new.hand_in.contents.len() + spare_bytes {
+        match new.files.size() + spare_bytes {
             _ if new.needs_sandbox => Self::Program,
             0..=Self::SMALL_BYTES => Self::Small,
             _ => Self::Large,
@@ -62,6 +71,7 @@ impl From<Lane> for Value {
 pub enum JobId {
     Judging(Serial),
     Check(CandidateId),
+    Errand(ErrandId),
 }
 
 impl From<JobId> for Value {
@@ -69,6 +79,7 @@ impl From<JobId> for Value {
         let (kind, subject) = match job {
             JobId::Judging(serial) => (0, serial.0),
             JobId::Check(candidate) => (1, candidate.0),
+            JobId::Errand(errand) => (2, errand.0),
         };
         Self::from((kind << 56) + subject)
     }
@@ -105,8 +116,9 @@ row! {
         pub enqueued_at: Timestamp,
         /// A [`Layout`](crate::model::Layout) as JSON.
         pub layout: String,
+        pub oversize: Option<Json<Vec<usize>>>,
         /// Not loaded once the attempts are used up, since loading may be what kills workers.
-        pub contents: Option<Vec<u8>>,
+        pub contents: Option<StoredFiles>,
     }
 }
 
@@ -163,7 +175,8 @@ impl Store {
         let query = sql!(
             "SELECT s.serial, s.id, s.user_id, s.kind, s.seen, s.held_to, s.history_until, s.spare_files,
                     p.revision AS current, q.number, q.reason, q.attempts,
-                    q.enqueued_at, h.layout, CASE WHEN q.attempts <= ? THEN h.contents END AS contents
+                    q.enqueued_at, h.layout, h.oversize, h.inflated_size,
+                    CASE WHEN q.attempts <= ? THEN h.contents END AS contents
              FROM queue q
              JOIN submissions s ON s.serial = q.job
              JOIN problems p ON p.name = s.problem

@@ -152,6 +152,7 @@ impl Store {
                     match job {
                         JobId::Judging(_) => Lane::Program,
                         JobId::Check(_) => Lane::Check,
+                        JobId::Errand(_) => Lane::Errand,
                     }
                 )),
                 Postponement::Released => sql!("held_until = NULL, attempts = attempts - 1"),

@@ -44,7 +44,8 @@ pub(in crate::store) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reaso
         "INSERT INTO queue (job, number, reason, lane, needs, priority, turn, enqueued_at)
          SELECT s.serial, (SELECT coalesce(max(number), 0) + 1 FROM judgings WHERE submission = s.serial), ?,
                 CASE WHEN s.kind = 'program' OR p.answers_need_programs = 1 THEN ?
-                     WHEN length(h.contents) + length(s.spare_files) <= ? THEN ? ELSE ? END,
+                     WHEN length(h.contents) + length(s.spare_files) <= ? AND h.inflated_size IS NULL THEN ?
+                     ELSE ? END,
                 coalesce(s.language, ''), ?, 0, ?
          FROM submissions s JOIN hand_ins h ON h.submission = s.serial JOIN problems p ON p.name = s.problem WHERE",
         reason.as_str(),

@@ -136,9 +136,13 @@ impl Cluster {
         )
     }
 
+    pub fn certificate(&self, authority: &str) -> std::path::PathBuf {
+        self.folder.path().join(authority).with_extension("crt")
+    }
+
     /// From a machine, trusting the authority `ca` or the stranger `other`.
     pub fn remote_url(&self, authority: &str) -> String {
-        let certificate = self.folder.path().join(authority).with_extension("crt");
+        let certificate = self.certificate(authority);
         format!(
             "postgres://judged:{PASSWORD}@10.26.12.1/judged?sslmode=verify-full&sslrootcert={}",
             certificate.display()

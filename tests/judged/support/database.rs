@@ -118,8 +118,8 @@ impl Judge {
                 .usable()
                 .unwrap();
             let user = app.accounts.find_or_add_one(&user.parse().unwrap()).await.unwrap();
-            let mut intake = app.submissions.intake();
-            intake.add_bytes(answers.as_bytes(), "all.txt").unwrap();
+            let mut intake = app.submissions.intake(&problem.revision);
+            intake.add_content(&answers.as_bytes().into(), "all.txt").unwrap();
             let hand_in = app
                 .submissions
                 .hand_in(intake, &problem.revision, &Default::default())

@@ -16,7 +16,7 @@ const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const TRAILER: &[u8] = b"\xff\xff";
 const CHUNK_BYTES: usize = 1 << 20;
 /// The tables whose ids come from a sequence.
-const NUMBERED: [&str; 4] = ["candidates", "revisions", "judgings", "users"];
+const NUMBERED: [&str; 5] = ["candidates", "errands", "revisions", "judgings", "users"];
 
 #[derive(Debug, Serialize)]
 pub struct Copied {

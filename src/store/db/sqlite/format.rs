@@ -38,7 +38,8 @@ async fn bring_up_to_date(file: &Path, connection: &mut SqliteConnection, shared
     drop(shared_lock);
     let folder = lock_folder(file, fs::File::lock).await?;
     if !is_up_to_date(connection).await? {
-        sqlx::query("PRAGMA journal_mode = WAL")
+        // The first takes effect only in a new file.
+        sqlx::query("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
             .execute(&mut *connection)
             .await?;
         migrations::migrator(|step| [step.tables, step.sqlite].concat())

@@ -19,7 +19,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Either, Executor, SqliteCo
 use tokio::sync::Mutex;
 
 use super::driver::{Reply, Row};
-use super::sql::{FromRow, Sql, Value};
+use super::sql::{FromRow, Sql, Value, sql};
 use crate::store::Result;
 
 use files::OpenFiles;
@@ -34,6 +34,11 @@ const WORDS: [(&str, &str); 4] = [
 
 /// How long to wait for another process's write.
 const PATIENCE: Duration = Duration::from_secs(120);
+
+// https://sqlite.org/pragma.html#pragma_auto_vacuum
+const INCREMENTAL: i64 = 2;
+const VACUUM_PAGES: usize = 2048;
+const VACUUM_STEP: &str = "PRAGMA incremental_vacuum(2048)";
 
 // https://sqlite.org/rescode.html
 const BUSY: i32 = 5;
@@ -183,6 +188,29 @@ impl Db {
         copy.as_file().sync_all()?;
         copy.persist_noclobber(file).map_err(std::io::Error::from)?;
         Ok(fs::File::open(folder)?.sync_all()?)
+    }
+
+    /// Gives free pages back to the disk, a few at a time with a `pause` between. A file that format 1 made has
+    /// to be written anew for that, once, which keeps writers out. Says whether it could.
+    pub async fn shrink(&self, may_rewrite: bool, pause: Duration) -> Result<bool> {
+        let number = async |pragma| Result::Ok(self.read::<i64>(sql!(pragma)).await?.pop().unwrap_or(0));
+        let free_pages = number("PRAGMA freelist_count").await?;
+        if number("PRAGMA auto_vacuum").await? == INCREMENTAL {
+            for _ in (0..free_pages).step_by(VACUUM_PAGES) {
+                let session = self.session().await?;
+                session.commit(vec![sql!(VACUUM_STEP)]).await?;
+                tokio::time::sleep(pause).await;
+            }
+        } else if free_pages > 0 && may_rewrite {
+            self.more_readers
+                .execute("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+                .await?;
+        } else {
+            return Ok(free_pages == 0);
+        }
+        // The file shrinks once the log has been written back. What readers hold up now, a later commit does.
+        self.more_readers.execute("PRAGMA wal_checkpoint(PASSIVE)").await?;
+        Ok(true)
     }
 
     pub async fn close(&self) {

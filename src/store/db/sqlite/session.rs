@@ -71,7 +71,7 @@ impl Session {
 
     pub async fn commit(mut self, mut statements: Vec<Sql>) -> Result<u64> {
         statements.push(sql!("COMMIT"));
-        let reply = self.send::<i64>(statements).await?;
+        let reply = self.send::<()>(statements).await?;
         self.is_open = false;
         self.files.must_be_in_place()?;
         Ok(reply.changed.iter().rev().nth(1).copied().unwrap_or(0))

@@ -1,0 +1,164 @@
+//! Carries errands out, and sends new tests to a worker and back.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+use super::new_tests::NewTest;
+use super::{Authoring, AuthoringError, Result, usage};
+use crate::app::catalog::Depth;
+use crate::app::judging::{Errand, GradingContext, JudgingError, Reply, StoredFile, StoredPair};
+use crate::app::off_thread;
+use crate::content::{Content, Spool};
+use crate::model::ContentHash;
+use crate::package::TestTexts;
+use crate::problem::{Setup, Test};
+use crate::store::{ErrandJob, StoreError};
+use crate::upload::pairing::{Pair, TestFile};
+
+type JudgingResult<T> = std::result::Result<T, JudgingError>;
+
+/// A [`NewTest`] whose texts are stored.
+#[derive(Serialize, Deserialize)]
+struct StoredTest {
+    file: String,
+    stem: String,
+    test: Test,
+    answer: ContentHash,
+    has_own_answer: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Examined {
+    Passed {
+        tests: Vec<StoredTest>,
+        warnings: Vec<String>,
+    },
+    Refused(String),
+}
+
+impl Authoring {
+    async fn put(&self, content: Content) -> JudgingResult<ContentHash> {
+        let (hash, content) = off_thread(move || content.hash().map(|hash| (hash, content))).await?;
+        self.store.put_contents([(hash, content)].into()).await?;
+        Ok(hash)
+    }
+
+    async fn fetch(&self, hash: ContentHash, spool: &Arc<Spool>) -> JudgingResult<Content> {
+        let content = self.store.content(hash).await?;
+        let spool = spool.clone();
+        Ok(off_thread(move || spool.copy(content.reader()?)).await?)
+    }
+
+    async fn put_file(&self, TestFile { name, content }: TestFile) -> JudgingResult<StoredFile> {
+        let content = self.put(content).await?;
+        Ok(StoredFile { name, content })
+    }
+
+    async fn fetch_file(
+        &self,
+        StoredFile { name, content }: StoredFile,
+        spool: &Arc<Spool>,
+    ) -> JudgingResult<TestFile> {
+        let content = self.fetch(content, spool).await?;
+        Ok(TestFile { name, content })
+    }
+
+    /// The same as [`Self::examine`], done by a worker.
+    pub(super) async fn have_examined(
+        &self,
+        context: &GradingContext,
+        setup: Setup,
+        pairs: Vec<Pair>,
+    ) -> Result<(Vec<NewTest>, Vec<String>)> {
+        let mut stored_pairs = Vec::new();
+        for pair in pairs {
+            stored_pairs.push(StoredPair {
+                stem: pair.stem,
+                input: self.put_file(pair.input).await?,
+                answer: match pair.answer {
+                    Some(answer) => Some(self.put_file(answer).await?),
+                    None => None,
+                },
+            });
+        }
+        let errand = Errand::Examine {
+            setup: setup.into(),
+            pairs: stored_pairs,
+        };
+        let (tests, warnings) = match self.judge.delegate(context, &errand).await? {
+            Examined::Passed { tests, warnings } => (tests, warnings),
+            Examined::Refused(faults) => return Err(usage(faults)),
+        };
+        let spool = Arc::new(self.judge.spool());
+        let mut new_tests = Vec::new();
+        for stored in tests {
+            new_tests.push(NewTest {
+                texts: TestTexts {
+                    input: self.fetch(stored.test.input, &spool).await?,
+                    answer: self.fetch(stored.answer, &spool).await?,
+                },
+                file: stored.file,
+                stem: stored.stem,
+                test: stored.test,
+                has_own_answer: stored.has_own_answer,
+            });
+        }
+        Ok((new_tests, warnings))
+    }
+
+    async fn examine_stored(
+        &self,
+        context: &GradingContext,
+        setup: Setup,
+        stored_pairs: Vec<StoredPair>,
+    ) -> JudgingResult<Examined> {
+        let spool = Arc::new(self.judge.spool());
+        let mut pairs = Vec::new();
+        for pair in stored_pairs {
+            pairs.push(Pair {
+                stem: pair.stem,
+                input: self.fetch_file(pair.input, &spool).await?,
+                answer: match pair.answer {
+                    Some(answer) => Some(self.fetch_file(answer, &spool).await?),
+                    None => None,
+                },
+            });
+        }
+        let (new_tests, warnings) = match self.examine(context, setup, pairs).await {
+            Ok(examined) => examined,
+            Err(AuthoringError::Judging(error)) => return Err(error),
+            Err(refusal) => return Ok(Examined::Refused(refusal.to_string())),
+        };
+        let mut tests = Vec::new();
+        for new in new_tests {
+            self.put(new.texts.input).await?;
+            tests.push(StoredTest {
+                answer: self.put(new.texts.answer).await?,
+                file: new.file,
+                stem: new.stem,
+                test: new.test,
+                has_own_answer: new.has_own_answer,
+            });
+        }
+        Ok(Examined::Passed { tests, warnings })
+    }
+
+    /// For a worker. Returns the reply.
+    pub async fn run_errand(&self, job: &ErrandJob, stop: &CancellationToken) -> JudgingResult<String> {
+        let context = &GradingContext::of_candidate(&job.problem()?.into()).until(stop);
+        let errand = serde_json::from_str(&job.request).map_err(|error| StoreError::Damaged(error.to_string()))?;
+        Ok(match errand {
+            Errand::Solve(test) => Reply::of(self.judge.store_reference_output(context, &test).await)?.to_json(),
+            Errand::Examine { setup, pairs } => Reply::of(self.examine_stored(context, *setup, pairs).await)?.to_json(),
+            Errand::Check { name } => {
+                Reply::of(self.catalog.check(&name, context, Depth::WhatChanged).await)?.to_json()
+            }
+            Errand::Preview { before, time_ms, limit } => {
+                let before = self.store.revision(before).await?;
+                Reply::of(self.preview(&before, context, time_ms, limit).await)?.to_json()
+            }
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! The files of a submission as they are stored. Large ones are compressed.
+
+use std::io::{Read, Write};
+
+use flate2::Compression;
+use flate2::bufread::ZlibDecoder;
+use flate2::write::ZlibEncoder;
+
+use super::db::driver::Fetch;
+use super::db::sql::{Json, row, sql};
+use super::{Result, Store, StoreError};
+use crate::blocking::off_thread;
+use crate::model::{Layout, Serial};
+use crate::upload::HandIn;
+
+/// Up to this size, the view `files` is worth more than the room.
+const PLAIN_BYTES: usize = 1 << 20;
+/// The lowest level that fits its codes to the text. Digits shrink little without that.
+const LEVEL: u32 = 2;
+
+row! {
+    /// A hand-in's files, end to end.
+    #[derive(Debug, Clone)]
+    pub struct StoredFiles {
+        pub(super) contents: Vec<u8>,
+        /// Present if they are compressed.
+        pub(super) inflated_size: Option<u64>,
+    }
+}
+
+row! {
+    struct HandInRow {
+        language: Option<String>,
+        entry: Option<String>,
+        names: Json<Vec<String>>,
+        layout: Json<Layout>,
+        oversize: Option<Json<Vec<usize>>>,
+        files: StoredFiles,
+    }
+}
+
+impl StoredFiles {
+    pub fn plain(contents: Vec<u8>) -> Self {
+        Self {
+            contents,
+            inflated_size: None,
+        }
+    }
+
+    pub async fn of(contents: Vec<u8>) -> Self {
+        if contents.len() <= PLAIN_BYTES {
+            return Self::plain(contents);
+        }
+        off_thread(move || {
+            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(LEVEL));
+            let written = encoder.write_all(&contents).and_then(|()| encoder.finish());
+            let compressed = written.expect("a Vec takes every write");
+            if compressed.len() >= contents.len() {
+                return Self::plain(contents);
+            }
+            Self {
+                contents: compressed,
+                inflated_size: Some(contents.len() as u64),
+            }
+        })
+        .await
+    }
+
+    /// The size of the files themselves.
+    pub(super) fn size(&self) -> usize {
+        self.inflated_size.map_or(self.contents.len(), |size| size as usize)
+    }
+
+    pub async fn into_bytes(self) -> Result<Vec<u8>> {
+        if self.inflated_size.is_none() {
+            return Ok(self.contents);
+        }
+        off_thread(move || {
+            let mut bytes = Vec::with_capacity(self.size());
+            let read = ZlibDecoder::new(&self.contents[..]).read_to_end(&mut bytes);
+            read.map(|_| bytes).map_err(StoreError::damaged)
+        })
+        .await
+    }
+}
+
+impl Store {
+    pub async fn hand_in(&self, serial: Serial) -> Result<HandIn> {
+        let query = sql!(
+            "SELECT s.language, h.entry, h.names, h.layout, h.oversize, h.contents, h.inflated_size
+             FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE s.serial = ?",
+            serial
+        );
+        let row: HandInRow = self.db.one(query).await?;
+        Ok(HandIn {
+            language: row.language,
+            entry: row.entry,
+            names: row.names.0,
+            layout: row.layout.0,
+            oversize: row.oversize.unwrap_or_default().0,
+            contents: row.files.into_bytes().await?,
+            ..HandIn::default()
+        })
+    }
+}
