@@ -49,6 +49,11 @@ def peak_mib(*command: Word, cwd: Path) -> float:
     return int((cwd / "peak").read_text().split()[-1]) / 1024
 
 
+def peak_mib_of(pid: int) -> float:
+    """The peak of a process that is still running."""
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
 @cache
 def built(name: str, *target: str, checkout: Path = ROOT) -> Path:
     lines = run("cargo", "build", "--release", "--message-format=json", *target, cwd=checkout).output.splitlines()

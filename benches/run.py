@@ -8,10 +8,12 @@ from pathlib import Path
 
 import cluster
 import comparison
+import large
 import packages
 import programs
 import queues
 import scale
+import soak
 import solver
 import upgrade
 import web
@@ -44,6 +46,8 @@ def main() -> None:
         "cluster": lambda scratch: cluster.measure(scratch, options.postgres),
         "packages": lambda scratch: packages.measure(scratch, options.packages),
         "scale": lambda scratch: scale.measure(scratch, options.seed),
+        "soak": lambda scratch: soak.measure(scratch, options.seed),
+        "large": large.measure,
         "upgrade": lambda scratch: upgrade.measure(scratch, options.previous, options.postgres, options.seed),
     }
     chosen = options.parts or list(parts)

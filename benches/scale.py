@@ -79,6 +79,8 @@ def many_submissions(scratch: Path, seed: int) -> None:
 
 def large_answers(scratch: Path) -> None:
     judge = new_judge(scratch)
+    with open(judge / "problems/one/problem.toml", "a") as manifest:
+        manifest.write("[limits]\noutput_mib = 128\n")
     (judge / "1.out").write_bytes(b"66 88 66" + b" \n" * 50_000_000)
     report("submit a 100 MB answer", ms(medians(5, timer(judge, "submit", "one", "1.out"))[0]))
     report(

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import judged, medians, ms, new_judge, percentile, probe, report, report_ratio, run
+from harness import judged, medians, ms, new_judge, peak_mib_of, percentile, probe, report, report_ratio, run
 from queues import JOBS, drain_seconds, huey_seconds
 
 USERS = 1000
@@ -21,9 +21,6 @@ USERS = 1000
 class Server:
     address: str
     pid: int
-
-    def peak_mib(self) -> float:
-        return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 @contextmanager
@@ -124,7 +121,7 @@ def routes(judge: Path, seed: int) -> None:
             report(f"p99 of {path}", ms(p99), f"median {ms(percentile(times, 0.5))}", "target 20 ms", p99 <= 0.02)
         p99 = percentile([submit(rng.choice(tokens))[0] for _ in range(500)], 0.99)
         report("p99 of submitting and waiting for the verdict", ms(p99), "", "target 20 ms", p99 <= 0.02)
-        report("server's peak memory", f"{server.peak_mib():.0f} MiB")
+        report("server's peak memory", f"{peak_mib_of(server.pid):.0f} MiB")
 
 
 def measure(scratch: Path) -> None:

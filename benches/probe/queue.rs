@@ -9,7 +9,7 @@ use judged::app::judging::GradingContext;
 use judged::app::submissions::{Repeat, SubmitRequest};
 use judged::config::Config;
 use judged::model::{Judging, PublishReason, Serial, SubmissionId, Timestamp, Timings, User, Verdict};
-use judged::store::{ClaimRequest, Graded, Lane, NewSubmission, Outcome, Store, WorkerRow};
+use judged::store::{ClaimRequest, Graded, Lane, NewSubmission, Outcome, Store, StoredFiles, WorkerRow};
 use judged::upload::HandIn;
 use judged::worker;
 

@@ -111,7 +111,7 @@ impl Classified for FilesError {
 impl Classified for Refusal {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::TooMuchCode { .. } | Self::OversizeForAll(..) | Self::OversizeInProgram(..) => ErrorKind::TooLarge,
+            Self::TooMuchCode { .. } | Self::OversizeInProgram(..) => ErrorKind::TooLarge,
             _ => ErrorKind::Invalid,
         }
     }

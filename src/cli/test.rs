@@ -1,5 +1,6 @@
 //! `test add`, `generate`, `list`, `show` and `remove`.
 
+use std::borrow::Cow;
 use std::io;
 
 use super::args::{Placing, TestAdd, TestCommand};
@@ -182,18 +183,26 @@ async fn list(app: &App, problem: &str, out: &mut Output) -> Outcome {
     Ok(Exit::Done)
 }
 
+#[derive(serde::Serialize)]
+struct ShownTest<'a> {
+    name: &'a str,
+    sample: bool,
+    input: Cow<'a, str>,
+    expected: Cow<'a, str>,
+}
+
 async fn show(app: &App, problem: &str, typed: &str, out: &mut Output) -> Outcome {
     let problem = overview(app, problem).await?;
     let context = &problem.shown()?.context;
     let test = &context.problem.tests[find_test(&context.problem.tests, typed)?];
     let input = app.judge.content(context, test.input).await?.to_vec()?;
     let expected = app.judge.expected(context, test).await?.to_vec()?;
-    let report = serde_json::json!({
-        "name": test.name,
-        "sample": test.is_sample(),
-        "input": String::from_utf8_lossy(&input),
-        "expected": String::from_utf8_lossy(&expected),
-    });
+    let report = ShownTest {
+        name: &test.name,
+        sample: test.is_sample(),
+        input: String::from_utf8_lossy(&input),
+        expected: String::from_utf8_lossy(&expected),
+    };
     out.report(&report, |out, _| {
         let bold = anstyle::Style::new().bold();
         out.line(format_args!("{bold}Input of {}{bold:#}", printable(&test.name)))?;

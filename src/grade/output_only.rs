@@ -26,6 +26,11 @@ impl Answers {
         Some(start..start + length)
     }
 
+    /// Whether one file answers all tests, and is past the output limit.
+    pub fn is_one_oversize_file(&self) -> bool {
+        self.oversize.contains(&0) && self.layout.first().is_some_and(|(test, _)| test.is_none())
+    }
+
     fn is_oversize(&self, place: &Range<usize>) -> bool {
         let mut places = self.oversize.iter().filter_map(|&file| self.place_of_file(file));
         places.any(|oversize| oversize == *place)
@@ -108,9 +113,12 @@ impl AnswerKey {
     pub fn file_for_all<'a>(&self, answers: &'a Answers) -> Option<&'a [u8]> {
         let counts = self.token_counts.as_ref()?;
         let (&(test, length), others) = answers.layout.split_first()?;
-        let file = answers.contents.get(..length)?;
+        let file = answers
+            .contents
+            .get(..length)
+            .filter(|_| !answers.oversize.contains(&0))?;
         let Some(test) = test else { return Some(file) };
-        if counts.len() == 1 || answers.oversize.contains(&0) || others.iter().any(|(test, _)| test.is_some()) {
+        if counts.len() == 1 || others.iter().any(|(test, _)| test.is_some()) {
             return None;
         }
         let found = Tokens::new(file).count();
@@ -129,6 +137,9 @@ impl AnswerKey {
         }
         if end != answers.contents.len() {
             return Err(DamagedLayout);
+        }
+        if answers.is_one_oversize_file() {
+            seen.fill(answers.place_of_file(0));
         }
         Ok(match self.file_for_all(answers).zip(self.token_counts.as_ref()) {
             Some((file, counts)) => deal(answers, file, counts),

@@ -85,6 +85,13 @@ impl StoredFiles {
 }
 
 impl Store {
+    /// Whether loading a submission's files takes much memory.
+    pub async fn is_large_hand_in(&self, serial: Serial) -> Result<bool> {
+        let query = sql!("SELECT layout FROM hand_ins WHERE submission = ?", serial);
+        let Json(layout): Json<Layout> = self.db.one(query).await?;
+        Ok(layout.iter().map(|(_, length)| length).sum::<usize>() > PLAIN_BYTES)
+    }
+
     pub async fn hand_in(&self, serial: Serial) -> Result<HandIn> {
         let query = sql!(
             "SELECT s.language, h.entry, h.names, h.layout, h.oversize, h.contents, h.inflated_size

@@ -218,9 +218,7 @@ impl Sorter<'_> {
                 });
             }
         };
-        if file.is_oversize() && tests.len() > 1 {
-            return Err(Refusal::OversizeForAll(file.name, self.problem.limits.output_mib));
-        } else if self.problem.takes_one_file_for_all() && !file.is_oversize() {
+        if self.problem.takes_one_file_for_all() {
             hand_in.push_file(None, file);
         } else if tests.len() == 1 {
             hand_in.push_file(Some(0), file);

@@ -57,8 +57,6 @@ pub enum Refusal {
         limit_kib: u64,
         largest: String,
     },
-    #[error("{} is larger than the problem's output limit of {} MiB: hand in a file for each test", printable(.0), .1)]
-    OversizeForAll(String, u64),
     #[error("{} is larger than the problem's output limit of {} MiB: leave it out of the program", printable(.0), .1)]
     OversizeInProgram(String, u64),
     #[error("the path {0} is too long: put the file into fewer folders")]

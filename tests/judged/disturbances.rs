@@ -6,15 +6,8 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::process::Background;
+use crate::support::process::{Background, parent_of};
 use crate::support::*;
-
-/// It takes the name `waiting`, and answers once it gets SIGUSR1.
-const WAITS_FOR_SIGNAL: &str = "#include <signal.h>\n#include <sys/prctl.h>
-    __attribute__((constructor)) void wait_for_signal() {
-        sigset_t set; int got; sigemptyset(&set); sigaddset(&set, SIGUSR1); sigprocmask(SIG_BLOCK, &set, 0);
-        prctl(PR_SET_NAME, \"waiting\"); sigwait(&set, &got);
-    }\n";
 
 /// With only its sample.
 fn sum_within(time_ms: u32) -> Judge {
@@ -93,6 +86,21 @@ fn a_program_that_is_killed_from_outside_runs_again() {
     }
     let suicide = "#include <signal.h>\nint main() { raise(SIGKILL); }";
     judge.gives("sum", "a.c", suicide, "run_time_error", "SIGKILL");
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_run_whose_init_is_stopped_is_ended_and_made_again() {
+    let judge = sum_within(600_000);
+    judge.write("a.c", format!("{WAITS_FOR_SIGNAL}{SUM_C}"));
+    let judging = judge.spawn("submit sum a.c --wait");
+    let first = judging.descendant("waiting", None);
+    kill_process(parent_of(&first).unwrap(), Signal::STOP).unwrap();
+    let second = judging.descendant("waiting", Some(first));
+    eventually("the first run has gone", || parent_of(&first).is_none());
+    judging.logs("was silent");
+    kill_process(second, Signal::USR1).unwrap();
+    accepts(judging);
 }
 
 /// A compiler that is at work on a file of this name.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::support::*;
 
-fn blocks(page: &str, kind: &str) -> String {
+pub fn blocks(page: &str, kind: &str) -> String {
     let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
     let blocks: String = text
         .split(&format!("```{kind}\n"))

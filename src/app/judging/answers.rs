@@ -119,19 +119,28 @@ impl Judge {
     async fn must_have_had_room(
         self: &Arc<Self>,
         cohort: &Cohort,
+        answers: &Answers,
         judging: &Judging,
         context: &GradingContext,
     ) -> Result<()> {
         let problem = &context.problem;
         let limit_mib = self.store.revision(cohort.seen).await?.problem.limits.output_mib;
+        let mut needed = 0;
         for (test, result) in problem.tests.iter().zip(&judging.tests) {
-            if result.verdict == Verdict::OutputLimitExceeded
-                && self.expected(context, test).await?.len() > limit_mib << 20
-            {
+            if result.verdict != Verdict::OutputLimitExceeded {
+                continue;
+            }
+            let size = self.expected(context, test).await?.len();
+            needed = if answers.is_one_oversize_file() {
+                needed + size
+            } else {
+                size
+            };
+            if needed > limit_mib << 20 {
                 let cause = format!(
-                    "has an answer above the output limit of {limit_mib} MiB: raise `limits.output_mib`, and have the files handed in again"
+                    "of {limit_mib} has no room for the right answers: raise it, and have the files handed in again"
                 );
-                return Err(fault(&test.name, cause).into());
+                return Err(fault("`limits.output_mib`", cause).into());
             }
         }
         Ok(())
@@ -208,7 +217,7 @@ impl Judge {
         let answers = Arc::new(answers);
         let mut best = self.grade(&keys.own, &answers, context).await?;
         if !answers.oversize.is_empty() {
-            Box::pin(self.must_have_had_room(&keys.cohort, &best, context)).await?;
+            Box::pin(self.must_have_had_room(&keys.cohort, &answers, &best, context)).await?;
         }
         if accepted_tests(&best) == keys.own.seen_tests {
             return Ok(best);

@@ -80,6 +80,8 @@ pub struct Submissions {
     intake: SubmissionIntake,
     /// All who wait for a verdict share one query.
     is_queued: Batcher<Serial, bool>,
+    /// However many ask, one large hand-in at a time is loaded to be shown.
+    showing_large: tokio::sync::Mutex<()>,
     pub feed: Feed,
 }
 
@@ -99,6 +101,7 @@ impl Submissions {
             catalog: catalog.clone(),
             intake: SubmissionIntake::new(store, &config.limits),
             is_queued,
+            showing_large: Default::default(),
             feed: Feed::new(store),
         }
     }

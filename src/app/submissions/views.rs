@@ -132,6 +132,10 @@ impl Submissions {
 
     /// The names and texts of a program that [`Self::find_for`] has found for the viewer.
     pub async fn sources(&self, serial: Serial) -> Result<Vec<(String, String)>> {
+        let _turn = match self.store.is_large_hand_in(serial).await? {
+            true => Some(self.showing_large.lock().await),
+            false => None,
+        };
         let hand_in = self.store.hand_in(serial).await?;
         let files = hand_in.files().take(MOST_SOURCES);
         Ok(files

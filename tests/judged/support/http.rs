@@ -31,12 +31,7 @@ pub struct Reply {
 impl Judge {
     /// It has published the problems by the time that it listens.
     pub fn serve(&self, options: &str) -> Server {
-        let process = self.spawn(&format!("serve --listen 127.0.0.1:0 {options}"));
-        process.logs("Listening on ");
-        Server {
-            url: word_after(&process.log(), "Listening on "),
-            process,
-        }
+        Server::of(self.spawn(&format!("serve --listen 127.0.0.1:0 {options}")))
     }
 
     /// `line` is a name, and perhaps `--admin`.
@@ -57,6 +52,14 @@ pub fn word_after(text: &str, start: &str) -> String {
 }
 
 impl Server {
+    pub fn of(process: Background) -> Self {
+        process.logs("Listening on ");
+        Self {
+            url: word_after(&process.log(), "Listening on "),
+            process,
+        }
+    }
+
     pub fn stranger(&self) -> Client {
         Client::of(&self.url)
     }

@@ -177,6 +177,16 @@ impl Judge {
         self.run(&format!("{line} --json")).json()
     }
 
+    /// Enqueues a source file, and returns the id.
+    #[track_caller]
+    pub fn enqueue(&self, problem: &str, user: &str, source: &str) -> String {
+        self.write("enqueued.c", source);
+        self.ok(&format!("submit {problem} enqueued.c --user {user}"))
+            .stdout
+            .trim()
+            .into()
+    }
+
     /// Enqueues one file of answers to `small`, and returns the id.
     #[track_caller]
     pub fn submit(&self, user: &str, answers: &str) -> String {
@@ -262,6 +272,13 @@ pub const SUM_PY: &str = "print(sum(map(int, input().split())))";
 pub const SUM_JAVA: &str = "class A { public static void main(String[] x) { var in = new java.util.Scanner(System.in); System.out.println(in.nextInt() + in.nextInt()); } }";
 pub const SUM_GO: &str =
     "package main\nimport \"fmt\"\nfunc main() { var a, b int; fmt.Scan(&a, &b); fmt.Println(a + b) }";
+
+/// A program that starts with this takes the name `waiting`, and goes on once it gets SIGUSR1.
+pub const WAITS_FOR_SIGNAL: &str = "#include <signal.h>\n#include <sys/prctl.h>
+    __attribute__((constructor)) void wait_for_signal() {
+        sigset_t set; int got; sigemptyset(&set); sigaddset(&set, SIGUSR1); sigprocmask(SIG_BLOCK, &set, 0);
+        prctl(PR_SET_NAME, \"waiting\"); sigwait(&set, &got);
+    }\n";
 
 impl Judge {
     /// With no problems yet. Compilers' caches are shared between tests, or each would build them again.

@@ -12,6 +12,11 @@ pub struct Background {
     log: tempfile::NamedTempFile,
 }
 
+pub fn parent_of(process: &Pid) -> Option<Pid> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    Pid::from_raw(stat.rsplit(')').next()?.split_whitespace().nth(1)?.parse().ok()?)
+}
+
 impl Background {
     pub fn start(command: &mut Command) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
@@ -38,16 +43,20 @@ impl Background {
     }
 
     pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        kill_process(self.pid(), signal).unwrap();
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
+    pub fn open_files(&self) -> usize {
+        fs::read_dir(format!("/proc/{}/fd", self.pid())).unwrap().count()
     }
 
     /// The processes that it has started, and theirs in turn.
     pub fn descendants(&self) -> Vec<Pid> {
-        let parent_of = |process: &Pid| {
-            let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-            Pid::from_raw(stat.rsplit(')').next()?.split_whitespace().nth(1)?.parse().ok()?)
-        };
-        let own = Pid::from_child(&self.child);
+        let own = self.pid();
         let names = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
         let all = names.filter_map(|name| Pid::from_raw(name.to_str()?.parse().ok()?));
         all.filter(|process| std::iter::successors(parent_of(process), parent_of).any(|ancestor| ancestor == own))
@@ -65,13 +74,27 @@ impl Background {
         found.unwrap()
     }
 
+    /// The descendants that have given themselves this name.
+    pub fn all_named(&self, name: &str) -> Vec<Pid> {
+        let mut found = self.descendants();
+        found.retain(|process| {
+            fs::read_to_string(format!("/proc/{process}/comm")).is_ok_and(|own| own.trim_end() == name)
+        });
+        found
+    }
+
     /// Waits for a descendant that has given itself this name.
     #[track_caller]
     pub fn descendant(&self, name: &str, other_than: Option<Pid>) -> Pid {
-        self.descendant_where(name, |&process| {
-            let own = fs::read_to_string(format!("/proc/{process}/comm")).unwrap_or_default();
-            own.trim_end() == name && Some(process) != other_than
-        })
+        let mut found = None;
+        eventually(&format!("{name} runs"), || {
+            found = self
+                .all_named(name)
+                .into_iter()
+                .find(|&process| Some(process) != other_than);
+            found.is_some()
+        });
+        found.unwrap()
     }
 
     #[track_caller]
