@@ -89,7 +89,7 @@ ALTER TABLE submissions ADD COLUMN spare_files TEXT NOT NULL DEFAULT '';
 ALTER TABLE hand_ins ADD COLUMN entry TEXT;
 -- JSON: the indices of the files that were past the output limit, of which only the start is kept.
 ALTER TABLE hand_ins ADD COLUMN oversize TEXT;
--- The size of the files, if `contents` holds them compressed with zlib.
+-- The size of the files, if `contents` holds them compressed with Zstandard.
 ALTER TABLE hand_ins ADD COLUMN inflated_size INTEGER;
 -- What the submission takes of its user's quota. Those of format 1 take nothing.
 ALTER TABLE submissions ADD COLUMN stored_bytes INTEGER NOT NULL DEFAULT 0;
@@ -137,7 +137,8 @@ CREATE TABLE errands (
     definition TEXT NOT NULL, -- of the problem that it is about
     request    TEXT NOT NULL, -- JSON
     reply      TEXT, -- JSON, once it is done
-    created_at INTEGER NOT NULL
+    pins       TEXT NOT NULL DEFAULT '', -- JSON lists of the contents that its worker stores for the reply
+    expires_at INTEGER NOT NULL -- until then, `prune` keeps the contents that it names
 ) STRICT;
 
 -- Deleting a content looks for the runs that name it.

@@ -118,9 +118,10 @@ impl<'a> Grader<'a> {
     }
 
     /// See [`Turn::take`].
-    fn in_slot<T>(&self, step: Step, work: impl Fn(MustStop) -> Result<T>) -> Result<T> {
+    fn in_slot<T>(&self, step: Step, mut work: impl FnMut(MustStop) -> Result<T>) -> Result<T> {
         match self.turn {
             Some(turn) => turn.take(step, self.must_stop, work),
+            None if (self.must_stop)() => Err(SandboxError::Stopped.into()),
             None => work(self.must_stop),
         }
     }

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::Request;
 use axum::serve::Listener;
+use futures_util::TryFutureExt;
+use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -35,9 +38,24 @@ const MOST_CONNECTIONS: u64 = 20_000;
 pub struct Connection {
     pub peer: SocketAddr,
     cut: CancellationToken,
+    serves_user: Arc<AtomicBool>,
+}
+
+/// It lives for as long as a response does.
+struct UntilAnswered(Connection);
+
+impl Drop for UntilAnswered {
+    fn drop(&mut self) {
+        self.0.serves_user.store(false, Ordering::Relaxed);
+    }
 }
 
 impl Connection {
+    /// Says that the request under way is a known user's, and so may take its time even if the server is full.
+    pub fn vouch(&self) {
+        self.serves_user.store(true, Ordering::Relaxed);
+    }
+
     /// Closes it at once, with whatever has not been sent.
     pub fn cut(&self) {
         self.cut.cancel();
@@ -53,7 +71,7 @@ pub fn capacity(descriptors: u64, slots: usize) -> u32 {
 /// A connection that may go on to further requests.
 struct KeptAlive {
     since: Instant,
-    /// Closes it as soon as it has no request under way.
+    /// Closes it as soon as it has no user's request under way.
     retire: CancellationToken,
 }
 
@@ -68,7 +86,7 @@ impl Pool {
         self.kept_alive.lock().expect("nothing panics while holding the list")
     }
 
-    /// When the server is full, the oldest idle connection gives way, so idle ones cannot lock others out.
+    /// When the server is full, the oldest connections give way, so that idle or dawdling ones lock nobody out.
     async fn make_room(&self) -> OwnedSemaphorePermit {
         loop {
             if let Ok(permit) = timeout(CLOSING, self.room.clone().acquire_owned()).await {
@@ -91,11 +109,24 @@ async fn serve(stream: TcpStream, peer: SocketAddr, router: Router, retire: Canc
     let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, PATIENCE.as_millis() as u32);
 
     let cut = CancellationToken::new();
-    let connection = Connection { peer, cut: cut.clone() };
+    let serves_user = Arc::new(AtomicBool::new(false));
+    let connection = Connection {
+        peer,
+        cut: cut.clone(),
+        serves_user: serves_user.clone(),
+    };
     let router = TowerToHyperService::new(router);
     let service = service_fn(move |mut request: Request<Incoming>| {
         request.extensions_mut().insert(connection.clone());
-        router.call(request)
+        let guard = UntilAnswered(connection.clone());
+        // Of the ways to tie something to a body, this one keeps its length known.
+        let hold_guard = move |error| {
+            let _held = &guard;
+            error
+        };
+        router
+            .call(request)
+            .map_ok(|response| response.map(|body| body.map_err(hold_guard)))
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
@@ -103,7 +134,11 @@ async fn serve(stream: TcpStream, peer: SocketAddr, router: Router, retire: Canc
     let until_closed = async {
         if retire.run_until_cancelled(&mut http).await.is_none() {
             Pin::new(&mut http).graceful_shutdown();
-            let _ = (&mut http).await;
+            while timeout(FIRST_REQUEST, &mut http).await.is_err() {
+                if !serves_user.load(Ordering::Relaxed) {
+                    return;
+                }
+            }
         }
     };
     if cut.run_until_cancelled(until_closed).await.is_none() {

@@ -68,14 +68,15 @@ impl Site {
             Some((secret, kind)) => self.app.accounts.authenticate(secret, kind).await?,
             None => None,
         };
+        let connection: &Connection = parts.extensions.get().expect("every request has its connection");
         let Some(viewer) = viewer else {
-            let connection: &Connection = parts.extensions.get().expect("every request has its connection");
             self.throttle.count_stranger(connection, &parts.headers)?;
             return Err(Failure::new(
                 StatusCode::UNAUTHORIZED,
                 "this needs `Authorization: Bearer TOKEN` with a valid token",
             ));
         };
+        connection.vouch();
         self.throttle.count_user(&viewer).map(|()| viewer)
     }
 

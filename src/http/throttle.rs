@@ -30,6 +30,8 @@ enum Asker {
 /// Requests that hold something for long.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Holding {
+    /// While it arrives.
+    Upload,
     LargeUpload,
     Unpacking,
     Download,
@@ -40,6 +42,7 @@ impl Holding {
     /// How many a user may have at once, and what they are called.
     fn limit(self) -> (usize, &'static str) {
         match self {
+            Self::Upload => (64, "unfinished uploads"),
             Self::LargeUpload => (4, "large uploads and archives"),
             Self::Unpacking => (1, "upload being unpacked"),
             Self::Download => (16, "downloads"),

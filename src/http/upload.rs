@@ -97,6 +97,7 @@ impl Upload {
         if length > Some(most_sent) {
             return Err(FilesError::TooLarge { name: name(), limits }.into());
         }
+        let arriving = site.throttle.hold(viewer, Holding::Upload)?;
         let is_small = length.is_some_and(|length| length <= SMALL_BYTES);
         let share = if is_small {
             None
@@ -163,6 +164,7 @@ impl Upload {
             }
         }
         upload.received_at = Timestamp::now();
+        drop(arriving);
         if upload.is_heavy() && upload.share.is_none() {
             upload.share = site.throttle.hold(viewer, Holding::LargeUpload)?;
         }

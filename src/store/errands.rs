@@ -1,16 +1,21 @@
 //! Work that a server with no worker of its own asks of one, and waits for.
+//!
+//! An errand's row names its contents before they are stored, so `prune` never takes them.
 
 use std::time::Duration;
 
 use super::db::driver::{Access, Fetch};
-use super::db::sql::{row, sql};
+use super::db::sql::{json, row, sql};
 use super::queue::{JobId, Lane};
 use super::{Claim, Result, Store};
 use crate::model::{ErrandId, Timestamp};
+use crate::package::Contents;
 use crate::problem::{Problem, spec};
 
-/// Whoever asked for an errand this long ago has left.
-const FORGOTTEN: Duration = Duration::from_secs(24 * 3600);
+/// How long an errand may take.
+const LIFETIME: Duration = Duration::from_secs(24 * 3600);
+/// How long its asker then has to fetch what the reply names.
+const FETCHING: Duration = Duration::from_secs(3600);
 
 row! {
     /// A claimed errand.
@@ -39,30 +44,46 @@ impl ErrandJob {
 }
 
 impl Store {
-    /// The contents of `problem` must be stored.
-    pub async fn send_errand(&self, problem: &Problem, request: String) -> Result<ErrandId> {
-        let now = Timestamp::now();
-        let mut tx = self.db.write(Access::Verdicts).await?;
-        tx.push(sql!(
-            "DELETE FROM errands WHERE reply IS NOT NULL AND created_at < ?",
-            now.minus(FORGOTTEN)
-        ));
+    pub(super) async fn forget_expired_errands(&self) -> Result<()> {
+        let expired = sql!("SELECT id FROM errands WHERE expires_at < ?", Timestamp::now());
+        for id in self.db.all(expired).await? {
+            self.forget_errand(id).await?;
+        }
+        Ok(())
+    }
+
+    /// No worker sees it until [`Self::queue_errand`].
+    pub async fn open_errand(&self, problem: &Problem, request: String) -> Result<ErrandId> {
+        self.forget_expired_errands().await?;
         let insert = sql!(
-            "INSERT INTO errands (version, definition, request, created_at) VALUES (?, ?, ?, ?) RETURNING id",
+            "INSERT INTO errands (version, definition, request, expires_at) VALUES (?, ?, ?, ?) RETURNING id",
             spec::VERSION,
             problem.to_spec(),
             request,
-            now
+            Timestamp::now().plus(LIFETIME)
         );
+        let mut tx = self.db.write(Access::Verdicts).await?;
         let id = tx.one(insert).await?;
+        tx.commit().await.map(|_| id)
+    }
+
+    pub async fn queue_errand(&self, id: ErrandId) -> Result<()> {
+        let mut tx = self.db.write(Access::Verdicts).await?;
         tx.push(sql!(
             "INSERT INTO queue (job, number, reason, lane, priority, turn, enqueued_at) VALUES (?, 0, '', ?, 0, 0, ?)",
             JobId::Errand(id),
             Lane::Errand,
-            now
+            Timestamp::now()
         ));
-        self.commit_new_work(tx, &[Lane::Errand]).await?;
-        Ok(id)
+        self.commit_new_work(tx, &[Lane::Errand]).await
+    }
+
+    /// Stores contents that the errand's reply will name.
+    pub async fn put_for_errand(&self, id: ErrandId, contents: Contents) -> Result<()> {
+        let hashes = json(&Vec::from_iter(contents.keys()));
+        let pin = sql!("UPDATE errands SET pins = pins || ? WHERE id = ?", hashes, id);
+        self.db.run(Access::Verdicts, pin).await?;
+        self.put_contents(contents).await
     }
 
     pub async fn errand_state(&self, id: ErrandId) -> Result<ErrandState> {
@@ -97,8 +118,9 @@ impl Store {
         let mut tx = self.db.write(Access::Verdicts).await?;
         tx.push(sql!("DELETE FROM queue WHERE job = ?", JobId::Errand(id)));
         tx.push(sql!(
-            "UPDATE errands SET reply = ? WHERE id = ? AND reply IS NULL",
+            "UPDATE errands SET reply = ?, expires_at = ? WHERE id = ? AND reply IS NULL",
             reply,
+            Timestamp::now().plus(FETCHING),
             id
         ));
         tx.commit().await.map(drop)

@@ -1,11 +1,5 @@
 //! The files of a submission as they are stored. Large ones are compressed.
 
-use std::io::{Read, Write};
-
-use flate2::Compression;
-use flate2::bufread::ZlibDecoder;
-use flate2::write::ZlibEncoder;
-
 use super::db::driver::Fetch;
 use super::db::sql::{Json, row, sql};
 use super::{Result, Store, StoreError};
@@ -15,8 +9,8 @@ use crate::upload::HandIn;
 
 /// Up to this size, the view `files` is worth more than the room.
 const PLAIN_BYTES: usize = 1 << 20;
-/// The lowest level that fits its codes to the text. Digits shrink little without that.
-const LEVEL: u32 = 2;
+/// Higher levels gain little on digits, and take the processor from grading.
+const LEVEL: i32 = 1;
 
 row! {
     /// A hand-in's files, end to end.
@@ -52,9 +46,9 @@ impl StoredFiles {
             return Self::plain(contents);
         }
         off_thread(move || {
-            let mut encoder = ZlibEncoder::new(Vec::new(), Compression::new(LEVEL));
-            let written = encoder.write_all(&contents).and_then(|()| encoder.finish());
-            let compressed = written.expect("a Vec takes every write");
+            let mut compressed =
+                zstd::bulk::compress(&contents, LEVEL).expect("the level is valid, and the room suffices");
+            compressed.shrink_to_fit();
             if compressed.len() >= contents.len() {
                 return Self::plain(contents);
             }
@@ -75,12 +69,8 @@ impl StoredFiles {
         if self.inflated_size.is_none() {
             return Ok(self.contents);
         }
-        off_thread(move || {
-            let mut bytes = Vec::with_capacity(self.size());
-            let read = ZlibDecoder::new(&self.contents[..]).read_to_end(&mut bytes);
-            read.map(|_| bytes).map_err(StoreError::damaged)
-        })
-        .await
+        let inflate = move || zstd::bulk::decompress(&self.contents, self.size());
+        off_thread(inflate).await.map_err(StoreError::damaged)
     }
 }
 

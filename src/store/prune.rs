@@ -1,14 +1,15 @@
 //! Frees the revisions and contents that nothing needs.
 //!
-//! Each round works out what is needed and deletes some of the rest in one transaction, which keeps
-//! publishers out. A publisher whose contents were taken before it could record them stores them again.
+//! What is needed is worked out with no lock. The rest is then deleted in short transactions, each of which keeps
+//! publishers out and first makes sure that none has been at work meanwhile. A publisher whose contents were
+//! taken before it could record them stores them again.
 
 use std::collections::{BTreeSet, HashSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::contents::{ContentSize, sizes};
 use super::db::driver::{Access, Db, Fetch, Tx};
-use super::db::sql::{in_runs, row, sql};
+use super::db::sql::{Sql, in_runs, row, sql};
 use super::problems::{RevisionRow, revision_row, revisions_until};
 use super::{Result, Store};
 use crate::model::{ContentHash, Kind, RevisionId};
@@ -17,7 +18,8 @@ use crate::problem::Problem;
 
 /// Submissions wait during a round, so one deletes no more than this.
 const ROUND_BYTES: u64 = 128 << 20;
-const ROUND_REVISIONS: usize = 16;
+/// What deleting a small content counts as.
+const LEAST_ROW_BYTES: u64 = 32 << 10;
 const ROUND_PIECES: usize = 16;
 /// It lets other writers in.
 const BETWEEN_ROUNDS: Duration = Duration::from_millis(10);
@@ -61,6 +63,7 @@ struct Needs {
     references: HashSet<String>,
 }
 
+#[derive(Default)]
 struct Garbage {
     revisions: Vec<RevisionId>,
     runs: Vec<Run>,
@@ -90,58 +93,55 @@ impl Needs {
         self.add_problem(&problem);
     }
 
-    async fn load(&mut self, tx: &mut Tx, id: RevisionId) -> Result<Problem> {
+    async fn load(&mut self, db: &Db, id: RevisionId) -> Result<Problem> {
         self.revisions.insert(id);
-        let row: RevisionRow = tx.one(revision_row(id)).await?;
+        let row: RevisionRow = db.one(revision_row(id)).await?;
         Ok(Problem::from_spec(row.version, &row.definition)?)
     }
 
     /// The revisions that answer files were made for or may have been, and those that an upload may be on its way to.
-    async fn answered_revisions(tx: &mut Tx) -> Result<BTreeSet<RevisionId>> {
+    async fn answered_revisions(db: &Db) -> Result<BTreeSet<RevisionId>> {
         let two_newest = sql!(
             "SELECT id FROM revisions r
              WHERE (SELECT count(*) FROM revisions n WHERE n.problem = r.problem AND n.id > r.id) < 2"
         );
-        let mut revisions = BTreeSet::from_iter(tx.all(two_newest).await?);
+        let mut revisions = BTreeSet::from_iter(db.all(two_newest).await?);
         let cohorts = sql!("SELECT DISTINCT problem, seen, history_until FROM submissions WHERE kind = 'answers'");
-        for cohort in tx.all::<AnswerCohort>(cohorts).await? {
+        for cohort in db.all::<AnswerCohort>(cohorts).await? {
             revisions.insert(cohort.seen);
             let earlier = revisions_until(&cohort.problem, cohort.history_until);
-            revisions.extend(tx.all::<RevisionId>(earlier).await?);
+            revisions.extend(db.all::<RevisionId>(earlier).await?);
         }
         Ok(revisions)
     }
 
-    async fn find(tx: &mut Tx) -> Result<Self> {
+    async fn find(db: &Db) -> Result<Self> {
         let mut needs = Self::default();
         let named = sql!(
             "SELECT seen FROM submissions UNION SELECT held_to FROM submissions UNION SELECT revision FROM judgings
              UNION SELECT base FROM folders WHERE base IS NOT NULL"
         );
-        needs.revisions.extend(tx.all::<RevisionId>(named).await?);
+        needs.revisions.extend(db.all::<RevisionId>(named).await?);
         // The tests on which a mark rests stay as its evidence.
         let whole = sql!("SELECT revision FROM problems UNION SELECT revision FROM judgings WHERE latest = 1");
-        for id in tx.all(whole).await? {
-            let problem = needs.load(tx, id).await?;
+        for id in db.all(whole).await? {
+            let problem = needs.load(db, id).await?;
             needs.add_problem(&problem);
         }
-        for id in Self::answered_revisions(tx).await? {
-            let problem = needs.load(tx, id).await?;
+        for id in Self::answered_revisions(db).await? {
+            let problem = needs.load(db, id).await?;
             needs.add_answers(problem);
         }
         let waiting =
             sql!("SELECT version, definition FROM candidates UNION ALL SELECT version, definition FROM errands");
-        for row in tx.all::<Definition>(waiting).await? {
+        for row in db.all::<Definition>(waiting).await? {
             needs.add_problem(&Problem::from_spec(row.version, &row.definition)?);
         }
-        for text in tx
-            .all::<String>(sql!("SELECT request || coalesce(reply, '') FROM errands"))
-            .await?
-        {
+        for text in db.all::<String>(sql!("SELECT request || pins FROM errands")).await? {
             needs.contents.extend(hashes_in(&text));
         }
         // The next reading of a folder takes these for stored.
-        for stamps in tx.all::<Vec<u8>>(sql!("SELECT file_stamps FROM folders")).await? {
+        for stamps in db.all::<Vec<u8>>(sql!("SELECT file_stamps FROM folders")).await? {
             needs.contents.extend(KnownFiles::from_bytes(&stamps).hashes());
         }
         Ok(needs)
@@ -156,9 +156,9 @@ row! {
 }
 
 impl Garbage {
-    async fn find(tx: &mut Tx) -> Result<Self> {
-        let mut needs = Needs::find(tx).await?;
-        let mut runs: Vec<Run> = tx
+    async fn find(db: &Db) -> Result<Self> {
+        let mut needs = Needs::find(db).await?;
+        let mut runs: Vec<Run> = db
             .all(sql!("SELECT reference, input, output FROM reference_runs"))
             .await?;
         let is_needed =
@@ -166,9 +166,9 @@ impl Garbage {
         let outputs: Vec<_> = runs.extract_if(.., is_needed).map(|run| run.output).collect();
         needs.contents.extend(outputs);
 
-        let mut revisions: Vec<RevisionId> = tx.all(sql!("SELECT id FROM revisions")).await?;
+        let mut revisions: Vec<RevisionId> = db.all(sql!("SELECT id FROM revisions")).await?;
         revisions.retain(|id| !needs.revisions.contains(id));
-        let mut contents: Vec<ContentSize> = tx.all(sizes()).await?;
+        let mut contents: Vec<ContentSize> = db.all(sizes()).await?;
         contents.retain(|content| !needs.contents.contains(&content.hash));
         Ok(Self {
             revisions,
@@ -177,17 +177,21 @@ impl Garbage {
         })
     }
 
-    /// Leaves what one round may delete. Says whether that is all.
-    fn cut_to_a_round(&mut self) -> bool {
-        let before = self.revisions.len() + self.contents.len();
-        self.revisions.truncate(ROUND_REVISIONS);
+    /// Takes what one transaction may delete. Deleting a revision looks through all submissions, so they go singly.
+    fn next_round(&mut self) -> Option<Self> {
+        let mut round = Self {
+            runs: std::mem::take(&mut self.runs),
+            ..Self::default()
+        };
         let mut bytes = 0;
-        self.contents.retain(|content| {
-            let has_room = bytes < ROUND_BYTES;
-            bytes += content.size;
-            has_room
-        });
-        self.revisions.len() + self.contents.len() == before
+        while let Some(content) = self.contents.pop_if(|_| bytes < ROUND_BYTES) {
+            bytes += content.size.max(LEAST_ROW_BYTES);
+            round.contents.push(content);
+        }
+        if round.contents.is_empty() {
+            round.revisions.extend(self.revisions.pop());
+        }
+        (round.runs.len() + round.contents.len() + round.revisions.len() > 0).then_some(round)
     }
 
     fn add_to(&self, freed: &mut Freed) {
@@ -204,39 +208,69 @@ impl Garbage {
                 run.input
             ));
         }
-        for run in in_runs(self.contents) {
-            tx.push(sql!("DELETE FROM contents WHERE hash IN").list(run.iter().map(|content| content.hash)));
+        for hashes in in_runs(self.contents.iter().map(|content| content.hash).collect()) {
+            // A run may have been stored since, and is made again if it is wanted.
+            tx.push(sql!("DELETE FROM reference_runs WHERE input IN").list(hashes.clone()));
+            tx.push(sql!("DELETE FROM reference_runs WHERE output IN").list(hashes.clone()));
+            tx.push(sql!("DELETE FROM contents WHERE hash IN").list(hashes));
         }
-        for run in in_runs(self.revisions) {
-            tx.push(sql!("DELETE FROM revisions WHERE id IN").list(run));
+        for id in self.revisions {
+            tx.push(sql!("DELETE FROM revisions WHERE id = ?", id));
         }
     }
+}
+
+/// Its rows change whenever something may have come to be needed. Submissions name only what is kept anyway.
+fn publishing_state() -> Sql {
+    sql!(
+        "SELECT problem || place || stamp || coalesce(reading, '') FROM folders
+         UNION ALL SELECT 'candidate ' || id FROM candidates
+         UNION ALL SELECT 'errand ' || id || pins FROM errands
+         UNION ALL SELECT 'epoch ' || number FROM epoch
+         ORDER BY 1"
+    )
 }
 
 impl Store {
     pub async fn prune(&self, is_dry_run: bool) -> Result<Freed> {
         let mut freed = Freed::default();
-        loop {
-            let mut tx = self.db.write(Access::Alone).await?;
-            let mut garbage = Garbage::find(&mut tx).await?;
-            if is_dry_run {
-                garbage.add_to(&mut freed);
-                return Ok(freed);
-            }
-            let is_all = garbage.cut_to_a_round();
-            garbage.add_to(&mut freed);
-            garbage.delete(&mut tx);
-            tx.commit().await?;
-            if is_all {
-                return self.delete_loose_pieces().await.map(|()| freed);
-            }
-            tokio::time::sleep(BETWEEN_ROUNDS).await;
+        if is_dry_run {
+            Garbage::find(&self.db).await?.add_to(&mut freed);
+            return Ok(freed);
         }
+        self.forget_expired_errands().await?;
+        while !self.delete_garbage(&mut freed).await? {}
+        self.delete_loose_pieces().await?;
+        Ok(freed)
+    }
+
+    /// Says whether it has finished. Otherwise a publisher came between.
+    async fn delete_garbage(&self, freed: &mut Freed) -> Result<bool> {
+        let state: Vec<String> = self.db.all(publishing_state()).await?;
+        let mut garbage = Garbage::find(&self.db).await?;
+        while let Some(round) = garbage.next_round() {
+            let started = Instant::now();
+            let mut tx = self.db.write(Access::Alone).await?;
+            if tx.all::<String>(publishing_state()).await? != state {
+                return Ok(false);
+            }
+            round.add_to(freed);
+            round.delete(&mut tx);
+            tx.commit().await?;
+            tokio::time::sleep(BETWEEN_ROUNDS.max(started.elapsed() / 2)).await;
+        }
+        Ok(true)
     }
 
     /// Those of contents that have been deleted, or whose storing was cut short.
     async fn delete_loose_pieces(&self) -> Result<()> {
-        let is_loose = || sql!("NOT EXISTS (SELECT 1 FROM contents c WHERE c.hash = content_pieces.hash)");
+        let is_loose = || {
+            sql!(
+                "NOT EXISTS (SELECT 1 FROM contents c WHERE c.hash = content_pieces.hash)
+                 AND NOT EXISTS (SELECT 1 FROM errands
+                                 WHERE definition || request || pins LIKE '%' || content_pieces.hash || '%')"
+            )
+        };
         let loose = sql!("SELECT hash, start FROM content_pieces WHERE").then(is_loose());
         for round in self.db.all::<Piece>(loose).await?.chunks(ROUND_PIECES) {
             let mut tx = self.db.write(Access::Alone).await?;

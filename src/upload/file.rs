@@ -33,7 +33,7 @@ pub enum Extent {
 
 /// The output limit is the same for an answer that was saved with Windows line ends.
 fn length_as_output(bytes: &[u8]) -> u64 {
-    (bytes.len() - memchr::memchr_iter(b'\r', bytes).count()) as u64
+    (bytes.len() - memchr::memmem::find_iter(bytes, b"\r\n").count()) as u64
 }
 
 /// Stops reading soon after the output limit has been passed.
@@ -45,7 +45,9 @@ pub(super) fn read_answer(mut reader: impl Read, output_limit: u64) -> io::Resul
         if reader.by_ref().take(1 << 20).read_to_end(&mut bytes)? == 0 {
             return Ok((bytes, Extent::Whole));
         }
-        length += length_as_output(&bytes[known..]);
+        // A line end may lie across two reads, so the last known byte is looked at again.
+        let overlap = known.min(1);
+        length += length_as_output(&bytes[known - overlap..]) - overlap as u64;
     }
     Ok((bytes[..OVERSIZE_START.min(bytes.len())].into(), Extent::Oversize))
 }
@@ -70,11 +72,12 @@ impl File {
     }
 
     /// For a file that has turned out to be an answer, although its name did not say so.
-    pub(super) fn hold_to(&mut self, output_limit: u64) {
+    pub(super) fn held_to(mut self, output_limit: u64) -> Self {
         if self.size() > output_limit && length_as_output(&self.bytes) > output_limit {
             self.bytes = self.bytes[..OVERSIZE_START.min(self.bytes.len())].into();
             self.extent = Extent::Oversize;
         }
+        self
     }
 
     /// Whether it is an archive that has not been opened, by its name or by how it starts. Documents are zips too.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::matching::{TestIndex, find_test};
-use super::names::{could_be_answer, is_document};
+use super::names::could_be_answer;
 use super::program::generated_folders;
 use super::{File, Intake, Refusal, SpareFile, pairing};
 use crate::language::Languages;
@@ -149,18 +149,18 @@ impl Sorter<'_> {
         file.name.strip_prefix(&self.options.own_name).unwrap_or(&file.name)
     }
 
+    fn as_answer(&self, file: File) -> File {
+        file.held_to(self.problem.limits.output_mib << 20)
+    }
+
     fn add_answers(&self, hand_in: &mut HandIn, mut files: Vec<File>) -> Result<(), Refusal> {
         let tests = &self.problem.tests;
-        // A report is only kept, however large it is.
-        let may_answer = |file: &&mut File| !is_document(&file.name);
-        let limit = self.problem.limits.output_mib << 20;
-        files.iter_mut().filter(may_answer).for_each(|file| file.hold_to(limit));
         if let Some(typed) = &self.options.test {
             let test = find_test(tests, typed)?;
             if files.len() > 1 {
                 return Err(Refusal::OneTestManyFiles(listed(files.iter().map(|file| &file.name))));
             }
-            hand_in.push_file(Some(test), files.remove(0));
+            hand_in.push_file(Some(test), self.as_answer(files.remove(0)));
             return Ok(());
         }
 
@@ -190,7 +190,7 @@ impl Sorter<'_> {
             return self.add_unnamed(hand_in, spares);
         }
         for (test, file) in answers {
-            hand_in.push_file(Some(test), file);
+            hand_in.push_file(Some(test), self.as_answer(file));
         }
         self.add_spares(hand_in, spares);
         Ok(())
@@ -219,9 +219,9 @@ impl Sorter<'_> {
             }
         };
         if self.problem.takes_one_file_for_all() {
-            hand_in.push_file(None, file);
+            hand_in.push_file(None, self.as_answer(file));
         } else if tests.len() == 1 {
-            hand_in.push_file(Some(0), file);
+            hand_in.push_file(Some(0), self.as_answer(file));
         } else {
             return Err(Refusal::NeedsTokens(file.name));
         }
@@ -238,10 +238,11 @@ impl Sorter<'_> {
         hand_in
             .warnings
             .push(format!("named for no test, so kept but not graded: {names}"));
-        for file in spares {
+        for mut file in spares {
             let path = self.path_of(&file);
             if could_be_answer(path) && path.len() <= LONGEST_SPARE_PATH {
                 hand_in.spares.push(SpareFile(hand_in.names.len(), path.into()));
+                file = self.as_answer(file);
             }
             hand_in.push_file(None, file);
         }

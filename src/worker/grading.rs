@@ -11,7 +11,7 @@ use crate::app::judging::{CohortKeys, GradingContext, JudgingError};
 use crate::grade::Turn;
 use crate::grade::output_only::{Answers, DamagedLayout};
 use crate::model::{Judging, Kind, Reason, RevisionId, Serial, Timestamp, Timings, Verdict, micros};
-use crate::store::{Claim, Cohort, Graded, JobId, JudgingJob, Outcome, Store, StoredFiles};
+use crate::store::{Claim, Cohort, Graded, JobId, JudgingJob, Outcome, Postponement, Store, StoredFiles};
 
 type Result<T> = std::result::Result<T, JudgingError>;
 
@@ -44,6 +44,16 @@ impl Worker {
         Ok(outcome)
     }
 
+    /// Whatever keeps this from being known is met again, and dealt with, when the job is graded.
+    async fn takes_long(&self, job: &JudgingJob) -> bool {
+        let Ok(revision) = self.app.store().revision(job.current).await else {
+            return false;
+        };
+        Box::pin(self.app.judge.has_large_answers(&revision))
+            .await
+            .unwrap_or(false)
+    }
+
     /// Adds one job's fate to `outcome`. Only an outage is an error.
     async fn settle(
         &self,
@@ -52,6 +62,14 @@ impl Worker {
         last_keys: &mut Option<LastKeys>,
         outcome: &mut Outcome,
     ) -> Result<()> {
+        // Without a turn, a job would hold up its whole batch for as long as it took.
+        let is_tried = last_keys.as_ref().is_some_and(|last| last.current == job.current);
+        if turn.is_none() && !is_tried && self.takes_long(&job).await {
+            outcome
+                .postponed
+                .push((JobId::Judging(job.serial), Postponement::NeedsSlot));
+            return Ok(());
+        }
         let queued = Timestamp::now().since(job.enqueued_at);
         let started = Instant::now();
         let contents = job.contents.take();

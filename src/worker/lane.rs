@@ -33,10 +33,7 @@ impl Worker {
         loop {
             match self.app.store().next_claim(|| self.request(lane), &self.stop).await {
                 Ok(None) => return,
-                Ok(Some(claim)) => {
-                    let turn = (lane == Lane::Suspect).then(|| self.slots.join());
-                    self.clone().hold(lane, claim, turn).await;
-                }
+                Ok(Some(claim)) => self.clone().hold(lane, claim, None).await,
                 Err(error) => {
                     error!(%error, "cannot claim work");
                     self.pause(OUTAGE_PAUSE).await;
@@ -56,7 +53,8 @@ impl Worker {
         {
             return Ok(outcome);
         }
-        self.grade_claim(claim, turn).await
+        let own_turn = (lane == Lane::Suspect).then(|| self.slots.join());
+        self.grade_claim(claim, turn.or(own_turn.as_ref())).await
     }
 
     /// An outage is waited out with the claim in hand, so that it costs no submission an attempt.

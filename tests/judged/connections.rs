@@ -1,6 +1,6 @@
 //! Clients that hold connections open take nothing from the others.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use rustix::process::{Resource, getrlimit, setrlimit};
@@ -72,10 +72,21 @@ fn idle_connections_neither_starve_the_worker_nor_lock_others_out() {
     let server = Server::of(Background::start(&mut command));
     let ada = server.client(&judge.token("ada"));
     let mut events = ada.events();
-    let connect = |_| TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
-    let _idle: Vec<_> = (0..1100).map(connect).collect();
+    let dawdles = [
+        "",
+        "GET /login HTTP/1.1\r\nHo",
+        "POST /login HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 99\r\n\r\nt",
+    ];
+    let connect = |number: usize| {
+        let mut stream = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+        stream.write_all(dawdles[number / 400].as_bytes()).unwrap();
+        stream
+    };
+    let idle: Vec<_> = (0..1200).map(connect).collect();
     assert_eq!(ada.judged("sum", "a.py", SUM_PY)["verdict"], "accepted");
     assert_eq!(events.verdict()["verdict"], "accepted");
+    // A form that had been waited for in vain would have got an answer.
+    assert!(!matches!((&idle[800]).read(&mut [0]), Ok(1)));
     assert!(server.process.open_files() < 512);
     assert!(!server.process.log().contains("WARN"), "{}", server.process.log());
 }

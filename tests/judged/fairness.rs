@@ -43,6 +43,18 @@ fn programs_that_sleep_or_loop_on_every_slot_give_way_to_newcomers() {
 
 #[test]
 #[ignore = "needs user namespaces"]
+fn a_user_who_has_submitted_often_still_passes_anothers_backlog() {
+    let judge = scored(150, 1);
+    judge.enqueue("echo", "eve", SLEEPS);
+    (0..60).for_each(|_| drop(judge.ok("submit echo enqueued.c --user eve")));
+    let _worker = judge.worker();
+    // It is the last of these that lies furthest back.
+    let ids: Vec<_> = (0..45).map(|_| judge.hand_in("echo", "ada", &[(1, 1)])).collect();
+    eventually("all of hers are judged", || is_done(&judge, &ids[44]));
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
 fn a_test_that_is_cut_short_for_a_newcomer_is_run_again_and_keeps_its_verdict() {
     let judge = scored(1, 1);
     judge.write(

@@ -37,7 +37,7 @@ fn importing_adding_and_grading_stream_their_data() {
     within_bound(&judge, "test add big more");
     within_bound(&judge, "submit big copies.c --wait").prints("accepted");
     within_bound(&judge, "problem inputs big --out inputs");
-    assert!(judge.read("inputs/secret/02-1.in") == judge.read("first/1.in"));
+    assert!(judge.read("inputs/secret/02.in") == judge.read("first/1.in"));
 }
 
 #[test]
@@ -50,7 +50,9 @@ fn answers_to_tests_that_are_not_kept_at_hand_get_the_same_verdicts() {
         judge.write(&format!("problems/big/data/secret/{number}.ans"), answer);
     }
     judge.gives("big", "all.txt", answers.concat(), "accepted", "100");
-    judge.gives("big", "all.txt", answers.concat() + "3", "wrong_answer", "50");
+    judge.gives("big", "all.txt", answers.concat() + "3", "wrong_answer", "found 6145");
+    let two_slips = judge.grade("big", "all.txt", answers.concat().replacen("01\n", "09\n", 1) + "3");
+    assert_eq!(column(&two_slips["tests"], "verdict"), ["wrong_answer", "accepted"]);
     judge.gives("big", "2.out", answers[1].replace('\n', "\r\n"), "incomplete", "50");
     judge.gives("big", "2.out", &answers[0], "wrong_answer", "line 1");
 }

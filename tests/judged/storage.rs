@@ -50,6 +50,8 @@ fn an_answer_past_the_output_limit_is_judged_so_and_not_stored_whole() {
     let for_all = judge.pipe(&huge, "submit small - --wait --json").json();
     assert_eq!(column(&for_all["tests"], "verdict"), ["output_limit_exceeded"; 3]);
     assert!(stored_bytes(&judge) < MIB / 2);
+    judge.write("2.out", "\r".repeat(2 * MIB));
+    judge.run("submit small 2.out --wait").prints("output_limit_exceeded");
 
     // What was cut off cannot be judged under a higher limit.
     judge.write(
@@ -58,7 +60,7 @@ fn an_answer_past_the_output_limit_is_judged_so_and_not_stored_whole() {
     );
     judge.ok("rejudge --problem small");
     judge.ok("worker --drain");
-    assert_eq!(judge.count("judgings WHERE verdict = 'output_limit_exceeded'"), 8);
+    assert_eq!(judge.count("judgings WHERE verdict = 'output_limit_exceeded'"), 10);
 }
 
 #[test]

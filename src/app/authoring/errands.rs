@@ -11,8 +11,8 @@ use crate::app::catalog::Depth;
 use crate::app::judging::{Errand, GradingContext, JudgingError, Reply, StoredFile, StoredPair};
 use crate::app::off_thread;
 use crate::content::{Content, Spool};
-use crate::model::ContentHash;
-use crate::package::TestTexts;
+use crate::model::{ContentHash, ErrandId};
+use crate::package::{Contents, TestTexts};
 use crate::problem::{Setup, Test};
 use crate::store::{ErrandJob, StoreError};
 use crate::upload::pairing::{Pair, TestFile};
@@ -38,22 +38,22 @@ enum Examined {
     Refused(String),
 }
 
-impl Authoring {
-    async fn put(&self, content: Content) -> JudgingResult<ContentHash> {
-        let (hash, content) = off_thread(move || content.hash().map(|hash| (hash, content))).await?;
-        self.store.put_contents([(hash, content)].into()).await?;
-        Ok(hash)
-    }
+async fn add(contents: &mut Contents, content: Content) -> JudgingResult<ContentHash> {
+    let (hash, content) = off_thread(move || content.hash().map(|hash| (hash, content))).await?;
+    contents.insert(hash, content);
+    Ok(hash)
+}
 
+async fn add_file(contents: &mut Contents, TestFile { name, content }: TestFile) -> JudgingResult<StoredFile> {
+    let content = add(contents, content).await?;
+    Ok(StoredFile { name, content })
+}
+
+impl Authoring {
     async fn fetch(&self, hash: ContentHash, spool: &Arc<Spool>) -> JudgingResult<Content> {
         let content = self.store.content(hash).await?;
         let spool = spool.clone();
         Ok(off_thread(move || spool.copy(content.reader()?)).await?)
-    }
-
-    async fn put_file(&self, TestFile { name, content }: TestFile) -> JudgingResult<StoredFile> {
-        let content = self.put(content).await?;
-        Ok(StoredFile { name, content })
     }
 
     async fn fetch_file(
@@ -72,13 +72,14 @@ impl Authoring {
         setup: Setup,
         pairs: Vec<Pair>,
     ) -> Result<(Vec<NewTest>, Vec<String>)> {
+        let mut contents = Contents::new();
         let mut stored_pairs = Vec::new();
         for pair in pairs {
             stored_pairs.push(StoredPair {
                 stem: pair.stem,
-                input: self.put_file(pair.input).await?,
+                input: add_file(&mut contents, pair.input).await?,
                 answer: match pair.answer {
-                    Some(answer) => Some(self.put_file(answer).await?),
+                    Some(answer) => Some(add_file(&mut contents, answer).await?),
                     None => None,
                 },
             });
@@ -87,7 +88,7 @@ impl Authoring {
             setup: setup.into(),
             pairs: stored_pairs,
         };
-        let (tests, warnings) = match self.judge.delegate(context, &errand).await? {
+        let (tests, warnings) = match self.judge.delegate_with(context, &errand, contents).await? {
             Examined::Passed { tests, warnings } => (tests, warnings),
             Examined::Refused(faults) => return Err(usage(faults)),
         };
@@ -110,6 +111,7 @@ impl Authoring {
 
     async fn examine_stored(
         &self,
+        errand: ErrandId,
         context: &GradingContext,
         setup: Setup,
         stored_pairs: Vec<StoredPair>,
@@ -131,17 +133,19 @@ impl Authoring {
             Err(AuthoringError::Judging(error)) => return Err(error),
             Err(refusal) => return Ok(Examined::Refused(refusal.to_string())),
         };
+        let mut contents = Contents::new();
         let mut tests = Vec::new();
         for new in new_tests {
-            self.put(new.texts.input).await?;
+            add(&mut contents, new.texts.input).await?;
             tests.push(StoredTest {
-                answer: self.put(new.texts.answer).await?,
+                answer: add(&mut contents, new.texts.answer).await?,
                 file: new.file,
                 stem: new.stem,
                 test: new.test,
                 has_own_answer: new.has_own_answer,
             });
         }
+        self.store.put_for_errand(errand, contents).await?;
         Ok(Examined::Passed { tests, warnings })
     }
 
@@ -151,7 +155,9 @@ impl Authoring {
         let errand = serde_json::from_str(&job.request).map_err(|error| StoreError::Damaged(error.to_string()))?;
         Ok(match errand {
             Errand::Solve(test) => Reply::of(self.judge.store_reference_output(context, &test).await)?.to_json(),
-            Errand::Examine { setup, pairs } => Reply::of(self.examine_stored(context, *setup, pairs).await)?.to_json(),
+            Errand::Examine { setup, pairs } => {
+                Reply::of(self.examine_stored(job.id, context, *setup, pairs).await)?.to_json()
+            }
             Errand::Check { name } => {
                 Reply::of(self.catalog.check(&name, context, Depth::WhatChanged).await)?.to_json()
             }

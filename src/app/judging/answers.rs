@@ -7,12 +7,12 @@ use tokio::sync::OnceCell;
 use super::{GradingContext, Judge, Result};
 use crate::app::off_thread;
 use crate::compare::Tokens;
-use crate::content::with_bytes;
+use crate::content::{Content, with_bytes};
 use crate::grade::fault;
 use crate::grade::output_only::{AnswerKey, Answers, Slot};
 use crate::model::{ContentHash, Judging, Kind, RevisionId, Verdict};
-use crate::problem::Problem;
 use crate::problem::scoring::with_failure_named;
+use crate::problem::{Expected, Problem, Revision, Test};
 use crate::store::{Cohort, StoreError};
 use crate::upload::{Bearing, Timeline};
 
@@ -44,6 +44,12 @@ fn accepted_tests(judging: &Judging) -> usize {
 
 fn inputs(problem: &Problem) -> Vec<ContentHash> {
     problem.tests.iter().map(|test| test.input).collect()
+}
+
+async fn count_tokens(output: Content) -> Result<usize> {
+    let is_quick = output.len() <= INLINE_BYTES as u64;
+    let count = move || with_bytes([&output], |[output]| Tokens::new(output).count());
+    Ok(if is_quick { count() } else { off_thread(count).await }?)
 }
 
 impl Judge {
@@ -103,16 +109,32 @@ impl Judge {
         };
         let mut counts = Vec::new();
         for (test, counterpart) in seen.tests.iter().zip(counterparts) {
-            let expected = match (counterpart, test.answer) {
-                (Some(counterpart), _) => self.expected(context, counterpart).await?,
-                (None, Some(answer)) => self.content(&then, answer).await?,
-                (None, None) => self.expected(&then, test).await?,
-            };
-            let is_quick = expected.len() <= INLINE_BYTES as u64;
-            let count = move || with_bytes([&expected], |[expected]| Tokens::new(expected).count());
-            counts.push(if is_quick { count() } else { off_thread(count).await }?);
+            counts.push(match (counterpart, test.answer) {
+                (Some(counterpart), _) => self.expected_tokens(context, counterpart).await?,
+                (None, Some(answer)) => count_tokens(self.content(&then, answer).await?).await?,
+                (None, None) => self.expected_tokens(&then, test).await?,
+            });
         }
         Ok(counts)
+    }
+
+    /// Each cohort needs this, so a large answer is counted once for all of them.
+    async fn expected_tokens(self: &Arc<Self>, context: &GradingContext, test: &Test) -> Result<usize> {
+        let count = async { count_tokens(self.expected(context, test).await?).await };
+        match context.problem.expected(test) {
+            Expected::Answer(answer) => self.answer_tokens.get_or_insert_async(&answer, count).await,
+            Expected::Reference(_) | Expected::Nothing => count.await,
+        }
+    }
+
+    /// Whether even a small hand-in takes long to grade, since the stored answers are large.
+    pub async fn has_large_answers(&self, revision: &Revision) -> Result<bool> {
+        let add_up = async {
+            let answers = || revision.problem.tests.iter().filter_map(|test| test.answer);
+            let sizes = self.store.content_sizes(answers().collect()).await?;
+            Ok(answers().filter_map(|answer| sizes.get(&answer)).sum::<u64>() > KEY_BYTES)
+        };
+        self.large_answers.get_or_insert_async(&revision.id, add_up).await
     }
 
     /// A file that was cut at the output limit may have been right, if the limit had no room for the right answer.

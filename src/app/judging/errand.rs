@@ -9,6 +9,7 @@ use super::{GradingContext, Judge, JudgingError, Result};
 use crate::grade::{GradeError, fault};
 use crate::language::LanguageError;
 use crate::model::{ContentHash, ErrandId, RevisionId};
+use crate::package::Contents;
 use crate::problem::{Setup, Test};
 use crate::store::{StoreError, nobody_can};
 
@@ -95,14 +96,31 @@ impl Judge {
         context: &GradingContext,
         errand: &Errand,
     ) -> Result<T> {
+        self.delegate_with(context, errand, Contents::new()).await
+    }
+
+    /// `contents` are those that the errand names beside its problem's.
+    pub(in crate::app) async fn delegate_with<T: DeserializeOwned>(
+        &self,
+        context: &GradingContext,
+        errand: &Errand,
+        contents: Contents,
+    ) -> Result<T> {
         if self.store.live_workers().await?.is_empty() {
             return Err(JudgingError::NoWorker);
         }
-        self.store_draft(context).await?;
         let request = serde_json::to_string(errand).expect("an errand is plain data");
-        let id = self.store.send_errand(&context.problem, request).await?;
-        let reply = self.await_reply(id).await;
-        self.store.forget_errand(id).await?;
+        let id = self.store.open_errand(&context.problem, request).await?;
+        let send_and_wait = async {
+            self.store_draft(context).await?;
+            self.store.put_contents(contents).await?;
+            self.store.queue_errand(id).await?;
+            self.await_reply(id).await
+        };
+        let reply = send_and_wait.await;
+        if reply.is_err() {
+            self.store.forget_errand(id).await?;
+        }
         match serde_json::from_str(&reply?).map_err(|error| StoreError::Damaged(error.to_string()))? {
             Reply::Done(value) => Ok(value),
             Reply::ProblemFault { program, cause } => Err(fault(&program, cause).into()),

@@ -35,7 +35,7 @@ const MOST_CACHED_FILES: u64 = 128;
 const ENTRY_BYTES: u64 = 256;
 /// Each may hold a problem's expected outputs, so few are kept.
 const KEPT_KEYS: usize = 16;
-const KEPT_COHORTS: usize = 10_000;
+const KEPT_FACTS: usize = 10_000;
 
 fn weight(content: &Content) -> u64 {
     match content.in_memory() {
@@ -127,6 +127,9 @@ pub struct Judge {
     /// By the hash of the revision that they grade under.
     keys: Cache<(Cohort, ContentHash), Arc<CohortKeys>>,
     outdated: Cache<(Cohort, RevisionId), bool>,
+    large_answers: Cache<RevisionId, bool>,
+    /// How many tokens an answer file has.
+    answer_tokens: Cache<ContentHash, usize>,
 }
 
 impl Judge {
@@ -147,7 +150,9 @@ impl Judge {
             ),
             contents: cache::weighted(CACHED_IN_FILES, weight),
             keys: Cache::new(KEPT_KEYS),
-            outdated: Cache::new(KEPT_COHORTS),
+            outdated: Cache::new(KEPT_FACTS),
+            large_answers: Cache::new(KEPT_FACTS),
+            answer_tokens: Cache::new(KEPT_FACTS),
         }
     }
 }

@@ -29,6 +29,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -91,6 +92,21 @@ pub fn widen_pipe(pipe: impl AsFd) {
 pub fn machine_memory() -> u64 {
     let machine = rustix::system::sysinfo();
     machine.totalram * u64::from(machine.mem_unit)
+}
+
+/// The machine's memory, or less if a control group of this process has a limit, as a container's may.
+fn usable_memory() -> u64 {
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let own = groups
+        .lines()
+        .find_map(|line| line.strip_prefix("0::/"))
+        .unwrap_or_default();
+    let files = Path::new(own).ancestors().map(|group| group.join("memory.max"));
+    let files = files.chain(["memory/memory.limit_in_bytes".into()]);
+    let limits = files.filter_map(|file| fs::read_to_string(Path::new("/sys/fs/cgroup").join(file)).ok());
+    limits
+        .filter_map(|limit| limit.trim().parse().ok())
+        .fold(machine_memory(), u64::min)
 }
 
 fn inodes_of(view: &View) -> Vec<Option<u64>> {
@@ -164,7 +180,7 @@ impl Sandbox {
         {
             let cause = "it ran out of memory";
             // Waiting would not help a program that has the machine nearly to itself.
-            return Err(match report.memory > machine_memory() / 2 {
+            return Err(match report.memory > usable_memory() / 2 {
                 true => SandboxError::failed("finish the run", cause),
                 false => SandboxError::shortage("finish the run", cause),
             });

@@ -41,14 +41,18 @@ pub(in crate::store) struct Idle {
     sender: oneshot::Sender<Claim>,
 }
 
-/// Users are served in rotation, so a newcomer is never further back than this behind those being served.
+/// Users are served in rotation, so a job of somebody else lies within this many rows behind the first of those
+/// being served.
 const LOOK_AHEAD: usize = 32;
+/// While their jobs are passed over, the rotation stands still, and each can have this many ahead of a newcomer.
+const BACKLOG: usize = 200;
 
 impl ClaimRequest {
     fn first_of_lane(&self, count: u64) -> Sql {
         let runnable = needing_none_of(&self.lacks).filter(|_| self.lane != Lane::Small);
+        let is_fresh = self.only_newcomers.then(|| sql!("AND priority = ?", Priority::Fresh));
         sql!("SELECT job FROM queue WHERE held_until IS NULL AND lane = ?", self.lane)
-            .then_all([runnable])
+            .then_all([is_fresh, runnable])
             .then(sql!("ORDER BY priority, turn, job LIMIT ?", count))
     }
 
@@ -58,9 +62,10 @@ impl ClaimRequest {
             return self.first_of_lane(self.lane.batch());
         }
         let is_served = sql!("(SELECT user_id FROM submissions WHERE serial = job) IN").list(self.users_served.clone());
-        let is_newcomer = sql!("AND priority = ? AND NOT", Priority::Fresh).then(is_served.clone());
+        let is_newcomer = sql!("AND NOT").then(is_served.clone());
+        let rows_of_each = if self.only_newcomers { BACKLOG } else { 1 };
         sql!("SELECT job FROM queue WHERE job {among}")
-            .then(self.first_of_lane((self.users_served.len() + LOOK_AHEAD) as u64))
+            .then(self.first_of_lane((rows_of_each * self.users_served.len() + LOOK_AHEAD) as u64))
             // Spelled so, it keeps the planner from walking the whole lane.
             .then(sql!("{/among} AND held_until + 0 IS NULL"))
             .then_all([self.only_newcomers.then_some(is_newcomer)])

@@ -23,7 +23,7 @@ pub enum Lane {
     Small,
     /// Large answer files, claimed one at a time.
     Large,
-    /// Whatever runs in the sandbox, claimed one at a time.
+    /// Whatever runs in the sandbox or has large answers to compare, claimed one at a time.
     Program,
     /// Whatever workers have died on more than once. One at a time, so that a submission which kills
     /// workers uses up only its own attempts.

@@ -64,6 +64,8 @@ pub enum Postponement {
     Needs(String, Duration),
     /// The machine was short of something. It rests this long, at no cost in attempts.
     Shortage(Duration),
+    /// It takes longer than its lane allows for, and goes to that for programs.
+    NeedsSlot,
     /// The worker is stopping.
     Released,
 }
@@ -81,6 +83,13 @@ impl Store {
             .await
             .map_err(|error| (claim, error))?;
         self.recorded.send_replace(());
+        if outcome
+            .postponed
+            .iter()
+            .any(|(_, why)| matches!(why, Postponement::NeedsSlot))
+        {
+            self.notify(Lane::Program);
+        }
         Ok(())
     }
 
@@ -155,6 +164,10 @@ impl Store {
                         JobId::Errand(_) => Lane::Errand,
                     }
                 )),
+                Postponement::NeedsSlot => sql!(
+                    "held_until = NULL, attempts = attempts - 1, turn = 0, lane = ?",
+                    Lane::Program
+                ),
                 Postponement::Released => sql!("held_until = NULL, attempts = attempts - 1"),
             };
             tx.push(sql!("UPDATE queue SET token = NULL,").then(change).then(sql!(

@@ -1,15 +1,17 @@
 //! Grades answer files.
 
-use std::borrow::Cow;
+mod comparer;
+
 use std::ops::Range;
 use std::time::Instant;
 
 use super::{Grader, Step};
 use crate::compare::{Comparison, Tokens};
-use crate::model::{Difference, Judging, Layout, TestResult, Verdict, micros};
+use crate::content::with_bytes;
+use crate::model::{Judging, Layout, TestResult, Verdict};
 use crate::problem::scoring::by_percentage;
-use crate::text::with_line_ends_of;
 use crate::upload::{Bearing, HandIn};
+use comparer::Comparer;
 
 /// The files of a hand-in.
 pub struct Answers {
@@ -151,10 +153,33 @@ impl AnswerKey {
         })
     }
 
-    /// Grades by comparing tokens and counting tests.
+    /// Grades by comparing tokens and counting tests. The key must be plain.
     pub fn grade(&self, answers: &Answers) -> Result<Judging, DamagedLayout> {
+        self.grade_against(answers, |test, compare| Ok(compare(&self.slots[test].expected)))
+    }
+
+    /// `with_expected` calls the function that it is given with the expected output of a test.
+    fn grade_against<E: From<DamagedLayout>>(
+        &self,
+        answers: &Answers,
+        mut with_expected: impl FnMut(usize, &mut dyn FnMut(&[u8]) -> TestResult) -> Result<TestResult, E>,
+    ) -> Result<Judging, E> {
         let places = self.places(answers)?;
-        let mut tests = self.compare_all(&places);
+        let mut comparer = Comparer::new(&answers.contents, places.one_file.is_some());
+        let mut tests = Vec::with_capacity(self.slots.len());
+        for (test, slot) in self.slots.iter().enumerate() {
+            tests.push(match places.of(slot.bearing) {
+                None if slot.bearing == Bearing::NotHeld => TestResult::bare(Verdict::Skipped),
+                None => TestResult::bare(Verdict::Missing),
+                Some(place) if answers.is_oversize(&place) => past_output_limit(),
+                Some(place) => with_expected(test, &mut |expected| {
+                    if !self.is_plain {
+                        comparer.clock = Instant::now();
+                    }
+                    comparer.compare(slot.compare, expected, place.clone())
+                })?,
+            });
+        }
         match places.one_file {
             Some(count) if count.found != count.expected => {
                 let message = blame_miscount(&mut tests, count);
@@ -165,52 +190,6 @@ impl AnswerKey {
             }
             _ => Ok(by_percentage(tests)),
         }
-    }
-
-    fn compare_all(&self, places: &Places) -> Vec<TestResult> {
-        let contents = &places.answers.contents;
-        let is_one_file = places.one_file.is_some();
-        // One reading of the clock ends one comparison and starts the next.
-        let mut clock = Instant::now();
-        let mut lines = LineCounter::default();
-        let mut differences_left = 0..Difference::KEPT;
-        let judge = |Slot {
-                         bearing,
-                         expected,
-                         compare,
-                     }: &Slot| {
-            let Some(place) = places.of(*bearing) else {
-                return TestResult::bare(if *bearing == Bearing::NotHeld {
-                    Verdict::Skipped
-                } else {
-                    Verdict::Missing
-                });
-            };
-            if places.answers.is_oversize(&place) {
-                return past_output_limit();
-            }
-            let compare = if is_one_file { compare.by_tokens() } else { *compare };
-            let mut answer = Cow::Borrowed(&contents[place.clone()]);
-            if compare.space_change_sensitive {
-                answer = with_line_ends_of(expected, &contents[place.clone()]);
-            }
-            let answer = &*answer;
-            let mut result = TestResult::bare(Verdict::Accepted);
-            if let Err(mismatch) = compare.check(expected, answer) {
-                let earlier_lines = if is_one_file {
-                    lines.before(contents, place.start)
-                } else {
-                    0
-                };
-                result.verdict = Verdict::WrongAnswer;
-                result.message = Some(mismatch.describe_after(earlier_lines, answer));
-                result.difference = differences_left.next().map(|_| mismatch.difference(expected, answer));
-            }
-            let started = std::mem::replace(&mut clock, Instant::now());
-            result.compare_us = micros(clock - started).max(1);
-            result
-        };
-        self.slots.iter().map(judge).collect()
     }
 }
 
@@ -261,6 +240,13 @@ impl Grader<'_> {
     pub fn judge_answers(&self, key: &AnswerKey, answers: &Answers) -> super::Result<Judging> {
         if key.is_plain {
             return Ok(key.grade(answers)?);
+        } else if self.problem.is_plainly_compared() {
+            return key.grade_against(answers, |test, compare| {
+                self.in_slot(Step::Check, |_| {
+                    let expected = self.materials.expected(&self.problem.tests[test])?;
+                    Ok(with_bytes([&expected], |[expected]| compare(expected))?)
+                })
+            });
         }
         let mut places = key.places(answers)?;
         // Tokens that are left over make the last answer wrong.
@@ -280,23 +266,5 @@ impl Grader<'_> {
         } else {
             judging
         })
-    }
-}
-
-/// Counts lines up to offsets that mostly rise, without starting over for each.
-#[derive(Default)]
-struct LineCounter {
-    offset: usize,
-    lines: usize,
-}
-
-impl LineCounter {
-    fn before(&mut self, text: &[u8], offset: usize) -> usize {
-        if offset < self.offset {
-            *self = Self::default();
-        }
-        self.lines += memchr::memchr_iter(b'\n', &text[self.offset..offset]).count();
-        self.offset = offset;
-        self.lines
     }
 }
