@@ -152,7 +152,7 @@ pub async fn accept(mut listener: TcpListener, router: Router, capacity: u32, st
         kept_alive: Mutex::default(),
     });
     let accept_all = async {
-        for number in 0.. {
+        for number in 0..=u64::MAX {
             let (stream, peer) = Listener::accept(&mut listener).await;
             let permit = pool.make_room().await;
             let retire = stop.child_token();

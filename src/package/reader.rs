@@ -33,7 +33,7 @@ impl KnownFiles {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        let pairs = bytes.chunks_exact(48).filter_map(|pair| {
+        let pairs = bytes.as_chunks::<48>().0.iter().filter_map(|pair| {
             Some((
                 Stamp(u128::from_le_bytes(*pair.first_chunk()?)),
                 ContentHash(*pair.last_chunk()?),

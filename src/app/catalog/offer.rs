@@ -119,7 +119,7 @@ impl Catalog {
             }) => {
                 let draft = Draft::read(listing, checked.known, self.judge.spool(), Listing::read).await?;
                 // The folder may have been changed by hand since the check.
-                let findings = Some(findings).filter(|_| draft.context.hash == checked.context.hash);
+                let findings = (draft.context.hash == checked.context.hash).then_some(findings);
                 (draft, findings)
             }
             // Whoever held the lock before may have done it all.

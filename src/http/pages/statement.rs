@@ -50,7 +50,7 @@ pub fn to_html(text: &str, is_tex: bool) -> String {
 
 fn convert(text: &str, is_tex: bool) -> String {
     let markdown = if is_tex { &tex::to_markdown(text) } else { text };
-    let converter = LatexToMathML::new(MathCoreConfig::default()).expect("there are no macros to be wrong");
+    let converter = LatexToMathML::new(MathCoreConfig::default(), Vec::new()).expect("there are no macros to be wrong");
     let mut events = Parser::new_ext(
         markdown,
         Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_MATH | Options::ENABLE_STRIKETHROUGH,
