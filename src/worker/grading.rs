@@ -37,7 +37,7 @@ impl Worker {
                 .filter(|_| jobs.len() == Store::PAGE && (seen as u64) < claim.size)
                 .map(|job| job.serial);
             for job in jobs {
-                turn.inspect(|turn| turn.assign(job.user_id, job.number > 1));
+                turn.inspect(|turn| turn.assign(job.user_id, job.number > 1, Timestamp::now().since(job.enqueued_at)));
                 self.settle(job, turn, &mut last_keys, &mut outcome).await?;
             }
         }

@@ -1,20 +1,22 @@
 //! Decides which jobs have the slots. It has no clock and no threads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use crate::model::UserId;
 
 /// A job is a newcomer until it has used this much.
 pub const FIRST_SHARE: Duration = Duration::from_secs(1);
-/// While both kinds wait, newcomers get this many times as much as long jobs.
-const NEWCOMERS_WEIGHT: f64 = 4.0;
+/// While both kinds wait, long jobs are owed at most this for each second that newcomers get.
+const MOST_OWED: f64 = 0.25;
 
 #[derive(Default)]
 pub struct Job {
     /// Absent while the job is being claimed.
     pub user: Option<UserId>,
     pub is_rejudge: bool,
+    /// How long it waited in the queue, which tells how many others are there.
+    pub queued: Duration,
     pub used: Duration,
     pub has_slot: bool,
 }
@@ -120,13 +122,24 @@ impl Line {
         self.grant_free_slots();
     }
 
+    /// What long jobs are owed for each second of a newcomer. Each of their users gets one share in the time that
+    /// it takes to pass through the queue, as if they had gone to its end.
+    fn owed_for_a_second_of(&self, newcomer: u64) -> f64 {
+        let waiting = self.waiting().map(|id| &self.jobs[&id]);
+        let users: HashSet<_> = waiting
+            .filter(|job| job.is_long() && !job.is_rejudge)
+            .map(|job| job.user)
+            .collect();
+        let one_pass = (self.jobs[&newcomer].queued * self.slots as u32).max(FIRST_SHARE);
+        (users.len() as f64 * FIRST_SHARE.div_duration_f64(one_pass)).min(MOST_OWED)
+    }
+
     /// Notes that a job has had its slot for `held` more, of which `charged` counts as its use.
     pub fn note_use(&mut self, id: u64, held: Duration, charged: Duration) {
-        let is_owed = |waiting: u64| self.jobs[&waiting].is_long() && !self.jobs[&waiting].is_rejudge;
         let held_s = held.as_secs_f64();
-        if !self.jobs[&id].is_long() && self.waiting().any(is_owed) {
-            self.owed_s += held_s / NEWCOMERS_WEIGHT;
-        } else if self.jobs[&id].is_long() {
+        if !self.jobs[&id].is_long() {
+            self.owed_s += held_s * self.owed_for_a_second_of(id);
+        } else {
             // What they get while no newcomer wants it puts them into no debt.
             let least = if self.is_turn_of_long_jobs {
                 f64::MIN
@@ -199,24 +212,33 @@ mod tests {
         assert!(!line.displace(second));
     }
 
-    #[test]
-    fn a_long_job_gets_a_fifth_of_the_time_beside_an_endless_stream_of_newcomers() {
+    /// How many of a thousand steps one long job gets, beside an endless stream of newcomers.
+    fn steps_of_long_job(queued: Duration) -> usize {
         let step = Duration::from_millis(300);
         let mut line = Line::new(1);
         let long = job_of(&mut line, 1, 1);
         let mut newcomer = job_of(&mut line, 2, 0);
-        let mut steps_of_long = 0;
+        let mut steps = 0;
         for _ in 0..1000 {
             if line.job(long).has_slot {
-                steps_of_long += 1;
+                steps += 1;
                 line.note_use(long, step, step);
                 line.give_up_slot(long);
             } else {
+                line.job(newcomer).queued = queued;
                 line.note_use(newcomer, step, step);
                 let next = job_of(&mut line, 2, 0);
                 line.leave(std::mem::replace(&mut newcomer, next));
             }
         }
-        assert!((190..=210).contains(&steps_of_long), "{steps_of_long}");
+        steps
+    }
+
+    #[test]
+    fn a_long_job_gets_a_fifth_of_the_time_but_only_one_share_for_each_pass_through_a_long_queue() {
+        let beside_short_queue = steps_of_long_job(Duration::ZERO);
+        assert!((190..=210).contains(&beside_short_queue), "{beside_short_queue}");
+        let beside_long_queue = steps_of_long_job(Duration::from_secs(19));
+        assert!((45..=55).contains(&beside_long_queue), "{beside_long_queue}");
     }
 }

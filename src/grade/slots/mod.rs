@@ -2,8 +2,8 @@
 //!
 //! A worker may hold more jobs than slots. Before each step, a job gives its slot up and stands in line
 //! again, and whoever has had least goes first. So a short job runs through, and long ones get what the
-//! short ones leave, but at least a fifth. A step that has outlasted its patience is cut short for a
-//! newcomer, and is done again later with twice the patience, so that every step ends at last.
+//! short ones leave, and a share that keeps them from starving. A step that has outlasted its patience is
+//! cut short for a newcomer, and is done again later with twice the patience, so that every step ends at last.
 
 mod line;
 
@@ -102,7 +102,7 @@ struct Lap {
 }
 
 impl Turn {
-    pub fn assign(&self, user: UserId, is_rejudge: bool) {
+    pub fn assign(&self, user: UserId, is_rejudge: bool, queued: Duration) {
         let mut line = self.slots.line();
         if is_rejudge || line.users().any(|other| other == user) {
             self.settled_in.cancel();
@@ -110,6 +110,7 @@ impl Turn {
         let job = line.job(self.id);
         job.user = Some(user);
         job.is_rejudge = is_rejudge;
+        job.queued = queued;
     }
 
     /// Returns once the job is no newcomer, and so would give way to one.
