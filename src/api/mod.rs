@@ -14,4 +14,4 @@ pub use problems::{ProblemDetail, ProblemSummary, TestSummary};
 pub use standings::{BestPart, Standing};
 pub use submissions::{Event, PastJudging, Submission, SubmissionSummary, TestReport};
 pub use submitter::{SecretUsage, SubmissionView, SubmitterTest, SubmitterView};
-pub use users::{Issued, Merge, Secret, UserSummary};
+pub use users::{Issued, Merge, Secret, UserSummary, UserWithRoom};

@@ -18,6 +18,14 @@ pub struct UserSummary {
     pub created_at: Timestamp,
 }
 
+#[derive(Debug, Serialize)]
+pub struct UserWithRoom {
+    #[serde(flatten)]
+    pub user: UserSummary,
+    /// What their submissions take of the quota.
+    pub stored_bytes: u64,
+}
+
 /// A token, a session or a link. `Debug` does not show it.
 #[derive(Serialize)]
 pub struct Secret(pub String);

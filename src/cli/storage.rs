@@ -7,7 +7,9 @@ use std::path::Path;
 use super::output::{self, Output};
 use super::{Exit, Outcome, format, usage};
 use crate::app::App;
+use crate::model::Kind;
 use crate::text::{counted, printable};
+use crate::upload::HandIn;
 use crate::upload::names::plain_parts;
 
 pub async fn prune(app: &App, dry_run: bool, out: &mut Output) -> Outcome {
@@ -29,6 +31,23 @@ pub async fn prune(app: &App, dry_run: bool, out: &mut Output) -> Outcome {
     Ok(Exit::Done)
 }
 
+/// A program's paths are its own. Those of answer files begin with wherever the files lay when they were handed in.
+fn paths_of(hand_in: &HandIn) -> Vec<String> {
+    let paths: Vec<_> = hand_in.names.iter().map(|name| plain_parts(name)).collect();
+    let is_shared_folder = |&depth: &usize| {
+        paths
+            .iter()
+            .all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth])
+    };
+    let shared = match hand_in.kind() {
+        Kind::Answers => (0..paths.first().map_or(0, Vec::len))
+            .take_while(is_shared_folder)
+            .count(),
+        Kind::Program => 0,
+    };
+    paths.iter().map(|path| path[shared..].join("/")).collect()
+}
+
 pub async fn export(app: &App, id: &str, folder: &Path, out: &mut Output) -> Outcome {
     let hand_in = app.submissions.files(app.submissions.find(id).await?).await?;
     if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
@@ -39,8 +58,7 @@ pub async fn export(app: &App, id: &str, folder: &Path, out: &mut Output) -> Out
     }
     let mut taken = HashSet::new();
     let mut paths = Vec::new();
-    for (index, (name, bytes)) in hand_in.files().enumerate() {
-        let mut path = plain_parts(name).join("/");
+    for (index, ((name, bytes), mut path)) in hand_in.files().zip(paths_of(&hand_in)).enumerate() {
         if path.is_empty() || !taken.insert(path.clone()) {
             path = format!("{path} ({})", index + 1);
         }

@@ -9,12 +9,12 @@ use super::output::{self, Output};
 use super::submit::gather;
 use super::table::table;
 use super::{Exit, Outcome, usage};
-use crate::api::UserSummary;
+use crate::api::UserWithRoom;
 use crate::app::App;
 use crate::app::accounts::{ClassList, look_alikes};
 use crate::app::export;
 use crate::model::Role;
-use crate::text::counted;
+use crate::text::{bytes, counted};
 use crate::upload::Intake;
 
 pub async fn run(app: &App, command: UserCommand, out: &mut Output) -> Outcome {
@@ -42,19 +42,25 @@ pub async fn run(app: &App, command: UserCommand, out: &mut Output) -> Outcome {
 }
 
 async fn list(app: &App, out: &mut Output) -> Outcome {
-    let users = app.accounts.list().await?;
-    let row = |user: &UserSummary| {
+    let users = app.accounts.list_with_room().await?;
+    let row = |UserWithRoom { user, stored_bytes }: &UserWithRoom| {
         [
             user.name.as_str().into(),
             user.role.as_str().into(),
             user.access().into(),
             user.created_at.local().into(),
+            bytes(*stored_bytes).into(),
         ]
     };
     out.report(&users, |out, users| {
-        table(out, ["USER", "ROLE", "ACCESS", "ADDED"], users.iter().map(row))
+        table(
+            out,
+            ["USER", "ROLE", "ACCESS", "ADDED", "STORED"],
+            users.iter().map(row),
+        )
     })?;
     out.finish()?;
+    let users: Vec<_> = users.into_iter().map(|listed| listed.user).collect();
     look_alikes(&users).iter().for_each(output::warning);
     if users.is_empty() {
         output::note("there are no users; `judged user add NAME` adds one");

@@ -30,6 +30,8 @@ const GRACE: Duration = Duration::from_secs(10);
 const FIRST_REQUEST: Duration = Duration::from_secs(1);
 /// An idle connection closes within this time of being asked to.
 const CLOSING: Duration = Duration::from_millis(2);
+/// How long the rest of a refused upload is read and thrown away.
+const LINGER: Duration = Duration::from_secs(5);
 const FEWEST_CONNECTIONS: u64 = 16;
 const MOST_CONNECTIONS: u64 = 20_000;
 
@@ -131,19 +133,27 @@ async fn serve(stream: TcpStream, peer: SocketAddr, router: Router, retire: Canc
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
     let mut http = builder.serve_connection(TokioIo::new(stream), service);
+    // Says whether the last response is out, and the server can spare the connection a little longer.
     let until_closed = async {
-        if retire.run_until_cancelled(&mut http).await.is_none() {
-            Pin::new(&mut http).graceful_shutdown();
-            while timeout(FIRST_REQUEST, &mut http).await.is_err() {
-                if !serves_user.load(Ordering::Relaxed) {
-                    return;
-                }
-            }
+        if let Some(ended) = retire.run_until_cancelled(&mut http).await {
+            return ended.is_ok();
         }
+        Pin::new(&mut http).graceful_shutdown();
+        while timeout(FIRST_REQUEST, &mut http).await.is_err() && serves_user.load(Ordering::Relaxed) {}
+        false
     };
-    if cut.run_until_cancelled(until_closed).await.is_none() {
-        let _ = http.into_parts().io.inner().set_zero_linger();
+    let may_linger = cut.run_until_cancelled(until_closed).await;
+    let stream = http.into_parts().io.into_inner();
+    match may_linger {
+        None => _ = stream.set_zero_linger(),
+        Some(true) => _ = retire.run_until_cancelled(linger(stream)).await,
+        Some(false) => {}
     }
+}
+
+/// Closing with unread data resets the connection, and a client that is still sending then never sees the response.
+async fn linger(mut stream: TcpStream) {
+    let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
 }
 
 pub async fn accept(mut listener: TcpListener, router: Router, capacity: u32, stop: &CancellationToken) {

@@ -132,7 +132,12 @@ impl Throttle {
             return Ok(None);
         }
         let (most, noun) = what.limit();
-        let refusal = |_| Failure::too_many(format!("the limit is {most} {noun} at once"), 5);
+        let refusal = |_| {
+            Failure::too_many(
+                format!("the limit is {most} {noun} at once: try again when one has ended"),
+                5,
+            )
+        };
         self.share(viewer, what).try_acquire_owned().map(Some).map_err(refusal)
     }
 

@@ -14,7 +14,7 @@ use crate::problem::{Problem, spec};
 
 /// How long an errand may take.
 const LIFETIME: Duration = Duration::from_secs(24 * 3600);
-/// How long its asker then has to fetch what the reply names.
+/// How long a reply is kept for an asker that has gone.
 const FETCHING: Duration = Duration::from_secs(3600);
 
 row! {

@@ -1,6 +1,6 @@
 //! People. Writers here take turns, which keeps two spellings of one name from becoming two users.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::db::driver::{Access, Fetch};
 use super::db::sql::{Sql, in_runs, row, sql};
@@ -26,6 +26,13 @@ row! {
         /// Whether a token or a session of theirs is valid.
         pub has_access: bool,
         pub created_at: Timestamp,
+    }
+}
+
+row! {
+    struct RoomRow {
+        name: String,
+        bytes: u64,
     }
 }
 
@@ -95,6 +102,17 @@ impl Store {
             tx.push(sql!("INSERT INTO users (name, folded, role, created_at) VALUES").rows(run.into_iter().map(row)));
         }
         tx.commit().await.map(drop)
+    }
+
+    /// What each user's submissions take of their quota. It reads them all.
+    pub async fn room_taken(&self) -> Result<HashMap<String, u64>> {
+        let query = sql!(
+            "SELECT u.name, taken.bytes FROM users u
+             JOIN (SELECT user_id, CAST(sum(stored_bytes) AS BIGINT) AS bytes FROM submissions GROUP BY user_id) taken
+               ON taken.user_id = u.id"
+        );
+        let rows: Vec<RoomRow> = self.db.all(query).await?;
+        Ok(rows.into_iter().map(|row| (row.name, row.bytes)).collect())
     }
 
     pub async fn accounts(&self) -> Result<Vec<Account>> {

@@ -49,7 +49,7 @@ pub enum FilesError {
         printable(name)
     )]
     Damaged { name: String, cause: String },
-    #[error("{} goes past the limit of {} MiB unpacked (`limits.{}_mib`)", printable(name), limits.mib, limits.setting)]
+    #[error("{} goes past the limit of {} MiB in all, with archives unpacked (`limits.{}_mib`)", printable(name), limits.mib, limits.setting)]
     TooLarge { name: String, limits: UploadLimits },
     #[error("{} goes past the limit of {} files (`limits.{}_files`)", printable(name), limits.files, limits.setting)]
     TooMany { name: String, limits: UploadLimits },

@@ -53,12 +53,11 @@ fn a_worker_examines_previews_and_solves_for_a_server_that_has_none() {
         .is(200)
         .shows("<h3>Output</h3><pre>\n3\n");
     assert_eq!(judge.count("reference_runs"), 1);
-    judge.sql("UPDATE errands SET expires_at = 0");
+    assert_eq!(judge.count("errands"), 0);
     assert!(
         judge.json("prune")["contents"].as_u64() > Some(0),
         "what was refused is freed"
     );
-    assert_eq!(judge.count("errands"), 0);
     assert_eq!([server.process.descendants(), fresh.process.descendants()], [[], []]);
 }
 

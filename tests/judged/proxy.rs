@@ -101,6 +101,21 @@ fn signing_in_large_uploads_long_waits_and_events_pass_through() {
 
 #[test]
 #[ignore = "needs nginx, curl and openssl"]
+fn a_refusal_reaches_a_client_that_is_still_sending() {
+    let judge = Judge::small().setting("[limits]\nsubmission_mib = 1");
+    let server = judge.serve("");
+    let proxy = Proxy::start(&judge, &server);
+    let bearer = format!("Authorization: Bearer {}", judge.token("ada"));
+    judge.write("huge.txt", " ".repeat(40 << 20));
+    for _ in 0..10 {
+        let upload = ["-H", &bearer, "-H", "Expect:", "-F", "file=@huge.txt"];
+        let refusal = proxy.ask("/api/v1/problems/small/submissions", &upload);
+        refusal.prints("limits.submission_mib");
+    }
+}
+
+#[test]
+#[ignore = "needs nginx, curl and openssl"]
 fn each_client_has_its_own_address_but_only_by_the_word_of_a_named_proxy() {
     let limit = "[limits]\nrequests_per_minute = 1";
     for (setting, first, second) in [

@@ -122,9 +122,20 @@ fn a_large_hand_in_is_stored_compressed_and_comes_back_whole() {
     assert_eq!(judge.count("queue WHERE lane = 1"), 1, "it is still a large one");
     assert_eq!(column(&judge.judged(&id)["history"], "verdict"), ["accepted"; 2]);
 
-    judge.ok(&format!("export {id} --out copy")).prints("copy/mine/3.out");
-    assert!(judge.read("copy/mine/2.out") == padded);
+    judge.ok(&format!("export {id} --out copy")).prints("copy/3.out");
+    assert!(judge.read("copy/2.out") == padded);
     judge.refuses(&format!("export {id} --out copy"), "overwrites nothing");
+}
+
+#[test]
+fn the_page_of_an_oversize_answer_tells_its_author_the_limit() {
+    let judge = with_limit_of_one_mib();
+    let server = judge.serve("");
+    let ada = server.client(&judge.token("ada"));
+    let submission = ada.upload(SUBMIT, &[("2.out", &noise(2 * MIB))]).is(201).json();
+    let id = submission["id"].as_str().unwrap();
+    judge.judged(id);
+    ada.get(&format!("/submissions/{id}")).is(200).shows("at most 1 MiB");
 }
 
 #[test]
@@ -150,7 +161,8 @@ fn a_quota_holds_across_servers_and_only_for_students() {
     let upload = |server: usize, token, bytes: &[u8]| servers[server].client(token).upload(SUBMIT, &[("1.out", bytes)]);
     upload(0, &eve, &large).is(201);
     upload(1, &eve, &large).is(201);
-    upload(0, &eve, &large).is(413).shows("limits.quota_mib");
+    upload(0, &eve, &large).is(413).shows("take 3.0 MiB of the 4 MiB");
+    judge.ok("user list").prints("3.0 MiB");
     // It is the stored size that counts.
     upload(0, &eve, &vec![b' '; 5 * MIB]).is(201);
     upload(0, &ada, &large).is(201);

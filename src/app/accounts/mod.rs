@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::epoch::EpochWatch;
 use super::{BatchError, Classified, ErrorKind};
-use crate::api::{Merge, UserSummary};
+use crate::api::{Merge, UserSummary, UserWithRoom};
 use crate::model::{Role, User, UserId, UserName};
 use crate::store::{Account, Store, StoreError};
 use crate::text::{NameError, by_name, did_you_mean, listed};
@@ -131,6 +131,16 @@ impl Accounts {
         let mut users: Vec<_> = self.store.accounts().await?.into_iter().map(summary).collect();
         users.sort_by(|a, b| by_name(a.name.as_str(), b.name.as_str()));
         Ok(users)
+    }
+
+    /// [`Self::list`], with what each user has stored. It takes time in proportion to all submissions.
+    pub async fn list_with_room(&self) -> Result<Vec<UserWithRoom>> {
+        let taken = self.store.room_taken().await?;
+        let with_room = |user: UserSummary| UserWithRoom {
+            stored_bytes: taken.get(user.name.as_str()).copied().unwrap_or(0),
+            user,
+        };
+        Ok(self.list().await?.into_iter().map(with_room).collect())
     }
 
     /// Ends a user's tokens and sessions at once. Their submissions stay.

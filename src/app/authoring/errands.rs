@@ -88,7 +88,14 @@ impl Authoring {
             setup: setup.into(),
             pairs: stored_pairs,
         };
-        let (tests, warnings) = match self.judge.delegate_with(context, &errand, contents).await? {
+        let (examined, id) = self.judge.delegate_with(context, &errand, contents).await?;
+        let fetched = self.fetch_tests(examined).await;
+        self.store.forget_errand(id).await?;
+        fetched
+    }
+
+    async fn fetch_tests(&self, examined: Examined) -> Result<(Vec<NewTest>, Vec<String>)> {
+        let (tests, warnings) = match examined {
             Examined::Passed { tests, warnings } => (tests, warnings),
             Examined::Refused(faults) => return Err(usage(faults)),
         };

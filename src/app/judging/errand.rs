@@ -68,6 +68,16 @@ impl<T: Serialize> Reply<T> {
     }
 }
 
+impl<T: DeserializeOwned> Reply<T> {
+    fn parse(json: &str) -> Result<T> {
+        match serde_json::from_str(json).map_err(|error| StoreError::Damaged(error.to_string()))? {
+            Self::Done(value) => Ok(value),
+            Self::ProblemFault { program, cause } => Err(fault(&program, cause).into()),
+            Self::GivenUp(cause) => Err(GradeError::Materials(cause.into()).into()),
+        }
+    }
+}
+
 impl Judge {
     /// Whether this process must leave running programs to workers.
     pub fn delegates(&self) -> bool {
@@ -96,16 +106,19 @@ impl Judge {
         context: &GradingContext,
         errand: &Errand,
     ) -> Result<T> {
-        self.delegate_with(context, errand, Contents::new()).await
+        let (value, id) = self.delegate_with(context, errand, Contents::new()).await?;
+        self.store.forget_errand(id).await?;
+        Ok(value)
     }
 
-    /// `contents` are those that the errand names beside its problem's.
+    /// `contents` are those that the errand names beside its problem's. Those that the reply names are kept
+    /// until the caller forgets the errand.
     pub(in crate::app) async fn delegate_with<T: DeserializeOwned>(
         &self,
         context: &GradingContext,
         errand: &Errand,
         contents: Contents,
-    ) -> Result<T> {
+    ) -> Result<(T, ErrandId)> {
         if self.store.live_workers().await?.is_empty() {
             return Err(JudgingError::NoWorker);
         }
@@ -115,16 +128,12 @@ impl Judge {
             self.store_draft(context).await?;
             self.store.put_contents(contents).await?;
             self.store.queue_errand(id).await?;
-            self.await_reply(id).await
+            Reply::parse(&self.await_reply(id).await?)
         };
-        let reply = send_and_wait.await;
-        if reply.is_err() {
+        let outcome = send_and_wait.await;
+        if outcome.is_err() {
             self.store.forget_errand(id).await?;
         }
-        match serde_json::from_str(&reply?).map_err(|error| StoreError::Damaged(error.to_string()))? {
-            Reply::Done(value) => Ok(value),
-            Reply::ProblemFault { program, cause } => Err(fault(&program, cause).into()),
-            Reply::GivenUp(cause) => Err(GradeError::Materials(cause.into()).into()),
-        }
+        Ok((outcome?, id))
     }
 }

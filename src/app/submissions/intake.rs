@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::quota::Quotas;
+use super::quota::{OverQuota, Quotas};
 use crate::app::batch::{BatchError, Batcher};
 use crate::config::SiteLimits;
 use crate::model::{Serial, UserId};
@@ -23,7 +23,7 @@ pub enum Admission {
     /// Its key has been used before.
     Repeated(EarlierRequest),
     TooMany,
-    OverQuota,
+    OverQuota(OverQuota),
 }
 
 /// What is known of a user's backlog. It is counted again only when it may have reached the limit.
@@ -71,8 +71,8 @@ impl Gate {
         if !self.make_room(store, new.user, ahead.count).await? {
             return Ok(Some(Admission::TooMany));
         }
-        let fits = self.quotas.make_room(store, new.user, new.stored_bytes(), ahead.bytes);
-        Ok((!fits.await?).then_some(Admission::OverQuota))
+        let excess = self.quotas.charge(store, new.user, new.stored_bytes(), ahead.bytes);
+        Ok(excess.await?.map(Admission::OverQuota))
     }
 
     async fn admit(&mut self, store: &Store, batch: Vec<Arrival>) -> Result<Vec<Admission>> {

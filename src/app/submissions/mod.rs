@@ -33,9 +33,11 @@ pub enum SubmissionError {
     )]
     Backlog(u32),
     #[error(
-        "this would take your submissions past {0} MiB, which is the limit (`limits.quota_mib`): hand in less, or ask the staff for more room"
+        "your submissions take {} of the {limit_mib} MiB that each user has (`limits.quota_mib`), which leaves no room for the {} of this one: ask the staff for more",
+        crate::text::bytes(*used),
+        crate::text::bytes(*needed)
     )]
-    Quota(u32),
+    Quota { used: u64, needed: u64, limit_mib: u32 },
     #[error("this Idempotency-Key came with other files before")]
     KeyReused,
     #[error(transparent)]
@@ -58,7 +60,7 @@ impl Classified for SubmissionError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::Backlog(_) => ErrorKind::TooMany,
-            Self::Quota(_) => ErrorKind::TooLarge,
+            Self::Quota { .. } => ErrorKind::TooLarge,
             Self::KeyReused | Self::Usage(_) => ErrorKind::Invalid,
             Self::Name(error) => error.kind(),
             Self::Forbidden(error) => error.kind(),

@@ -15,6 +15,11 @@ struct Account {
     added: u64,
 }
 
+pub struct OverQuota {
+    pub used: u64,
+    pub needed: u64,
+}
+
 pub struct Quotas {
     limit: u64,
     by_user: HashMap<UserId, Account>,
@@ -29,7 +34,13 @@ impl Quotas {
     }
 
     /// Counts `bytes` more for the user if there is room. `unstored` bytes of theirs are ahead in the batch.
-    pub async fn make_room(&mut self, store: &Store, user: UserId, bytes: u64, unstored: u64) -> Result<bool> {
+    pub async fn charge(
+        &mut self,
+        store: &Store,
+        user: UserId,
+        bytes: u64,
+        unstored: u64,
+    ) -> Result<Option<OverQuota>> {
         let never_counted = || Account {
             added: RECOUNT_BYTES,
             ..Account::default()
@@ -40,10 +51,13 @@ impl Quotas {
             account.counted = store.stock(user, account.counted).await?;
             account.added = unstored;
         }
-        let has_room = fits(account);
-        if has_room {
-            account.added += bytes;
+        if !fits(account) {
+            return Ok(Some(OverQuota {
+                used: account.counted.bytes + account.added,
+                needed: bytes,
+            }));
         }
-        Ok(has_room)
+        account.added += bytes;
+        Ok(None)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::intake::{Admission, Arrival};
+use super::quota::OverQuota;
 use super::{Result, SubmissionError, Submissions};
 use crate::api::SubmissionSummary;
 use crate::app::catalog::InForce;
@@ -192,7 +193,11 @@ impl Submissions {
         {
             Admission::Stored(serial) => Ok(Receipt::New { serial, summary }),
             Admission::TooMany => Err(SubmissionError::Backlog(self.config.limits.waiting_per_user.get())),
-            Admission::OverQuota => Err(SubmissionError::Quota(self.config.limits.quota_mib.get())),
+            Admission::OverQuota(OverQuota { used, needed }) => Err(SubmissionError::Quota {
+                used,
+                needed,
+                limit_mib: self.config.limits.quota_mib.get(),
+            }),
             Admission::Repeated(earlier) => {
                 let is_same = request_key.is_some_and(|sent| sent.request == earlier.request);
                 // A key is filed under a name, which may have passed to another user.

@@ -71,7 +71,7 @@ pub struct TestGenerate {
 
 #[derive(Args)]
 pub struct Placing {
-    /// The name of the one test [default: the next number, then the file's name]
+    /// The name of the one test [default: the next number, and its file's name if it has a file]
     #[arg(long)]
     pub name: Option<String>,
     /// Add as samples, which submitters may see in full

@@ -32,6 +32,7 @@ struct SubmissionPage<'a> {
     sources: Vec<(String, String)>,
     has_no_worker: bool,
     secret_usage: Option<SecretUsage>,
+    output_mib: u64,
 }
 
 #[derive(Deserialize)]
@@ -77,6 +78,7 @@ pub async fn submission(
         sources,
         has_no_worker,
         secret_usage,
+        output_mib: revision.problem.limits.output_mib,
     }))
 }
 
