@@ -75,7 +75,7 @@ def from_another_process(judge: Path) -> None:
 def measure(scratch: Path) -> None:
     os.sync()
     one, all_tests, peer = medians(
-        5,
+        21,
         lambda: drain_seconds(new_judge(scratch), "one"),
         lambda: drain_seconds(new_judge(scratch), "hdu2612"),
         lambda: apalis(scratch, "drain", JOBS)[0],

@@ -156,7 +156,7 @@ CREATE TABLE queue (
     lane        INTEGER NOT NULL, -- 0 small answers, 1 large answers, 2 programs, 3 retried after crashes, 4 checks, 5 errands
     needs       TEXT NOT NULL DEFAULT '', -- a language that its worker must have
     priority    INTEGER NOT NULL, -- the lowest goes first
-    turn        INTEGER NOT NULL, -- then this, which takes users in rotation
+    turn        INTEGER NOT NULL, -- then this, which takes users in rotation, and is -1 once the job has been claimed
     enqueued_at INTEGER NOT NULL,
     attempts    INTEGER NOT NULL DEFAULT 0,
     token       INTEGER, -- the claim that holds it

@@ -82,7 +82,7 @@ impl Class {
             files: StoredFiles::plain(std::mem::take(&mut hand_in.contents)),
             hand_in,
             submitted_at: Timestamp::now(),
-            needs_sandbox: true,
+            needs_slot: true,
             request_key: None,
         }
     }

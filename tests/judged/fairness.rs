@@ -99,6 +99,27 @@ fn a_dead_workers_jobs_are_retried_side_by_side_and_after_a_second_death_singly(
 
 #[test]
 #[ignore = "needs user namespaces"]
+fn a_job_that_comes_back_to_the_queue_lets_no_latecomer_overtake() {
+    let judge = scored(1, 1);
+    judge.write(
+        "problems/echo/problem.yaml",
+        "problem_format_version: 2025-09\ntype: scoring\nlimits: {time_limit: 600}\n",
+    );
+    let interrupted = judge.enqueue("echo", "eve", &format!("{WAITS_FOR_SIGNAL}{}", echo_below(9)));
+    let second = judge.enqueue("echo", "eve", &echo_below(9));
+    let worker = judge.worker();
+    worker.descendant("waiting", None);
+    drop(worker);
+    let early = judge.enqueue("echo", "ada", &echo_below(9));
+    // A takeover does this, but its worker would claim the job again before anyone could submit.
+    judge.sql("UPDATE queue SET token = NULL, held_until = NULL");
+    let late = judge.enqueue("echo", "bob", &echo_below(9));
+    let order = judge.sql("SELECT id FROM queue JOIN submissions ON serial = job ORDER BY turn, job");
+    assert_eq!(order, [interrupted, second, early, late]);
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
 fn a_worker_that_is_told_to_stop_does_not_run_the_remaining_quick_tests() {
     let judge = scored(3000, 1);
     let names_itself = "#include <sys/prctl.h>\n#include <unistd.h>
@@ -111,4 +132,32 @@ fn a_worker_that_is_told_to_stop_does_not_run_the_remaining_quick_tests() {
         [judge.count("judgings"), judge.count("queue WHERE attempts = 0")],
         [0, 1]
     );
+}
+
+#[test]
+fn a_students_answers_to_a_problem_with_large_ones_take_their_turn_for_a_slot() {
+    let judge = Judge::small();
+    let answer = "7 ".repeat(3 << 20);
+    judge.write_all(
+        "problems/long",
+        &[
+            ("problem.toml", "accepts = ['answers']"),
+            ("data/secret/1.in", "1"),
+            ("data/secret/1.ans", &answer),
+        ],
+    );
+    judge.ok("problem publish long");
+    let server = judge.serve("--no-worker");
+    let eve = server.client(&judge.token("eve"));
+    for _ in 0..2 {
+        eve.upload("/api/v1/problems/long/submissions", &[("1.out", b"7")])
+            .is(201);
+    }
+    assert_eq!(
+        judge.sql("SELECT turn FROM queue WHERE lane = 2 ORDER BY job"),
+        ["0", "1"]
+    );
+    judge.pipe(b"7", "submit long -").exits(0);
+    judge.ok("worker --drain");
+    assert_eq!(judge.sql("SELECT verdict FROM verdicts"), ["wrong_answer"; 3]);
 }

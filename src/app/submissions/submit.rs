@@ -159,6 +159,15 @@ impl Submissions {
         })
     }
 
+    async fn needs_slot(&self, request: &SubmitRequest<'_>) -> Result<bool> {
+        let revision = &request.problem.revision;
+        if request.hand_in.kind() == Kind::Program || revision.problem.answers_need_programs() {
+            return Ok(true);
+        }
+        // A worker would find this out too, but would then move the job ahead of all who wait for a slot.
+        Ok(request.is_limited && Box::pin(self.judge.has_large_answers(revision)).await?)
+    }
+
     /// Returns once the submission is on disk. Calls that are made together share a commit, and keep their order.
     pub async fn submit(&self, mut request: SubmitRequest<'_>) -> Result<Receipt> {
         let id = SubmissionId::fresh();
@@ -170,6 +179,7 @@ impl Submissions {
         }
         let revision = &request.problem.revision;
         let summary = Box::new(request.summary(id));
+        let needs_slot = self.needs_slot(&request).await?;
         let files = StoredFiles::of(std::mem::take(&mut request.hand_in.contents)).await;
         let submission = NewSubmission {
             id,
@@ -178,7 +188,7 @@ impl Submissions {
             history_until: request.problem.newest,
             user: request.user.id,
             submitted_at: request.received_at,
-            needs_sandbox: request.hand_in.kind() == Kind::Program || revision.problem.answers_need_programs(),
+            needs_slot,
             hand_in: request.hand_in,
             files,
             request_key,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::{Lane, Priority, hold_for, needing_none_of};
+use super::{HAD_TURN, Lane, Priority, hold_for, needing_none_of};
 use crate::model::UserId;
 use crate::store::db::driver::{Access, Tx};
 use crate::store::db::sql::{Sql, sql};
@@ -77,11 +77,15 @@ impl ClaimRequest {
     /// A fresh token, and the statement that claims the chosen jobs and counts an attempt for each.
     fn statement(&self) -> (i64, Sql) {
         let token = fastrand::i64(..);
-        let statement = sql!("UPDATE queue SET token = ?, attempts = attempts + 1,", token)
-            .then(hold_for(self.lease))
-            .then(sql!("WHERE job {among}"))
-            .then(self.choice())
-            .then(sql!("{skip_locked} {/among}"));
+        let statement = sql!(
+            "UPDATE queue SET token = ?, turn = ?, attempts = attempts + 1,",
+            token,
+            HAD_TURN
+        )
+        .then(hold_for(self.lease))
+        .then(sql!("WHERE job {among}"))
+        .then(self.choice())
+        .then(sql!("{skip_locked} {/among}"));
         (token, statement)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Lane, Priority};
+use super::{HAD_TURN, Lane, Priority};
 use crate::model::{ContentHash, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserId};
 use crate::store::db::driver::{Access, Fetch, Tx};
 use crate::store::db::sql::{Value, in_runs, json, row, sql};
@@ -21,8 +21,8 @@ pub struct NewSubmission {
     pub hand_in: HandIn,
     pub files: StoredFiles,
     pub submitted_at: Timestamp,
-    /// Grading it runs a program, whether its own or the problem's.
-    pub needs_sandbox: bool,
+    /// Grading it runs a program, whether its own or the problem's, or compares large answers.
+    pub needs_slot: bool,
     pub request_key: Option<RequestKey>,
 }
 
@@ -84,7 +84,7 @@ row! {
 row! {
     struct LaneStart {
         lane: i64,
-        /// Absent if nothing waits in the lane.
+        /// Absent if nothing waits for its turn in the lane.
         serving: Option<i64>,
         newest_serial: Option<i64>,
     }
@@ -125,9 +125,11 @@ async fn take_turns(tx: &mut Tx, lane: Lane, serving: Option<i64>, users: &[User
 async fn lane_starts(tx: &mut Tx, lanes: &[Lane]) -> Result<Vec<LaneStart>> {
     let select = sql!(
         "SELECT lanes.column1 AS lane, (SELECT max(serial) FROM submissions) AS newest_serial,
-                (SELECT min(turn) FROM queue WHERE held_until IS NULL AND lane = lanes.column1 AND priority = ?) AS serving
+                (SELECT min(turn) FROM queue
+                 WHERE held_until IS NULL AND lane = lanes.column1 AND priority = ? AND turn > ?) AS serving
          FROM (VALUES",
-        Priority::Fresh
+        Priority::Fresh,
+        HAD_TURN
     );
     tx.all(
         select

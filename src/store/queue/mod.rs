@@ -48,7 +48,7 @@ impl Lane {
     pub(in crate::store) fn of(new: &NewSubmission) -> Self {
         let spare_bytes: usize = new.hand_in.spares.iter().map(|spare| spare.1.len()).sum();
         match new.files.size() + spare_bytes {
-            _ if new.needs_sandbox => Self::Program,
+            _ if new.needs_slot => Self::Program,
             0..=Self::SMALL_BYTES => Self::Small,
             _ => Self::Large,
         }
@@ -84,6 +84,9 @@ impl From<JobId> for Value {
         Self::from((kind << 56) + subject)
     }
 }
+
+/// The turn of a job that has been claimed. Should it come back, it goes first, and does not set the rotation back.
+const HAD_TURN: i64 = -1;
 
 /// Within a lane, the first of these goes first.
 #[derive(Clone, Copy)]

@@ -164,10 +164,7 @@ impl Store {
                         JobId::Errand(_) => Lane::Errand,
                     }
                 )),
-                Postponement::NeedsSlot => sql!(
-                    "held_until = NULL, attempts = attempts - 1, turn = 0, lane = ?",
-                    Lane::Program
-                ),
+                Postponement::NeedsSlot => sql!("held_until = NULL, attempts = attempts - 1, lane = ?", Lane::Program),
                 Postponement::Released => sql!("held_until = NULL, attempts = attempts - 1"),
             };
             tx.push(sql!("UPDATE queue SET token = NULL,").then(change).then(sql!(
