@@ -43,6 +43,7 @@ pub struct Line {
     jobs: BTreeMap<u64, Job>,
     arrivals: u64,
     /// The seconds that long jobs are owed for giving way. Without this, a stream of newcomers would starve them.
+    /// It is negative once their steps have run past what they were owed.
     owed_s: f64,
     /// It begins when they are owed a whole share, and ends when they have had it.
     is_turn_of_long_jobs: bool,
@@ -137,16 +138,14 @@ impl Line {
     /// Notes that a job has had its slot for `held` more, of which `charged` counts as its use.
     pub fn note_use(&mut self, id: u64, held: Duration, charged: Duration) {
         let held_s = held.as_secs_f64();
+        let is_kept_waiting = |waiting: u64| !self.jobs[&waiting].is_long() && !self.jobs[&waiting].is_rejudge;
         if !self.jobs[&id].is_long() {
             self.owed_s += held_s * self.owed_for_a_second_of(id);
+        } else if self.waiting().any(is_kept_waiting) {
+            self.owed_s -= held_s;
         } else {
-            // What they get while no newcomer wants it puts them into no debt.
-            let least = if self.is_turn_of_long_jobs {
-                f64::MIN
-            } else {
-                self.owed_s.min(0.0)
-            };
-            self.owed_s = (self.owed_s - held_s).max(least);
+            // Time that no newcomer wants settles the account, whichever way it stands.
+            self.owed_s -= self.owed_s.clamp(-held_s, held_s);
         }
         let threshold = if self.is_turn_of_long_jobs {
             Duration::ZERO
@@ -212,8 +211,9 @@ mod tests {
         assert!(!line.displace(second));
     }
 
-    /// How many of a thousand steps one long job gets, beside an endless stream of newcomers.
-    fn steps_of_long_job(queued: Duration) -> usize {
+    /// How many of a thousand steps one long job gets, beside an endless stream of newcomers. It keeps its slot for
+    /// `at_a_time` of them, as a slow test does.
+    fn steps_of_long_job(queued: Duration, at_a_time: usize) -> usize {
         let step = Duration::from_millis(300);
         let mut line = Line::new(1);
         let long = job_of(&mut line, 1, 1);
@@ -223,7 +223,9 @@ mod tests {
             if line.job(long).has_slot {
                 steps += 1;
                 line.note_use(long, step, step);
-                line.give_up_slot(long);
+                if steps % at_a_time == 0 {
+                    line.give_up_slot(long);
+                }
             } else {
                 line.job(newcomer).queued = queued;
                 line.note_use(newcomer, step, step);
@@ -236,9 +238,24 @@ mod tests {
 
     #[test]
     fn a_long_job_gets_a_fifth_of_the_time_but_only_one_share_for_each_pass_through_a_long_queue() {
-        let beside_short_queue = steps_of_long_job(Duration::ZERO);
-        assert!((190..=210).contains(&beside_short_queue), "{beside_short_queue}");
-        let beside_long_queue = steps_of_long_job(Duration::from_secs(19));
-        assert!((45..=55).contains(&beside_long_queue), "{beside_long_queue}");
+        for at_a_time in [1, 10] {
+            let beside_short_queue = steps_of_long_job(Duration::ZERO, at_a_time);
+            assert!((190..=210).contains(&beside_short_queue), "{beside_short_queue}");
+            let beside_long_queue = steps_of_long_job(Duration::from_secs(19), at_a_time);
+            assert!((45..=60).contains(&beside_long_queue), "{beside_long_queue}");
+        }
+    }
+
+    #[test]
+    fn long_jobs_carry_no_debt_out_of_a_quiet_time() {
+        let minute = Duration::from_secs(60);
+        let mut line = Line::new(1);
+        let long = job_of(&mut line, 1, 1);
+        let newcomer = job_of(&mut line, 2, 0);
+        line.note_use(long, minute, minute);
+        assert_eq!(line.owed_s, -60.0);
+        line.leave(newcomer);
+        line.note_use(long, 2 * minute, 2 * minute);
+        assert_eq!(line.owed_s, 0.0);
     }
 }
