@@ -242,7 +242,7 @@ mod tests {
             let beside_short_queue = steps_of_long_job(Duration::ZERO, at_a_time);
             assert!((190..=210).contains(&beside_short_queue), "{beside_short_queue}");
             let beside_long_queue = steps_of_long_job(Duration::from_secs(19), at_a_time);
-            assert!((45..=60).contains(&beside_long_queue), "{beside_long_queue}");
+            assert!((45..=55).contains(&beside_long_queue), "{beside_long_queue}");
         }
     }
 
