@@ -7,9 +7,23 @@ CREATE TABLE users (
     folded     TEXT, -- the name without letter case and spare blanks; judged fills it in when it opens the database
     role       TEXT NOT NULL,
     revoked    INTEGER NOT NULL DEFAULT 0, -- a class list does not let such a user back in
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    full_name  TEXT,
+    number     TEXT,
+    email      TEXT,
+    group_name TEXT,
+    other_ids  TEXT, -- JSON: logins and the like
+    touched    INTEGER NOT NULL DEFAULT 0 -- the epoch at which their marks last changed without a submission or a judging
 ) STRICT;
 CREATE INDEX users_by_folded_name ON users (folded);
+
+-- What a user can be called besides their name, folded as that is.
+CREATE TABLE aliases (
+    folded  TEXT NOT NULL,
+    user_id INTEGER NOT NULL REFERENCES users,
+    PRIMARY KEY (folded, user_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX aliases_by_user ON aliases (user_id);
 
 -- Names that differ only in spelling stay apart, since merging them would change marks.
 INSERT INTO users (name, role, created_at)
@@ -59,8 +73,8 @@ CREATE TABLE turns (
 INSERT INTO turns SELECT t.lane, u.id, t.turn FROM old_turns t JOIN users u ON u.name = t.user_name;
 DROP TABLE old_turns;
 
--- It rises when a user is renamed or merged, which changes the scoreboard without any judging.
-ALTER TABLE epoch ADD COLUMN renames INTEGER NOT NULL DEFAULT 0;
+-- It rises when a user is renamed or merged, or a submission voided, which changes the scoreboard without any judging.
+ALTER TABLE epoch ADD COLUMN recounts INTEGER NOT NULL DEFAULT 0;
 
 -- The version of the JSON in `definition`.
 ALTER TABLE revisions ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
@@ -171,5 +185,70 @@ CREATE INDEX queue_waiting ON queue (lane, priority, turn, job) WHERE held_until
 CREATE INDEX queue_held ON queue (token, job) WHERE held_until IS NOT NULL;
 
 ALTER TABLE workers ADD COLUMN lease_ms INTEGER NOT NULL DEFAULT 10000;
+
+-- An assignment. The defaults are those of a round that is always open.
+CREATE TABLE rounds (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    name         TEXT NOT NULL,
+    removed      INTEGER NOT NULL DEFAULT 0, -- its name is free again, and its submissions stay
+    opens_at     INTEGER,
+    due_at       INTEGER,
+    closes_at    INTEGER,
+    group_names  TEXT NOT NULL DEFAULT '[]', -- JSON
+    late_per_day REAL NOT NULL DEFAULT 0,
+    counts       TEXT NOT NULL DEFAULT 'best',
+    tries        INTEGER,
+    feedback     TEXT NOT NULL DEFAULT 'tests',
+    reveal       INTEGER NOT NULL DEFAULT 0,
+    board        TEXT NOT NULL DEFAULT 'own'
+) STRICT;
+
+CREATE TABLE round_problems (
+    round_id  INTEGER NOT NULL REFERENCES rounds,
+    problem   TEXT NOT NULL, -- it need not be in force yet
+    position  INTEGER NOT NULL,
+    held_at   INTEGER REFERENCES revisions, -- what the marks go by, if the problem has changed since the round closed
+    is_behind INTEGER NOT NULL DEFAULT 0, -- such a change has left out a rejudge
+    PRIMARY KEY (round_id, problem)
+) STRICT, WITHOUT ROWID;
+
+-- Round 1 has whatever is in force, or on a new site the bundled problems.
+INSERT INTO rounds (name) VALUES ('practice');
+INSERT INTO round_problems (round_id, problem, position)
+SELECT 1, name, row_number() OVER (ORDER BY name) FROM problems WHERE withdrawn = 0;
+INSERT INTO round_problems (round_id, problem, position)
+SELECT 1, column1, column2 FROM (VALUES ('coins', 1), ('hdu2612', 2), ('tour', 3)) bundled
+WHERE NOT EXISTS (SELECT 1 FROM problems);
+
+-- Null for a submission that belongs to no round. The index leaves out round 1, which may have millions.
+ALTER TABLE submissions ADD COLUMN round_id INTEGER DEFAULT 1;
+CREATE INDEX submissions_by_round ON submissions (round_id, serial) WHERE round_id > 1;
+
+CREATE TABLE extensions (
+    round_id  INTEGER NOT NULL REFERENCES rounds,
+    user_id   INTEGER NOT NULL REFERENCES users,
+    length_us INTEGER NOT NULL,
+    PRIMARY KEY (round_id, user_id)
+) STRICT, WITHOUT ROWID;
+
+-- A mark that staff have set by hand.
+CREATE TABLE overrides (
+    user_id    INTEGER NOT NULL REFERENCES users,
+    round_id   INTEGER NOT NULL REFERENCES rounds,
+    problem    TEXT NOT NULL,
+    points     REAL NOT NULL,
+    why        TEXT NOT NULL,
+    author     TEXT NOT NULL,
+    decided_at INTEGER NOT NULL,
+    PRIMARY KEY (user_id, round_id, problem)
+) STRICT, WITHOUT ROWID;
+
+-- A submission that counts for nothing.
+CREATE TABLE voids (
+    submission INTEGER PRIMARY KEY REFERENCES submissions,
+    why        TEXT NOT NULL,
+    author     TEXT NOT NULL,
+    decided_at INTEGER NOT NULL
+) STRICT;
 
 DROP VIEW verdicts;

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
+use unicode_normalization::UnicodeNormalization;
 
 /// Those of UTF-8 and of both kinds of UTF-16.
 pub const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
@@ -128,6 +129,17 @@ impl NameError {
             fits: listed(fits),
         }
     }
+}
+
+/// What all spellings of a name share, whatever their letter case and blanks.
+pub fn folded(name: &str) -> String {
+    let words: Vec<_> = name.split_whitespace().collect();
+    caseless::default_case_fold_str(&words.join(" ")).nfc().collect()
+}
+
+/// Only the letters and digits of [`folded`] text.
+pub fn letters(text: &str) -> String {
+    folded(text).replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// Names in the order that people expect: letter case aside, and 2 before 10.

@@ -61,6 +61,7 @@ impl Class {
         let request = SubmitRequest {
             user: &self.students[number % STUDENTS],
             problem: &self.problem,
+            round: None,
             hand_in: self.hand_in(number),
             received_at: Timestamp::now(),
             repeat: Repeat::Never,
@@ -79,6 +80,8 @@ impl Class {
             revision: self.problem.revision.id,
             history_until: self.problem.revision.id,
             user: self.students[number % STUDENTS].id,
+            round: None,
+            most_tries: None,
             files: StoredFiles::plain(std::mem::take(&mut hand_in.contents)),
             hand_in,
             submitted_at: Timestamp::now(),

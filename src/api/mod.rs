@@ -2,7 +2,10 @@
 
 mod changes;
 mod checks;
+mod class;
+mod marks;
 mod problems;
+mod rounds;
 mod standings;
 mod submissions;
 mod submitter;
@@ -10,7 +13,10 @@ mod users;
 
 pub use changes::{Effect, Origin, TestChange};
 pub use checks::{Check, Checked, CheckedTest, Counterexample, Finding, Health, NotRun, Search};
+pub use class::{ClassReport, EntryOutcome, EntryReport};
+pub use marks::{FilledGradebook, MarkDetail, ProblemMark, ScoreboardRow};
 pub use problems::{ProblemDetail, ProblemSummary, TestSummary};
+pub use rounds::{Extension, RoundChange, RoundView};
 pub use standings::{BestPart, Standing};
 pub use submissions::{Event, PastJudging, Submission, SubmissionSummary, TestReport};
 pub use submitter::{SecretUsage, SubmissionView, SubmitterTest, SubmitterView};

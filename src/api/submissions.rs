@@ -5,7 +5,8 @@ use std::ops::Deref;
 use serde::Serialize;
 
 use crate::model::{
-    ContentHash, Difference, JudgingId, Kind, Part, Reason, State, SubmissionId, Timestamp, Timings, UserId, Verdict,
+    ContentHash, Decision, Difference, JudgingId, Kind, Part, Reason, RoundId, State, SubmissionId, Timestamp, Timings,
+    UserId, Verdict,
 };
 
 /// What a list tells of a submission.
@@ -15,6 +16,13 @@ pub struct SubmissionSummary {
     pub id: SubmissionId,
     pub problem: String,
     pub user: String,
+    pub round: Option<String>,
+    /// Present if it counts for nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub void: Option<Decision>,
+    /// Present if it came after it was due: how many periods of 24 hours had begun.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub days_late: Option<u64>,
     pub kind: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
@@ -130,6 +138,8 @@ pub struct Event {
     pub position: JudgingId,
     #[serde(skip)]
     pub user_id: UserId,
+    #[serde(skip)]
+    pub round_id: Option<RoundId>,
     #[schema(value_type = String, format = "uuid")]
     pub id: SubmissionId,
     pub problem: String,

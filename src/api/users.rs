@@ -4,17 +4,21 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::model::{Role, Timestamp, UserName};
+use crate::model::{Profile, Role, Timestamp, UserName};
 use crate::text::counted;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct UserSummary {
+    #[schema(value_type = String)]
     pub name: UserName,
+    #[serde(flatten)]
+    pub profile: Profile,
     pub role: Role,
     pub admin: bool,
     /// Whether a token or a session of theirs is valid.
     pub active: bool,
     pub revoked: bool,
+    #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
 }
 
@@ -37,11 +41,14 @@ impl fmt::Debug for Secret {
 }
 
 /// A new token. This is the only time that it is shown.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct Issued {
+    #[schema(value_type = String)]
     pub name: UserName,
+    pub full_name: Option<String>,
     pub role: Role,
     pub admin: bool,
+    #[schema(value_type = String)]
     pub token: Secret,
 }
 

@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use super::batch::{BatchError, Batcher};
 use crate::store::Store;
 
+/// A command does not read the epoch, and files what it remembers under this.
+const NEVER_READ: i64 = -1;
+
 pub struct EpochWatch {
     reader: Batcher<(), i64>,
     last: AtomicI64,
@@ -21,7 +24,7 @@ impl EpochWatch {
         });
         Self {
             reader,
-            last: AtomicI64::new(0),
+            last: AtomicI64::new(NEVER_READ),
         }
     }
 

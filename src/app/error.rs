@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use crate::config::ConfigError;
-use crate::model::{BadUserName, UnknownWord};
+use crate::model::{BadDuration, BadTime, BadUserName, UnknownWord};
 use crate::package::{Faults, FolderFault};
 use crate::reference::RecipeError;
 use crate::shortage::is_shortage;
 use crate::store::StoreError;
 use crate::text::NameError;
 use crate::upload::pairing::PairingError;
+use crate::upload::sheet::SheetError;
 use crate::upload::{FilesError, Refusal};
 
 /// It decides a command's exit code and a route's status.
@@ -53,7 +54,17 @@ macro_rules! invalid_input {
     )*};
 }
 
-invalid_input!(Usage, BadUserName, ConfigError, PairingError, RecipeError, UnknownWord);
+invalid_input!(
+    Usage,
+    BadDuration,
+    BadTime,
+    SheetError,
+    BadUserName,
+    ConfigError,
+    PairingError,
+    RecipeError,
+    UnknownWord
+);
 
 impl Classified for FolderFault {
     fn kind(&self) -> ErrorKind {

@@ -1,8 +1,12 @@
 //! CSV that opens correctly in a spreadsheet, and in which a user's text stays text.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
+use super::accounts::Enrolment;
+use super::standings::{BoardProblem, Mark, RoundBoard, RoundRow};
 use crate::api::{Issued, Standing, SubmissionSummary};
+use crate::model::Person;
 use crate::text::printable;
 
 /// Whether rows begin a file or continue one.
@@ -30,11 +34,15 @@ fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-fn write<const N: usize>(
+fn text_or_empty(value: Option<&str>) -> String {
+    value.map(text).unwrap_or_default()
+}
+
+fn write<H: AsRef<[u8]>, R: IntoIterator<Item = String>>(
     sink: &mut impl Write,
     part: Csv,
-    headings: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
+    headings: impl IntoIterator<Item = H>,
+    rows: impl Iterator<Item = R>,
 ) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
@@ -62,6 +70,8 @@ pub fn submissions(sink: &mut impl Write, part: Csv, submissions: &[SubmissionSu
         "outdated",
         "submitted_at",
         "judged_at",
+        "round",
+        "void",
     ];
     let row = |submission: &SubmissionSummary| {
         [
@@ -75,20 +85,113 @@ pub fn submissions(sink: &mut impl Write, part: Csv, submissions: &[SubmissionSu
             submission.outdated.to_string(),
             submission.submitted_at.to_string(),
             or_empty(submission.judged_at),
+            text_or_empty(submission.round.as_deref()),
+            submission.void.is_some().to_string(),
         ]
     };
     write(sink, part, headings, submissions.iter().map(row))
 }
 
 pub fn tokens(sink: &mut impl Write, issued: &[Issued]) -> io::Result<()> {
+    let rows = issued
+        .iter()
+        .map(|user| [text(user.name.as_str()), user.token.0.clone()]);
+    write(sink, Csv::Start, ["user", "token"], rows)
+}
+
+/// The roster again, with the token of each who has been given one. A plain list has only those.
+pub fn roster(sink: &mut impl Write, enrolment: &Enrolment) -> io::Result<()> {
+    let Some(headings) = &enrolment.roster.headings else {
+        return tokens(sink, &enrolment.issued);
+    };
+    let tokens: HashMap<_, _> = enrolment
+        .issued
+        .iter()
+        .map(|user| (&user.name, &user.token.0))
+        .collect();
+    let rows = enrolment.roster.rows.iter().zip(&enrolment.users);
+    let rows = rows.map(|(row, user)| {
+        row.cells
+            .iter()
+            .map(|cell| text(cell))
+            .chain([or_empty(tokens.get(user))])
+    });
     write(
         sink,
         Csv::Start,
-        ["user", "token"],
-        issued
-            .iter()
-            .map(|user| [text(user.name.as_str()), user.token.0.clone()]),
+        headings.iter().map(|heading| text(heading)).chain(["token".into()]),
+        rows,
     )
+}
+
+const PERSON: [&str; 5] = ["user", "full_name", "number", "email", "group"];
+
+fn person(Person { user, profile }: &Person) -> impl Iterator<Item = String> + use<> {
+    let details = [&profile.full_name, &profile.number, &profile.email, &profile.group]
+        .map(|detail| text_or_empty(detail.as_deref()));
+    [text(user.name.as_str())].into_iter().chain(details)
+}
+
+/// A row for each student, and a column for each problem.
+pub fn wide_marks(sink: &mut impl Write, board: &RoundBoard) -> io::Result<()> {
+    let problems = board.problems.iter().map(|problem| text(&problem.name));
+    let headings = PERSON
+        .map(String::from)
+        .into_iter()
+        .chain(problems)
+        .chain(["total", "pending", "judge_errors"].map(String::from));
+    let rows = board.rows.iter().map(
+        |RoundRow {
+             person: student, marks, ..
+         }| {
+            let points = marks.problems.iter().map(|mark| mark.shown.points.to_string());
+            let sums = [
+                marks.total.to_string(),
+                marks.pending().to_string(),
+                marks.judge_errors().to_string(),
+            ];
+            person(student).chain(points).chain(sums)
+        },
+    );
+    write(sink, Csv::Start, headings, rows)
+}
+
+/// A row for each student and problem.
+pub fn marks(sink: &mut impl Write, board: &RoundBoard) -> io::Result<()> {
+    let headings = [
+        "problem",
+        "points",
+        "max_points",
+        "score",
+        "verdict",
+        "tries",
+        "pending",
+        "judge_errors",
+        "days_late",
+        "id",
+        "reasons",
+    ];
+    let cells = |problem: &BoardProblem, mark: &Mark| {
+        let detail = mark.detail();
+        [
+            text(&problem.name),
+            mark.shown.points.to_string(),
+            or_empty(detail.max_points),
+            detail.score.to_string(),
+            or_empty(detail.verdict),
+            mark.shown.tries.to_string(),
+            mark.shown.pending.to_string(),
+            detail.judge_errors.to_string(),
+            mark.shown.days_late.to_string(),
+            or_empty(detail.id),
+            text(&detail.reasons.join(" ")),
+        ]
+    };
+    let rows = board.rows.iter().flat_map(|row| {
+        let marks = board.problems.iter().zip(&row.marks.problems);
+        marks.map(move |(problem, mark)| person(&row.person).chain(cells(problem, mark)))
+    });
+    write(sink, Csv::Start, PERSON.into_iter().chain(headings), rows)
 }
 
 pub fn scores(sink: &mut impl Write, standings: &[Standing]) -> io::Result<()> {

@@ -4,12 +4,15 @@ pub mod accounts;
 pub mod authoring;
 mod batch;
 pub mod catalog;
+pub mod classes;
 mod epoch;
 mod error;
 pub mod export;
 pub mod judging;
 pub mod operations;
 pub mod policy;
+pub mod rounds;
+mod schedule;
 pub mod standings;
 pub mod submissions;
 
@@ -20,9 +23,12 @@ use crate::store::{Store, StoreError};
 use accounts::Accounts;
 use authoring::Authoring;
 use catalog::Catalog;
+use classes::Classes;
 use epoch::EpochWatch;
 use judging::Judge;
 use operations::Operations;
+use rounds::Rounds;
+use schedule::ScheduleCache;
 use standings::Standings;
 use submissions::Submissions;
 
@@ -32,13 +38,15 @@ pub use error::{CacheError, Classified, ErrorKind, Usage};
 
 pub struct App {
     pub config: Arc<Config>,
-    pub accounts: Accounts,
+    pub accounts: Arc<Accounts>,
     pub authoring: Authoring,
     pub catalog: Arc<Catalog>,
+    pub classes: Classes,
     pub judge: Arc<Judge>,
     pub operations: Operations,
+    pub rounds: Rounds,
     pub standings: Standings,
-    pub submissions: Submissions,
+    pub submissions: Arc<Submissions>,
     store: Arc<Store>,
 }
 
@@ -48,13 +56,18 @@ impl App {
         let store = Arc::new(Store::open(&config).await?);
         let epoch = Arc::new(EpochWatch::new(&store));
         let judge = Arc::new(Judge::new(&config, &store));
-        let catalog = Arc::new(Catalog::new(&config, &store, &judge, &epoch));
+        let schedule = Arc::new(ScheduleCache::new(&store, &epoch));
+        let catalog = Arc::new(Catalog::new(&config, &store, &judge, &epoch, &schedule));
+        let accounts = Arc::new(Accounts::new(&store, &epoch));
+        let submissions = Arc::new(Submissions::new(&config, &store, &judge, &catalog, &schedule));
         Ok(Arc::new(Self {
-            accounts: Accounts::new(&store, &epoch),
             authoring: Authoring::new(&config, &store, &judge, &catalog),
+            classes: Classes::new(&config, &store, &judge, &accounts, &submissions),
             operations: Operations::new(&config, &store, &judge, &catalog),
-            standings: Standings::new(&config, &store, &judge),
-            submissions: Submissions::new(&config, &store, &judge, &catalog),
+            rounds: Rounds::new(&config, &store, &catalog, &schedule),
+            standings: Standings::new(&config, &store, &judge, &schedule),
+            accounts,
+            submissions,
             config,
             catalog,
             judge,

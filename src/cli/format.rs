@@ -41,6 +41,7 @@ pub fn outdated(is_outdated: bool) -> Option<&'static str> {
 /// A submission's verdict, or its state while it has none.
 pub fn standing(submission: &SubmissionSummary) -> Cell {
     match (submission.verdict, submission.state) {
+        (Some(verdict), _) if submission.void.is_some() => mark(verdict, submission.partial, Some("void")),
         (None, state) => state.as_str().into(),
         (Some(verdict), State::Done) => mark(verdict, submission.partial, outdated(submission.outdated)),
         (Some(verdict), state) => mark(verdict, submission.partial, Some(&format!("rejudge {state}"))),

@@ -6,11 +6,14 @@ mod daemon;
 mod folders;
 mod format;
 mod local;
+mod marks;
 mod output;
 mod problem;
 mod reports;
+mod round;
 mod serve;
 mod setter;
+mod sheet;
 mod status;
 mod storage;
 mod submit;
@@ -152,7 +155,13 @@ async fn dispatch(command: StoreCommand, app: &Arc<App>, out: &mut Output) -> Ou
         StoreCommand::Submit(args) => submit::run(app, args, out).await,
         StoreCommand::Status(args) => status::run(app, args, out).await,
         StoreCommand::List(args) => reports::list(app, args, out).await,
-        StoreCommand::Scores(args) => reports::scores(app, args, out).await,
+        StoreCommand::Scores(args) => match &args.round {
+            Some(round) => marks::scores(app, round, &args, out).await,
+            None => reports::scores(app, args, out).await,
+        },
+        StoreCommand::Round(command) => round::run(app, command, out).await,
+        StoreCommand::Mark(args) => marks::mark(app, args, out).await,
+        StoreCommand::Void(args) => marks::void(app, args, out).await,
         StoreCommand::Queue => reports::queue(app, out).await,
         StoreCommand::Rejudge(args) => submit::rejudge(app, args, out).await,
         StoreCommand::Test(command) => test::run(app, command, out).await,
@@ -165,7 +174,7 @@ async fn dispatch(command: StoreCommand, app: &Arc<App>, out: &mut Output) -> Ou
         StoreCommand::User(command) => user::run(app, command, out).await,
         StoreCommand::Doctor => setter::doctor(app, out).await,
         StoreCommand::Prune { dry_run } => storage::prune(app, dry_run, out).await,
-        StoreCommand::Export { id, folder } => storage::export(app, &id, &folder, out).await,
+        StoreCommand::Export(args) => storage::export(app, args, out).await,
         StoreCommand::Backup { file } => daemon::backup(app, &file, out).await,
     }
 }

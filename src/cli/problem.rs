@@ -32,11 +32,11 @@ pub async fn run(app: &App, command: ProblemCommand, out: &mut Output) -> Outcom
             })?;
             Ok(Exit::Done)
         }
-        ProblemCommand::New { name } => created(app, &app.authoring.new_problem(&name).await?, out),
+        ProblemCommand::New { name } => created(app, &app.authoring.new_problem(&name).await?, out).await,
         ProblemCommand::Import { path, name } => {
             let (offer, warnings) = folders::checking(app.authoring.import_problem(&path, name)).await?;
             warnings.iter().for_each(output::warning);
-            created(app, &offer, out)
+            created(app, &offer, out).await
         }
         ProblemCommand::Show { problem } => show(app, &folders::overview(app, &problem).await?, out).await,
         ProblemCommand::Inputs { problem, out: folder } => {
@@ -64,7 +64,7 @@ async fn publish(app: &App, problem: &str, out: &mut Output) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn created(app: &App, offer: &Offer, out: &mut Output) -> Outcome {
+async fn created(app: &App, offer: &Offer, out: &mut Output) -> Outcome {
     out.report(&offer.summary(), |out, problem| {
         let folder = listed([app.catalog.folder_path(&problem.name).display()]);
         let tests = problem
@@ -77,6 +77,18 @@ fn created(app: &App, offer: &Offer, out: &mut Output) -> Outcome {
         ))
     })?;
     out.finish()?;
+    if app
+        .rounds
+        .schedule()
+        .await?
+        .rounds()
+        .all(|round| !round.has(&offer.name))
+    {
+        output::note(format_args!(
+            "it is hidden from students until a round offers it: `judged round add NAME --problems {name}`, or `judged round set practice --add {name}`",
+            name = offer.name
+        ));
+    }
     match (&offer.folder, offer.usable()) {
         (FolderState::Faulty(fault), _) => {
             output::error(format_args!(
@@ -127,20 +139,28 @@ fn folder_word(problem: &Overview) -> &'static str {
 async fn list(app: &App, out: &mut Output) -> Outcome {
     let problems = folders::checking(app.catalog.overviews()).await?;
     let summaries: Vec<_> = problems.iter().map(Overview::summary).collect();
+    let schedule = app.rounds.schedule().await?;
     let row = |(summary, problem): (&ProblemSummary, &Overview)| {
+        let rounds = listed(
+            schedule
+                .rounds()
+                .filter(|round| round.has(&summary.name))
+                .map(|round| &round.name),
+        );
         [
             (&summary.name).into(),
             summary.title.as_deref().unwrap_or_default().into(),
             kinds(&summary.accepts).into(),
             Cell::number(summary.tests),
             short_revision(summary).into(),
+            if rounds.is_empty() { "none: hidden" } else { &rounds }.into(),
             folder_word(problem).into(),
         ]
     };
     out.report(&summaries, |out, summaries| {
         table(
             out,
-            ["PROBLEM", "TITLE", "TAKES", "TESTS", "REVISION", "FOLDER"],
+            ["PROBLEM", "TITLE", "TAKES", "TESTS", "REVISION", "ROUNDS", "FOLDER"],
             summaries.iter().zip(&problems).map(row),
         )
     })?;

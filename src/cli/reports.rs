@@ -18,7 +18,14 @@ const DEFAULT_LIMIT: usize = 20;
 const PAGE: usize = 2000;
 
 pub async fn list(app: &App, args: List, out: &mut Output) -> Outcome {
-    let filter = filter(app, args.problem, args.user.as_ref(), args.verdict).await?;
+    let filter = filter(
+        app,
+        args.problem,
+        args.user.as_ref(),
+        args.verdict,
+        args.round.as_deref(),
+    )
+    .await?;
     let limit = args.limit.unwrap_or(if args.all || args.csv {
         usize::MAX
     } else {
@@ -62,12 +69,26 @@ pub async fn filter(
     problem: Option<String>,
     user: Option<&UserName>,
     verdict: Option<Verdict>,
+    round: Option<&str>,
 ) -> Result<Filter, Failure> {
     let user = match user {
         Some(name) => Some(app.accounts.id_of(name).await?),
         None => None,
     };
-    Ok(app.submissions.spelled_right(Filter { problem, user, verdict }).await?)
+    let round = match round {
+        Some(name) => Some(app.rounds.find(name).await?.id),
+        None => None,
+    };
+    Ok(app
+        .submissions
+        .spelled_right(Filter {
+            problem,
+            user,
+            verdict,
+            round,
+            scope: None,
+        })
+        .await?)
 }
 
 pub async fn note_nothing_found(app: &App, user: Option<&UserName>) -> Result<(), Failure> {
@@ -85,6 +106,7 @@ pub fn submission_table(out: &mut Output, submissions: &[SubmissionSummary]) -> 
         [
             submission.id.short().into(),
             submission.submitted_at.local().into(),
+            submission.round.as_deref().unwrap_or_default().into(),
             (&submission.problem).into(),
             (&submission.user).into(),
             format::standing(submission),
@@ -93,7 +115,7 @@ pub fn submission_table(out: &mut Output, submissions: &[SubmissionSummary]) -> 
     };
     table(
         out,
-        ["ID", "SUBMITTED", "PROBLEM", "USER", "VERDICT", "SCORE"],
+        ["ID", "SUBMITTED", "ROUND", "PROBLEM", "USER", "VERDICT", "SCORE"],
         submissions.iter().map(row),
     )
 }
@@ -136,7 +158,7 @@ fn show_parts(out: &mut Output, standing: &Standing) -> io::Result<()> {
 }
 
 pub async fn scores(app: &App, args: Scores, out: &mut Output) -> Outcome {
-    let filter = filter(app, args.problem.or(args.named_problem), args.user.as_ref(), None).await?;
+    let filter = filter(app, args.problem.or(args.named_problem), args.user.as_ref(), None, None).await?;
     let standings = app.standings.marks(&filter).await?;
     let mut combined = standings.iter().filter(|standing| !standing.parts.is_empty());
     out.report(&standings, |out, standings| {
@@ -170,6 +192,17 @@ pub async fn scores(app: &App, args: Scores, out: &mut Output) -> Outcome {
                     .map(|standing| format!("{} on {}", standing.user, standing.problem))
             )
         ));
+    }
+    if app
+        .rounds
+        .schedule()
+        .await?
+        .rounds()
+        .any(|round| round.rules.is_timed())
+    {
+        output::note(
+            "these are best results, whatever the deadlines and overrides; `judged scores --round NAME` gives the marks",
+        );
     }
     let queue = app.operations.queue().await?;
     if queue.queued + queue.running > 0 {

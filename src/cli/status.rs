@@ -11,7 +11,7 @@ use crate::api::{PastJudging, Submission, SubmissionSummary, TestReport};
 use crate::app::App;
 use crate::app::submissions::Detail;
 use crate::model::{Kind, Part, Reason, Serial, State, Verdict};
-use crate::text::{printable, score_of};
+use crate::text::{counted, printable, score_of};
 use crate::worker::wait::{Waited, until_judged};
 
 pub async fn run(app: &Arc<App>, args: Status, out: &mut Output) -> Outcome {
@@ -162,6 +162,24 @@ fn show(out: &mut Output, submission: &Submission) -> io::Result<()> {
             (
                 "Submitted",
                 format!("{} by {}", submission.submitted_at.local(), submission.user).into(),
+            ),
+            ("Round", submission.round.as_deref().unwrap_or_default().into()),
+            (
+                "Late",
+                submission
+                    .days_late
+                    .map(|days| format!("{} begun", counted(days as usize, "day")))
+                    .unwrap_or_default()
+                    .into(),
+            ),
+            (
+                "Void",
+                submission
+                    .void
+                    .as_ref()
+                    .map(|void| format!("by {}: {}", void.author, void.why))
+                    .unwrap_or_default()
+                    .into(),
             ),
             ("Language", submission.language.as_deref().unwrap_or_default().into()),
             ("Timings", timings.unwrap_or_default().into()),

@@ -1,16 +1,16 @@
 //! `prune` and `export`.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
+use super::args::Export;
 use super::output::{self, Output};
-use super::{Exit, Outcome, format, usage};
+use super::{Exit, Outcome, format, marks, usage};
 use crate::app::App;
-use crate::model::Kind;
-use crate::text::{counted, printable};
+use crate::app::submissions::{ExportedFile, exported_files};
+use crate::package::{FolderFault, io_fault};
+use crate::text::{counted, listed, printable};
 use crate::upload::HandIn;
-use crate::upload::names::plain_parts;
 
 pub async fn prune(app: &App, dry_run: bool, out: &mut Output) -> Outcome {
     let pruned = output::meanwhile("pruning", app.operations.prune(dry_run)).await?;
@@ -31,51 +31,62 @@ pub async fn prune(app: &App, dry_run: bool, out: &mut Output) -> Outcome {
     Ok(Exit::Done)
 }
 
-/// A program's paths are its own. Those of answer files begin with wherever the files lay when they were handed in.
-fn paths_of(hand_in: &HandIn) -> Vec<String> {
-    let paths: Vec<_> = hand_in.names.iter().map(|name| plain_parts(name)).collect();
-    let is_shared_folder = |&depth: &usize| {
-        paths
-            .iter()
-            .all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth])
-    };
-    let shared = match hand_in.kind() {
-        Kind::Answers => (0..paths.first().map_or(0, Vec::len))
-            .take_while(is_shared_folder)
-            .count(),
-        Kind::Program => 0,
-    };
-    paths.iter().map(|path| path[shared..].join("/")).collect()
-}
-
-pub async fn export(app: &App, id: &str, folder: &Path, out: &mut Output) -> Outcome {
-    let hand_in = app.submissions.files(app.submissions.find(id).await?).await?;
-    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(usage(format!(
-            "{} is not empty, and an export overwrites nothing",
-            folder.display()
-        )));
-    }
-    let mut taken = HashSet::new();
+/// Returns the paths that it has written.
+fn write_files(folder: &Path, hand_in: &HandIn) -> Result<Vec<String>, FolderFault> {
     let mut paths = Vec::new();
-    for (index, ((name, bytes), mut path)) in hand_in.files().zip(paths_of(&hand_in)).enumerate() {
-        if path.is_empty() || !taken.insert(path.clone()) {
-            path = format!("{path} ({})", index + 1);
-        }
+    for ExportedFile { path, bytes, is_cut } in exported_files(hand_in) {
         let file = folder.join(path);
         let written = fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, bytes));
-        written.map_err(crate::package::io_fault(&file))?;
-        if hand_in.oversize.contains(&index) {
+        written.map_err(io_fault(&file))?;
+        if is_cut {
             output::warning(format_args!(
-                "{name} was past the output limit, and only its start was kept"
+                "{} was past the output limit, and only its start was kept",
+                file.display()
             ));
         }
         paths.push(file.display().to_string());
     }
-    out.report(&serde_json::json!({ "files": paths }), |out, _| {
-        paths
+    Ok(paths)
+}
+
+pub async fn export(app: &App, args: Export, out: &mut Output) -> Outcome {
+    let board = match &args.round {
+        Some(round) => Some(app.standings.round_board(app.rounds.find(round).await?.id).await?),
+        None => None,
+    };
+    let folders = match (&board, &args.id) {
+        (Some(board), _) => board.source_folders(),
+        (None, id) => vec![(
+            String::new(),
+            app.submissions.find(id.as_deref().unwrap_or_default()).await?,
+        )],
+    };
+    if fs::read_dir(&args.folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(usage(format!(
+            "{} is not empty, and an export overwrites nothing",
+            args.folder.display()
+        )));
+    }
+    fs::create_dir_all(&args.folder).map_err(io_fault(&args.folder))?;
+    let mut paths = Vec::new();
+    let write =
+        |folder: &str, hand_in| write_files(&args.folder.join(folder), &hand_in).map(|written| paths.extend(written));
+    app.submissions.each_hand_in(&folders, write).await??;
+    out.report(&serde_json::json!({ "files": paths }), |out, _| match board {
+        Some(_) => {
+            let [files, submissions] = [counted(paths.len(), "file"), counted(folders.len(), "submission")];
+            out.line(format_args!(
+                "wrote {files} of {submissions} under {}",
+                listed([args.folder.display()])
+            ))
+        }
+        None => paths
             .iter()
-            .try_for_each(|path| out.line(format_args!("wrote {}", printable(path))))
+            .try_for_each(|path| out.line(format_args!("wrote {}", printable(path)))),
     })?;
+    out.finish()?;
+    if let Some(board) = board {
+        marks::remark_on(app, &board).await?;
+    }
     Ok(Exit::Done)
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use super::args::{Rejudge, Submit};
 use super::output::{self, Output};
-use super::{Exit, Outcome, class, folders, reports, status};
+use super::{Exit, Outcome, class, folders, reports, status, usage};
 use crate::app::App;
+use crate::app::classes::ClassOptions;
 use crate::app::submissions::{Detail, HeldTo, Receipt, Repeat, SubmitRequest};
-use crate::model::{Timestamp, UserName};
-use crate::text::counted;
+use crate::model::{User, UserName, Zone};
+use crate::text::{counted, listed};
 use crate::upload::{FilesError, HandInOptions, Intake};
 
 /// Reads the paths of a command line, where `-` is standard input.
@@ -23,7 +24,7 @@ pub fn gather(intake: &mut Intake, paths: &[PathBuf]) -> Result<(), FilesError> 
         })
 }
 
-fn login_name() -> UserName {
+pub fn login_name() -> UserName {
     let names = ["USER", "LOGNAME"]
         .into_iter()
         .filter_map(|variable| std::env::var(variable).ok());
@@ -36,26 +37,52 @@ fn login_name() -> UserName {
 pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
     let problem = folders::in_force(app, &args.problem).await?;
     let options = HandInOptions {
-        test: args.test,
-        language: args.language,
-        entry: args.entry,
+        test: args.test.clone(),
+        language: args.language.clone(),
+        entry: args.entry.clone(),
         own_name: String::new(),
     };
-    if let Some(folder) = &args.each {
-        return class::submit_each(app, &problem, folder, options, args.wait, out).await;
+    let round = match &args.round {
+        Some(name) => Some(app.rounds.find(name).await?),
+        None => None,
+    };
+    let at = args.at.as_ref().map(|typed| Zone::of_site().parse(typed));
+    let at = at.transpose().map_err(|error| usage(format!("--at: {error}")))?;
+    if let Some(path) = &args.each {
+        let options = ClassOptions {
+            problem: &problem,
+            round,
+            at,
+            hand_in: options,
+            matches: args.matches.clone(),
+        };
+        return class::submit_each(app, path, &options, &args, out).await;
     }
     let mut intake = app.submissions.intake(&problem.revision);
     gather(&mut intake, &args.paths)?;
-    let received_at = Timestamp::now();
+    let received_at = at.unwrap_or_else(|| app.rounds.now());
     let hand_in = app.submissions.hand_in(intake, &problem.revision, &options)?;
     hand_in.warnings.iter().for_each(output::warning);
-    let user = app
-        .accounts
-        .find_or_add_one(&args.user.unwrap_or_else(login_name))
-        .await?;
+    let name = args.user.unwrap_or_else(login_name);
+    let known = app.accounts.look_up(&name).await?;
+    if known.is_none() {
+        // A submission that is refused must leave no new user behind.
+        let schedule = app.rounds.schedule().await?;
+        schedule.place(
+            &User::newcomer(name.clone()),
+            &problem.revision.name,
+            round.as_ref(),
+            received_at,
+        )?;
+    }
+    let user = match known {
+        Some(user) => user,
+        None => app.accounts.find_or_add_one(&name).await?,
+    };
     let request = SubmitRequest {
         user: &user,
         problem: &problem,
+        round: round.as_ref(),
         hand_in,
         received_at,
         repeat: Repeat::Never,
@@ -68,6 +95,19 @@ pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
         out.line(summary.id)?;
         out.finish()?;
     }
+    if summary.round.is_none()
+        && app
+            .rounds
+            .schedule()
+            .await?
+            .rounds()
+            .any(|round| round.has(&summary.problem))
+    {
+        output::note(format_args!(
+            "no round with {} is open to {}, so this belongs to none and earns no mark; --round and --at place it",
+            summary.problem, user.name
+        ));
+    }
     if args.wait {
         return status::wait_and_show(app, serial, Detail::Tests, out).await;
     }
@@ -79,14 +119,32 @@ pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
 }
 
 pub async fn rejudge(app: &App, args: Rejudge, out: &mut Output) -> Outcome {
-    let filter = reports::filter(app, args.problem, args.user.as_ref(), args.verdict).await?;
+    let filter = reports::filter(
+        app,
+        args.problem,
+        args.user.as_ref(),
+        args.verdict,
+        args.round.as_deref(),
+    )
+    .await?;
     folders::settle_changes(app, filter.problem.as_deref()).await?;
     let held_to = HeldTo::from_options(args.all_tests, args.original_tests);
-    let count = app.submissions.rejudge(&args.ids, filter, held_to).await?;
-    out.report(&serde_json::json!({ "queued": count }), |out, _| {
-        out.line(format_args!("queued {}", counted(count as usize, "submission")))
+    let rejudged = app.submissions.rejudge(&args.ids, filter, held_to).await?;
+    out.report(&rejudged, |out, _| {
+        out.line(format_args!(
+            "queued {}",
+            counted(rejudged.queued as usize, "submission")
+        ))
     })?;
-    match count {
+    out.finish()?;
+    if !rejudged.closed_rounds.is_empty() {
+        let rounds = listed(&rejudged.closed_rounds);
+        output::warning(format_args!(
+            "left out those in {rounds}: the marks of a closed round move only with --round NAME"
+        ));
+    }
+    match rejudged.queued {
+        0 if !rejudged.closed_rounds.is_empty() => {}
         0 => reports::note_nothing_found(app, args.user.as_ref()).await?,
         _ => status::note_if_no_worker(app).await?,
     }

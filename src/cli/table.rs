@@ -44,8 +44,12 @@ pub fn table<const N: usize>(
     headings: [&str; N],
     rows: impl IntoIterator<Item = [Cell; N]>,
 ) -> io::Result<()> {
-    let mut rows: Vec<_> = rows.into_iter().collect();
-    let columns: Vec<_> = (0..N)
+    wide_table(out, &headings, rows.into_iter().map(Vec::from).collect())
+}
+
+/// The same, where the number of columns is not known beforehand.
+pub fn wide_table(out: &mut Output, headings: &[&str], mut rows: Vec<Vec<Cell>>) -> io::Result<()> {
+    let columns: Vec<_> = (0..headings.len())
         .filter(|&column| rows.iter().any(|row| !row[column].text.is_empty()))
         .collect();
     if rows.is_empty() {
@@ -55,9 +59,9 @@ pub fn table<const N: usize>(
         is_number: rows[0][column].is_number,
         ..Cell::styled(headings[column], Style::new().bold())
     };
-    rows.insert(0, std::array::from_fn(heading));
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].text.width()).max().unwrap_or(0));
+    rows.insert(0, (0..headings.len()).map(heading).collect());
+    let width = |column: usize| rows.iter().map(|row| row[column].text.width()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..headings.len()).map(width).collect();
     for row in rows {
         let mut line = String::new();
         for &column in &columns {

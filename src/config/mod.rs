@@ -11,6 +11,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 
 use crate::language::Languages;
+use crate::model::{Clock, Zone};
 use crate::text::{TomlError, read_toml};
 use crate::upload::UploadLimits;
 
@@ -20,6 +21,7 @@ pub use server::{Address, Server};
 pub const FILE_NAME: &str = "config.toml";
 const DEFAULT_DATABASE: &str = "data/judged.db";
 const DEFAULT_PROBLEMS: &str = "problems";
+const CLOCK_VARIABLE: &str = "JUDGED_TEST_CLOCK";
 const DATABASE_VARIABLE: &str = "JUDGED_DATABASE";
 
 #[derive(Debug, Clone, Deserialize)]
@@ -31,6 +33,10 @@ pub struct Config {
     /// Where builds and precompiled headers are kept. It can be deleted while no worker runs.
     pub cache: PathBuf,
     pub languages: Languages,
+    /// The default is the machine's.
+    pub time_zone: Option<Zone>,
+    #[serde(skip)]
+    pub clock: Clock,
     /// The file that this was read from.
     #[serde(skip)]
     pub file: Option<PathBuf>,
@@ -106,6 +112,8 @@ impl Default for Config {
             problems: DEFAULT_PROBLEMS.into(),
             cache: "data/cache".into(),
             languages: Languages::default(),
+            time_zone: None,
+            clock: Clock::System,
             file: None,
             worker: Worker::default(),
             server: Server::default(),
@@ -171,6 +179,12 @@ impl Config {
         if let Some(url) = url {
             config.database = url.to_string_lossy().into_owned().try_into()?;
         }
+        if let Some(zone) = &config.time_zone {
+            zone.set_for_site();
+        }
+        if let Some(file) = std::env::var_os(CLOCK_VARIABLE) {
+            config.clock = Clock::File(file.into());
+        }
         Ok(config)
     }
 
@@ -223,7 +237,7 @@ impl SiteLimits {
         UploadLimits {
             mib: self.submission_mib,
             files: self.submission_files,
-            setting: "submission",
+            setting: Some("submission"),
         }
     }
 
@@ -231,7 +245,7 @@ impl SiteLimits {
         UploadLimits {
             mib: self.tests_mib,
             files: self.tests_files,
-            setting: "tests",
+            setting: Some("tests"),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub struct Server {
     pub listen: Address,
-    /// Whether submitters see everyone's row of the scoreboard, or only their own.
+    /// Whether submitters see everyone's results in the round `practice`, whatever that round says.
     pub public_scoreboard: bool,
     /// The proxies whose word is taken for a client's address.
     pub trusted_proxies: Vec<IpAddr>,

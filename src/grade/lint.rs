@@ -26,7 +26,8 @@ impl Grader<'_> {
         let allowed = problem.languages.iter().flatten().map(|name| ("`languages`", name));
         let timed = problem.limits.time_ms_for.keys().map(|name| ("`time_ms_for`", name));
         let included = problem.includes.keys().map(|name| ("include/", name));
-        for (place, name) in allowed.chain(timed).chain(included) {
+        let named = problem.submit_as.keys().map(|name| ("`submit_as`", name));
+        for (place, name) in allowed.chain(timed).chain(included).chain(named) {
             if languages.named(name).is_some() || name == "default" {
                 continue;
             }
@@ -42,6 +43,24 @@ impl Grader<'_> {
     /// In a language that has no driver, a submission would have to be a whole program.
     pub(super) fn lint_drivers(&self, findings: &mut Findings) {
         let languages = &self.toolbox.languages;
+        for (typed, file) in &self.problem.submit_as {
+            let Some(language) = languages.named(typed) else {
+                continue;
+            };
+            let included = languages.included(language, &self.problem.includes);
+            let fault = if !languages.has_driver(language, &self.problem.includes) {
+                format!("include/{language}/ has no driver, which is a source called main")
+            } else if !languages.is_source(language, file) {
+                "that is not the name of a source in this language".into()
+            } else if included.is_some_and(|files| files.contains_key(file)) {
+                "a file of that name under include/ would replace every submission".into()
+            } else {
+                continue;
+            };
+            findings
+                .faults
+                .push(format!("`submit_as` names {file} for {language}, but {fault}"));
+        }
         let allowed = (languages.all().keys()).filter(|language| allows(languages, self.problem, language));
         let (driven, bare): (Vec<_>, Vec<_>) =
             allowed.partition(|language| languages.has_driver(language, &self.problem.includes));

@@ -50,6 +50,11 @@ impl Grader<'_> {
             .included(&solution.language, &self.problem.includes);
         Ok(Sources {
             included: Some(included.map(|files| self.load(files)).transpose()?.unwrap_or_default()),
+            submit_as: self
+                .toolbox
+                .languages
+                .setting_for(&solution.language, &self.problem.submit_as)
+                .cloned(),
             ..self.sources(solution.clone())
         })
     }

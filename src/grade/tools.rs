@@ -108,6 +108,7 @@ impl Grader<'_> {
             files,
             entry,
             included: None,
+            submit_as: None,
             time: Duration::from_secs(limits.compile_s),
             memory: limits.compile_mib << 20,
         }

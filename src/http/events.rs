@@ -49,13 +49,14 @@ pub async fn follow(site: State, viewer: Viewer, headers: HeaderMap) -> Result<i
             .stop
             .run_until_cancelled(tokio::time::timeout(KEEP_ALIVE, subscription.next()))
             .await?;
-        let text = spell(&events.unwrap_or(Some(Vec::new()))?);
-        site.app
-            .accounts
-            .is_still_valid(viewer)
-            .await
-            .ok()?
-            .then_some((text, state))
+        let mut events = events.unwrap_or(Some(Vec::new()))?;
+        if !site.app.accounts.is_still_valid(viewer).await.ok()? {
+            return None;
+        }
+        if let Some(scope) = site.app.submissions.scope_of(viewer).await.ok()? {
+            events.retain(|event| scope.covers(event.round_id, &event.problem));
+        }
+        Some((spell(&events), state))
     });
     let body = Body::from_stream(stream::iter([greeting]).chain(events).map(Ok::<_, Infallible>));
     // The second header tells nginx not to hold events back.

@@ -1,5 +1,7 @@
 //! What every request passes: who is asking, and from which site.
 
+use std::time::Instant;
+
 use axum::extract::{FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
@@ -97,7 +99,12 @@ pub async fn by_token(site: State, request: Request, next: Next) -> Result<Respo
     Ok(next.run(Request::from_parts(parts, body)).await)
 }
 
-pub async fn finish(site: State, request: Request, next: Next) -> Response {
+/// When a request's head had been read.
+#[derive(Clone, Copy)]
+pub struct Arrival(pub Instant);
+
+pub async fn finish(site: State, mut request: Request, next: Next) -> Response {
+    request.extensions_mut().insert(Arrival(Instant::now()));
     let mut response = reshape(next.run(request).await).await;
     site.responses.count(response.status());
     for (name, value) in HEADERS {
@@ -136,6 +143,8 @@ macro_rules! permitted {
 
 permitted! {
     MaySeeEverything: SeeEverything,
+    MayMark: Mark,
+    MayChangeRounds: ChangeRounds,
     MayChangeTests: ChangeTests,
     MayChangeUsers: ChangeUsers,
 }

@@ -12,7 +12,7 @@ use crate::app::catalog::InForce;
 use crate::app::policy::{Permission, Viewer};
 use crate::app::submissions::{Repeat, SubmitRequest};
 use crate::app::{BatchError, Usage, off_thread};
-use crate::model::{Kind, Serial};
+use crate::model::{Kind, Serial, Timestamp, User};
 use crate::problem::Revision;
 use crate::upload::pairing::{Pair, pair_intake};
 use crate::upload::{HandIn, HandInOptions};
@@ -48,6 +48,18 @@ impl Site {
         Ok(submissions.hand_in(intake, revision, &options)?)
     }
 
+    /// Staff may submit for another user, and for another time.
+    async fn author_and_time(&self, viewer: &Viewer, upload: &Upload) -> Result<(User, Timestamp)> {
+        if upload.field("user").or_else(|| upload.field("at")).is_some() {
+            viewer.must_have(Permission::Mark)?;
+        }
+        let user = match upload.field("user") {
+            Some(name) => self.app.accounts.find(&name.parse()?).await?,
+            None => viewer.user.clone(),
+        };
+        Ok((user, upload.time("at")?.unwrap_or(upload.received_at)))
+    }
+
     async fn submit(
         &self,
         viewer: &Viewer,
@@ -55,6 +67,11 @@ impl Site {
         upload: Upload,
         repeat: Repeat,
     ) -> Result<(Serial, SubmissionView)> {
+        let (user, received_at) = self.author_and_time(viewer, &upload).await?;
+        let round = match upload.field("round") {
+            Some(name) => Some(self.app.rounds.find_for(viewer, &name).await?),
+            None => None,
+        };
         let revision = &problem.revision;
         let hand_in = if upload.is_heavy() {
             tokio::task::block_in_place(|| self.hand_in(&upload, revision))?
@@ -64,10 +81,11 @@ impl Site {
         let warnings = hand_in.warnings.clone();
         let is_limited = !viewer.may(Permission::ExceedLimits);
         let request = SubmitRequest {
-            user: &viewer.user,
+            user: &user,
             problem,
+            round: round.as_ref(),
             hand_in,
-            received_at: upload.received_at,
+            received_at,
             repeat,
             is_limited,
         };
@@ -88,7 +106,14 @@ impl Site {
         let key = request.headers().get("idempotency-key").filter(|key| !key.is_empty());
         let repeat = key.map_or(Repeat::Never, |key| Repeat::ByKey(key.as_bytes().into()));
         let limits = self.app.config.limits.of_submission();
-        let upload = Upload::read(self, viewer, request, limits, &["language", "entry", "test"]).await?;
+        let upload = Upload::read(
+            self,
+            viewer,
+            request,
+            limits,
+            &["language", "entry", "test", "round", "user", "at"],
+        )
+        .await?;
         let problem = self.app.catalog.in_force_for(viewer, problem).await?;
         if !upload.is_heavy() {
             return self.submit(viewer, &problem, upload, repeat).await;

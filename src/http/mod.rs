@@ -5,6 +5,7 @@
 
 mod api;
 mod connections;
+mod course;
 mod download;
 mod events;
 mod failure;
@@ -71,8 +72,9 @@ pub async fn serve(app: Arc<App>, listener: TcpListener, stop: CancellationToken
     });
     let background = async {
         // The first scoreboard is the dear one, so no visitor is left to wait for it.
+        let standings = &site.app.standings;
         let (_, never, _) = tokio::join!(
-            site.app.standings.board(),
+            async { tokio::join!(standings.board(), standings.warm_up()) },
             site.app.submissions.feed.follow_verdicts(),
             site.throttle.forget_the_idle()
         );

@@ -16,13 +16,13 @@ use futures_util::StreamExt;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::failure::Failure;
-use super::guard;
+use super::guard::{self, Arrival};
 use super::throttle::Holding;
 use super::{Result, Site};
 use crate::app::policy::Viewer;
 use crate::app::{CacheError, Usage};
 use crate::content::{Content, scratch_file};
-use crate::model::Timestamp;
+use crate::model::{Timestamp, Zone};
 use crate::text::excerpt;
 use crate::upload::names::archive_stem;
 use crate::upload::{FilesError, Intake, UploadLimits};
@@ -31,6 +31,7 @@ use crate::upload::{FilesError, Intake, UploadLimits};
 const SMALL_BYTES: usize = 256 << 10;
 /// What a part may cost beyond its contents.
 const PART_BYTES: usize = 1024;
+const FIELD_BYTES: usize = 32 << 10;
 /// Text that was typed or pasted, and not a file.
 const PASTED: &str = "text";
 pub const PASTED_NAME: &str = "pasted text";
@@ -106,6 +107,11 @@ impl Upload {
         };
         let (mut request, unparsed) = metered(request);
         let started = Instant::now();
+        // The body could not be read while its sender was being looked up, and that time is not theirs.
+        let kept_waiting = request
+            .extensions()
+            .get()
+            .map_or(Duration::ZERO, |&Arrival(arrival)| started - arrival);
         DefaultBodyLimit::max(most_sent).apply(&mut request);
         let parts = Multipart::from_request(request, &()).await;
         let mut parts = parts.map_err(|_| {
@@ -138,7 +144,7 @@ impl Upload {
                 size += chunk.len();
                 if is_file {
                     upload.append(site, &chunk).map_err(CacheError)?;
-                } else if size > PART_BYTES || !fields.contains(&&*key) {
+                } else if size > FIELD_BYTES || !fields.contains(&&*key) {
                     let key = excerpt(key.as_bytes());
                     let fields = fields.join(", ");
                     return Err(Usage(format!(
@@ -163,7 +169,7 @@ impl Upload {
                 return Err(FilesError::TooMany { name: name(), limits }.into());
             }
         }
-        upload.received_at = Timestamp::now();
+        upload.received_at = site.app.config.clock.now_less(kept_waiting);
         drop(arriving);
         if upload.is_heavy() && upload.share.is_none() {
             upload.share = site.throttle.hold(viewer, Holding::LargeUpload)?;
@@ -191,6 +197,11 @@ impl Upload {
         self.fields.get(name).filter(|value| !value.is_empty()).cloned()
     }
 
+    pub fn time(&self, name: &str) -> Result<Option<Timestamp>> {
+        let time = self.field(name).map(|typed| Zone::of_site().parse(&typed));
+        Ok(time.transpose().map_err(|error| Usage(format!("`{name}`: {error}")))?)
+    }
+
     pub fn is_set(&self, name: &str) -> Result<bool> {
         match self.field(name).map(|value| value.to_lowercase()).as_deref() {
             None | Some("false" | "0") => Ok(false),
@@ -210,6 +221,14 @@ impl Upload {
         };
         spool.write_all(&self.tail)?;
         Content::of_own_file(spool.try_clone()?)
+    }
+
+    /// The name and the contents of its file, which must be the only one.
+    pub fn only_file(&self) -> Result<(&str, Content)> {
+        match &self.files[..] {
+            [(name, _)] => Ok((name, self.contents().map_err(CacheError)?)),
+            _ => Err(Usage("choose one file".into()).into()),
+        }
     }
 
     pub fn unpack(&self, intake: &mut Intake) -> Result<()> {

@@ -25,6 +25,8 @@ pub struct Sources {
     pub entry: Option<String>,
     /// For a solution, the files that the problem adds. A problem's other programs are built as they are.
     pub included: Option<Vec<SourceFile>>,
+    /// The name under which the problem's driver wants the solution, where the problem says.
+    pub submit_as: Option<String>,
     pub time: Duration,
     pub memory: u64,
 }

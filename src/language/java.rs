@@ -191,6 +191,12 @@ impl JavaSource {
     }
 }
 
+/// A source without its `package` line. Every other line keeps its number.
+pub fn without_package(source: &[u8]) -> Vec<u8> {
+    let line = regex_lite::Regex::new(r"(?m)^[ \t]*package[ \t]+[^;\n]+;").expect("the pattern is valid");
+    line.replace(&String::from_utf8_lossy(source), "").into_owned().into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::{JavaSource, MainMethod};

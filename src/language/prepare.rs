@@ -120,6 +120,7 @@ impl Toolbox {
             files: vec![hello],
             entry: None,
             included: Some(Vec::new()),
+            submit_as: None,
             time: GENEROUS.cpu,
             memory: GENEROUS.memory,
         };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::entry::{Start, entry_among};
-use super::java::JavaSource;
+use super::java::{JavaSource, without_package};
 use super::role::{Role, is_called_main, is_in_test_folder, is_project_file, stem_of};
 use super::{EntryError, Languages, MustStop, Result, SourceFile, Sources, Toolbox, Toolchain};
 use crate::text::{line_at, listed, printable, split_last};
@@ -171,6 +171,17 @@ impl Draft<'_> {
         }
     }
 
+    /// An editor puts a new Java class into a package, where a driver that is in none cannot find it.
+    fn leave_package(&mut self) {
+        let has_package = |file: &SourceFile| !JavaSource::read(&file.path, &file.bytes).package.is_empty();
+        if let [file] = &mut self.own[..]
+            && has_package(file)
+            && !self.included.iter().any(has_package)
+        {
+            file.bytes = without_package(&file.bytes);
+        }
+    }
+
     /// The files or modules that the included sources import from the solution.
     fn wanted(&self, toolbox: &Toolbox, must_stop: MustStop) -> Result<BTreeSet<String>> {
         let syntax = &self.toolchain.recipe.syntax;
@@ -276,6 +287,9 @@ impl Draft<'_> {
     ) -> std::result::Result<Workspace, EntryError> {
         let is_lone = self.own.len() == 1;
         let mut notices = Vec::from_iter(self.force_utf8());
+        if self.toolchain.recipe.java_classes && self.driver().is_some() {
+            self.leave_package();
+        }
         self.lift_project();
         let starts = self.languages.starts(&self.toolchain.language, &self.own);
         let entry = match self.driver() {
@@ -337,7 +351,11 @@ impl Toolbox {
             included: sources.included.unwrap_or_default(),
         };
         let is_renamed = is_solution && !toolchain.recipe.java_classes;
-        let wanted = is_renamed.then(|| draft.wanted(self, must_stop)).transpose()?;
+        let wanted = match sources.submit_as {
+            // Among several Java files, each must keep the name of its class.
+            Some(name) if is_renamed || draft.own.len() == 1 => Some(BTreeSet::from([name])),
+            _ => is_renamed.then(|| draft.wanted(self, must_stop)).transpose()?,
+        };
         Ok(draft.arrange(sources.entry.as_deref(), wanted))
     }
 }

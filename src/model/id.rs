@@ -64,3 +64,12 @@ pub struct RevisionId(pub i64);
 /// A judging's place in the order of recording.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JudgingId(pub i64);
+
+/// A round's key in the database. No two rounds ever have the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct RoundId(pub i64);
+
+impl RoundId {
+    /// The round that every site starts with.
+    pub const PRACTICE: Self = Self(1);
+}

@@ -1,17 +1,26 @@
-//! The words that every other module shares: ids, verdicts, judgings and submissions.
+//! The words that every other module shares: ids, verdicts, judgings, users, rounds and times.
 
+mod clock;
 mod hash;
 mod id;
 mod judging;
+mod round;
 mod submission;
 mod time;
 mod user;
 mod words;
+mod zone;
 
+pub use clock::Clock;
 pub use hash::ContentHash;
-pub use id::{CandidateId, ErrandId, JudgingId, RevisionId, Serial, SubmissionId};
+pub use id::{CandidateId, ErrandId, JudgingId, RevisionId, RoundId, Serial, SubmissionId};
 pub use judging::{Award, Difference, Excerpt, Judging, Part, TestResult, Timings, Usage};
-pub use submission::{Filter, Layout};
-pub use time::{Timestamp, micros};
-pub use user::{BadUserName, User, UserId, UserName};
-pub use words::{CredentialKind, Kind, PublishReason, Reason, Role, State, UnknownWord, Verdict};
+pub use round::{Round, RoundProblem, RoundRules, Window};
+pub use submission::{Decision, Filter, Layout, Scope};
+pub use time::{BadDuration, Timestamp, micros, parse_duration, spell_duration};
+pub use user::{BadUserName, Person, Profile, User, UserId, UserName, groups_in};
+pub use words::{
+    Audience, Counts, CredentialKind, Feedback, Kind, Phase, PublishReason, Ranking, Reason, Role, State, UnknownWord,
+    Verdict,
+};
+pub use zone::{BadTime, Zone};

@@ -77,6 +77,11 @@ words! {
 }
 
 impl Verdict {
+    /// Whether a submission with it counts towards a cap on tries.
+    pub fn uses_a_try(self) -> bool {
+        !matches!(self, Self::CompileError | Self::JudgeError)
+    }
+
     /// The letter that stands for a test's verdict in a stored judging.
     pub fn letter(self) -> char {
         match self {
@@ -157,5 +162,50 @@ words! {
         Edited = "edited",
         /// Someone asked for exactly this.
         Ordered = "ordered",
+    }
+}
+
+words! {
+    /// Which of a user's submissions makes their mark.
+    Counts {
+        /// After the penalty for lateness.
+        Best = "best",
+        Last = "last",
+    }
+}
+
+words! {
+    /// What a submitter learns of the secret tests. Each tells more than the one before.
+    Feedback {
+        Verdict = "verdict",
+        Tests = "tests",
+        Full = "full",
+    }
+}
+
+words! {
+    /// Who sees whose results in a round.
+    Audience {
+        Own = "own",
+        Members = "members",
+        Public = "public",
+    }
+}
+
+words! {
+    /// How a round ranks those who take part.
+    Ranking {
+        Marks = "marks",
+    }
+}
+
+words! {
+    /// Where a round stands at some time.
+    Phase {
+        Upcoming = "upcoming",
+        Open = "open",
+        /// It is past due, and still takes submissions.
+        Late = "late",
+        Closed = "closed",
     }
 }

@@ -12,7 +12,7 @@ use crate::compare::Comparison;
 use crate::model::Kind;
 use crate::problem::{Problem, Protocol, Scoring, Solver, TimeLimit};
 use crate::reference::{self, BUILT_IN, Reference};
-use crate::text::{TomlError, did_you_mean, read_toml};
+use crate::text::{TomlError, did_you_mean, is_invisible, printable, read_toml};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +30,8 @@ pub struct Manifest {
     interactive: Option<bool>,
     scoring: Option<bool>,
     full_feedback: Option<bool>,
+    #[serde(default)]
+    submit_as: BTreeMap<String, String>,
     #[serde(default)]
     limits: ManifestLimits,
 }
@@ -67,6 +69,20 @@ impl Manifest {
     }
 
     pub(super) fn apply(self, reader: &mut Reader, problem: &mut Problem) -> Result<(), FolderFault> {
+        let is_plain = |name: &str| {
+            !name.is_empty()
+                && !name.starts_with(['.', '-'])
+                && !name.contains(['/', '\\'])
+                && !name.contains(is_invisible)
+        };
+        if let Some(name) = self.submit_as.values().find(|name| !is_plain(name)) {
+            let cause = format!(
+                "`submit_as` takes the name of a file, such as solution.py, and not `{}`",
+                printable(name)
+            );
+            return Err(reader.invalid(Self::FILE_NAME, cause));
+        }
+        problem.submit_as.clone_from(&self.submit_as);
         if let Some(solver) = self.built_in() {
             problem.reference = Some(Solver::BuiltIn {
                 name: solver.name().into(),
@@ -79,7 +95,7 @@ impl Manifest {
             let program = reader
                 .program(path, false)
                 .map_err(|_| reader.invalid(Self::FILE_NAME, unknown))?;
-            problem.reference = Some(Solver::of_program(program, &problem.includes));
+            problem.reference = Some(Solver::of_program(program, problem));
         }
         problem.generator = self.generator.map(|path| reader.program(&path, true)).transpose()?;
         if let Some(path) = self.checker {

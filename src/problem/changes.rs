@@ -93,6 +93,7 @@ impl Problem {
                 self.groups != earlier.groups || self.grader != earlier.grader,
             ),
             ("the included files", self.includes != earlier.includes),
+            ("`submit_as`", self.submit_as != earlier.submit_as),
         ];
         let tests = tests
             .iter()

@@ -46,7 +46,12 @@ impl Problem {
     pub fn fingerprints(&self, kind: Kind) -> Fingerprints<'_> {
         let task = &self.task;
         let checking = (task.checkers(), task.protocol(), task.is_interactive());
-        let running = (&self.includes, self.limits.memory_mib, self.limits.output_mib);
+        let running = (
+            &self.includes,
+            &self.submit_as,
+            self.limits.memory_mib,
+            self.limits.output_mib,
+        );
         let rules = ContentHash::of_facts(&(checking, (kind == Kind::Program).then_some(running)));
         Fingerprints { problem: self, rules }
     }

@@ -74,6 +74,9 @@ pub struct Problem {
     pub generator: Option<Program>,
     /// By language, the files that are added to a submission.
     pub includes: BTreeMap<String, Files>,
+    /// By language, the name that a submitted file is given for its driver. With any, only languages that have a driver are taken.
+    #[serde(skip_serializing_if = "is_default")]
+    pub submit_as: BTreeMap<String, String>,
     pub scoring: Scoring,
     /// Each comes after the one that holds it. With none, the tests are one flat list.
     pub groups: Vec<Group>,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Problem;
 use crate::model::ContentHash;
 use crate::reference::{self, Reference};
 
@@ -43,9 +44,9 @@ pub enum Solver {
 }
 
 impl Solver {
-    pub fn of_program(program: Program, includes: &BTreeMap<String, Files>) -> Self {
-        let digest = match program.is_example() && !includes.is_empty() {
-            true => ContentHash::of_facts(&(&program.files, includes)),
+    pub fn of_program(program: Program, problem: &Problem) -> Self {
+        let digest = match program.is_example() && !problem.includes.is_empty() {
+            true => ContentHash::of_facts(&(&program.files, &problem.includes, &problem.submit_as)),
             false => ContentHash::of_facts(&program.files),
         };
         Self::Program { digest, program }

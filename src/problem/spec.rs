@@ -134,6 +134,7 @@ impl Version1 {
             validators: self.validators,
             generator: self.generator,
             includes: self.includes,
+            submit_as: BTreeMap::new(),
             scoring: self.scoring,
             groups: self.groups,
             grader: self.grader,

@@ -15,6 +15,7 @@ row! {
         pub expires_at: Option<Timestamp>,
         pub user_id: UserId,
         pub name: UserName,
+        pub group_name: Option<String>,
         user_role: Role,
         role_limit: Option<Role>,
     }
@@ -91,7 +92,7 @@ impl Store {
     /// The credential with this hash, if it is valid now.
     pub async fn credential(&self, hash: ContentHash) -> Result<Option<Credential>> {
         let query = sql!(
-            "SELECT c.kind, c.expires_at, c.role_limit, c.user_id, u.name, u.role AS user_role
+            "SELECT c.kind, c.expires_at, c.role_limit, c.user_id, u.name, u.group_name, u.role AS user_role
              FROM credentials c JOIN users u ON u.id = c.user_id
              WHERE c.hash = ? AND (c.expires_at IS NULL OR c.expires_at > {now} * 1000)",
             hash

@@ -1,5 +1,7 @@
 //! The files of a submission as they are stored. Large ones are compressed.
 
+use std::collections::HashMap;
+
 use super::db::driver::Fetch;
 use super::db::sql::{Json, row, sql};
 use super::{Result, Store, StoreError};
@@ -9,6 +11,7 @@ use crate::upload::HandIn;
 
 /// Up to this size, the view `files` is worth more than the room.
 const PLAIN_BYTES: usize = 1 << 20;
+const SMALL_BYTES: usize = 64 << 10;
 /// Higher levels gain little on digits, and take the processor from grading.
 const LEVEL: i32 = 1;
 
@@ -24,12 +27,31 @@ row! {
 
 row! {
     struct HandInRow {
+        serial: Serial,
         language: Option<String>,
         entry: Option<String>,
         names: Json<Vec<String>>,
         layout: Json<Layout>,
         oversize: Option<Json<Vec<usize>>>,
         files: StoredFiles,
+    }
+}
+
+const HAND_INS: &str =
+    "SELECT s.serial, s.language, h.entry, h.names, h.layout, h.oversize, h.contents, h.inflated_size
+     FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE";
+
+impl HandInRow {
+    async fn into_hand_in(self) -> Result<HandIn> {
+        Ok(HandIn {
+            language: self.language,
+            entry: self.entry,
+            names: self.names.0,
+            layout: self.layout.0,
+            oversize: self.oversize.unwrap_or_default().0,
+            contents: self.files.into_bytes().await?,
+            ..HandIn::default()
+        })
     }
 }
 
@@ -83,20 +105,21 @@ impl Store {
     }
 
     pub async fn hand_in(&self, serial: Serial) -> Result<HandIn> {
-        let query = sql!(
-            "SELECT s.language, h.entry, h.names, h.layout, h.oversize, h.contents, h.inflated_size
-             FROM submissions s JOIN hand_ins h ON h.submission = s.serial WHERE s.serial = ?",
-            serial
+        let row: HandInRow = self.db.one(sql!(HAND_INS).then(sql!("s.serial = ?", serial))).await?;
+        row.into_hand_in().await
+    }
+
+    /// Those of these submissions' hand-ins that are small enough to be loaded side by side.
+    pub async fn small_hand_ins(&self, serials: &[Serial]) -> Result<HashMap<Serial, HandIn>> {
+        let is_small = sql!(
+            "h.inflated_size IS NULL AND length(h.contents) <= ? AND s.serial",
+            SMALL_BYTES
         );
-        let row: HandInRow = self.db.one(query).await?;
-        Ok(HandIn {
-            language: row.language,
-            entry: row.entry,
-            names: row.names.0,
-            layout: row.layout.0,
-            oversize: row.oversize.unwrap_or_default().0,
-            contents: row.files.into_bytes().await?,
-            ..HandIn::default()
-        })
+        let query = sql!(HAND_INS).then(is_small).among(serials.iter().copied());
+        let mut hand_ins = HashMap::new();
+        for row in self.db.all::<HandInRow>(query).await? {
+            hand_ins.insert(row.serial, row.into_hand_in().await?);
+        }
+        Ok(hand_ins)
     }
 }

@@ -3,10 +3,12 @@
 //! Whatever a method here reports as written has been committed durably. Statements are portable,
 //! and what is particular to one database is in [`db`].
 
+mod attempts;
 mod cohorts;
 mod contents;
 mod credentials;
 mod db;
+mod decisions;
 mod epoch;
 mod errands;
 mod folders;
@@ -17,6 +19,7 @@ mod problems;
 mod prune;
 mod publish;
 mod queue;
+mod rounds;
 mod scores;
 mod submissions;
 mod users;
@@ -29,17 +32,19 @@ use tokio::sync::{Notify, watch};
 
 use crate::cache::{self, WeightedCache};
 use crate::config::{Config, Database};
-use crate::model::RevisionId;
+use crate::model::{Clock, RevisionId};
 use crate::problem::Revision;
 use crate::upload::EarlierTests;
 use db::driver::Db;
 
+pub use attempts::{AttemptRow, Changes, Progress, TestVerdicts, Whose};
 pub use cohorts::{Cohort, EarlierTest};
 pub use contents::ReferenceRun;
 pub use credentials::{Credential, Grant};
 pub use db::error::StoreError;
 pub use db::postgres::copy::Copied;
 pub use db::sql::Json;
+pub use decisions::Override;
 pub use epoch::Epoch;
 pub use errands::ErrandJob;
 pub use folders::{Candidate, CheckResult, FolderRow, Relation};
@@ -48,9 +53,9 @@ pub use place::describe_place;
 pub use problems::{Measurements, ProblemRow};
 pub use publish::Passed;
 pub use queue::claim::{Claim, ClaimRequest};
-pub use queue::enqueue::{Backlog, EarlierRequest, NewSubmission, RequestKey, Stock};
+pub use queue::enqueue::{Backlog, EarlierRequest, Enqueued, NewSubmission, RequestKey, Stock};
 pub use queue::record::{Graded, Outcome, Postponement};
-pub use queue::requeue::{HeldTo, Selection};
+pub use queue::requeue::{HeldTo, Requeued, Selection};
 pub use queue::workers::{QueueFigures, WorkerRow, nobody_can};
 pub use queue::{CheckJob, JobId, JudgingJob, Lane, Waiting};
 pub use scores::{Landed, ScoreRow};
@@ -61,6 +66,8 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 pub struct Store {
     db: Db,
+    /// It tells which rounds have closed.
+    clock: Clock,
     /// What this process's problems folder is known by.
     place: String,
     /// Where large contents are put once they have been read.
@@ -93,6 +100,7 @@ impl Store {
     pub async fn open(config: &Config) -> Result<Self> {
         let store = Self {
             db: Db::open(&config.database).await?,
+            clock: config.clock.clone(),
             place: place::place_of(&config.problems, &config.database),
             scratch_folder: config.cache.clone(),
             histories: quick_cache::sync::Cache::new(cohorts::CACHED_HISTORIES),

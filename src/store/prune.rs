@@ -119,7 +119,8 @@ impl Needs {
         let mut needs = Self::default();
         let named = sql!(
             "SELECT seen FROM submissions UNION SELECT held_to FROM submissions UNION SELECT revision FROM judgings
-             UNION SELECT base FROM folders WHERE base IS NOT NULL"
+             UNION SELECT base FROM folders WHERE base IS NOT NULL
+             UNION SELECT held_at FROM round_problems WHERE held_at IS NOT NULL"
         );
         needs.revisions.extend(db.all::<RevisionId>(named).await?);
         // The tests on which a mark rests stay as its evidence.

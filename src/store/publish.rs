@@ -7,8 +7,9 @@ use super::folders::Candidate;
 use super::problems::ProblemRow;
 use super::queue::Priority;
 use super::queue::requeue::requeue;
+use super::rounds::outside;
 use super::{Result, Store, epoch};
-use crate::model::{ContentHash, Reason, RevisionId, Timestamp};
+use crate::model::{ContentHash, Reason, RevisionId, RoundId, Timestamp};
 use crate::problem::{TimeLimit, spec};
 use crate::upload::Change;
 
@@ -58,6 +59,13 @@ async fn insert_revision(tx: &mut Tx, candidate: &Candidate, passed: &Passed) ->
     Ok(id)
 }
 
+/// Closed rounds keep the revision that their marks go by. One that is open again lets it go, unless it has missed a rejudge.
+fn hold_marks(tx: &mut Tx, problem: &str, before: RevisionId, closed: &[RoundId]) {
+    let update =
+        sql!("UPDATE round_problems SET held_at = CASE WHEN is_behind = 1 OR round_id").among(closed.iter().copied());
+    tx.push(update.then(sql!("THEN coalesce(held_at, ?) END WHERE problem = ?", before, problem)));
+}
+
 impl Store {
     /// Says how many submissions will be judged again.
     pub(super) async fn put_in_force(
@@ -89,10 +97,14 @@ impl Store {
         let earlier = self.revision(before.revision).await?;
         let earlier_ms = self.time_ms(&earlier).await?;
         let change = Change::new((&earlier.problem, earlier_ms), (&candidate.problem, passed.time_ms));
-        self.requeue_affected(tx, &candidate.name, &change).await
+        let closed = self.closed_rounds(tx).await?;
+        if id != before.revision {
+            hold_marks(tx, &candidate.name, before.revision, &closed);
+        }
+        self.requeue_affected(tx, &candidate.name, &change, &closed).await
     }
 
-    async fn requeue_affected(&self, tx: &mut Tx, name: &str, change: &Change<'_>) -> Result<u64> {
+    async fn requeue_affected(&self, tx: &mut Tx, name: &str, change: &Change<'_>, closed: &[RoundId]) -> Result<u64> {
         let cohorts = sql!(
             "SELECT DISTINCT kind, seen, held_to, history_until, spare_files FROM submissions WHERE problem = ?",
             name
@@ -133,6 +145,15 @@ impl Store {
         }
         let mut requeued = 0;
         for choice in choices {
+            if !closed.is_empty() {
+                let update = sql!(
+                    "UPDATE round_problems SET is_behind = 1 WHERE problem = ? AND round_id",
+                    name
+                );
+                let rounds = sql!("AND round_id IN (SELECT s.round_id FROM submissions s WHERE").then(choice.clone());
+                tx.push(update.among(closed.iter().copied()).then(rounds).then(sql!(")")));
+            }
+            let choice = choice.then(sql!("AND")).then(outside(closed));
             requeued += requeue(tx, choice, Reason::ProblemChanged, Priority::Bulk).await?;
         }
         Ok(requeued)

@@ -5,7 +5,7 @@ use super::db::driver::Fetch;
 use super::db::sql::{Json, row, sql};
 use super::submissions::conditions;
 use super::{Result, Store};
-use crate::model::{Filter, JudgingId, Part, RevisionId, Serial, SubmissionId, Timestamp, UserId, Verdict};
+use crate::model::{Filter, JudgingId, Part, RevisionId, RoundId, Serial, SubmissionId, Timestamp, UserId, Verdict};
 
 row! {
     /// The first of a user's submissions that have the same result.
@@ -36,6 +36,8 @@ row! {
         pub judging: JudgingId,
         pub number: u64,
         pub judged_at: Timestamp,
+        pub round_id: Option<RoundId>,
+        pub is_void: bool,
         pub result: ScoreRow,
     }
 }
@@ -48,13 +50,14 @@ impl Store {
         Ok(last)
     }
 
-    /// The judgings that were the latest when `until` was recorded.
+    /// The judgings that were the latest when `until` was recorded, but for those of void submissions.
     pub async fn score_rows(&self, filter: &Filter, until: JudgingId) -> Result<Vec<ScoreRow>> {
         let alike = sql!(
             "SELECT a.count, a.revision, a.verdict, a.score, a.max_score, a.parts, p.revision AS current, s.serial, s.id,
                     s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, s.history_until, s.spare_files, s.submitted_at
              FROM (SELECT min(s.serial) AS first, count(*) AS count, j.revision, j.verdict, j.score, j.max_score, j.parts
                    FROM submissions s CROSS JOIN judgings j WHERE j.submission = s.serial AND j.id + 0 <= ?
+                   AND s.serial NOT IN (SELECT submission FROM voids)
                    AND (j.latest = 1 OR (SELECT id FROM judgings WHERE submission = j.submission AND number = j.number + 1) > ?)",
             until,
             until
@@ -76,7 +79,8 @@ impl Store {
     /// The judgings after `after` and up to `until`, in order.
     pub async fn landed(&self, after: JudgingId, until: JudgingId, filter: &Filter) -> Result<Vec<Landed>> {
         let query = sql!(
-            "SELECT j.id AS judging, j.number, j.judged_at, CAST(1 AS BIGINT) AS count,
+            "SELECT j.id AS judging, j.number, j.judged_at, CAST(1 AS BIGINT) AS count, s.round_id,
+                    (SELECT count(*) FROM voids WHERE submission = s.serial) AS is_void,
                     j.revision, j.verdict, j.score, j.max_score, j.parts, p.revision AS current, s.serial, s.id,
                     s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to, s.history_until, s.spare_files, s.submitted_at
              FROM judgings j CROSS JOIN submissions s CROSS JOIN problems p CROSS JOIN users u

@@ -6,7 +6,8 @@ use super::db::sql::{Json, Sql, in_runs, row, sql};
 use super::packed::Results;
 use super::{Result, Store};
 use crate::model::{
-    ContentHash, Filter, Part, Reason, RevisionId, Serial, State, SubmissionId, Timestamp, UserId, Verdict,
+    ContentHash, Decision, Filter, Part, Reason, RevisionId, RoundId, Serial, State, SubmissionId, Timestamp, UserId,
+    Verdict,
 };
 use crate::problem::scoring::is_partial;
 
@@ -18,6 +19,10 @@ row! {
         pub problem: String,
         pub user_id: UserId,
         pub user: String,
+        pub round_id: Option<RoundId>,
+        /// Its name, unless it has been removed.
+        pub round: Option<String>,
+        pub void: Option<Decision>,
         pub cohort: Cohort,
         pub current: RevisionId,
         pub submitted_at: Timestamp,
@@ -55,6 +60,8 @@ row! {
         pub serial: Serial,
         pub id: SubmissionId,
         pub user_id: UserId,
+        pub round_id: Option<RoundId>,
+        pub problem: String,
     }
 }
 
@@ -81,6 +88,15 @@ impl SubmissionRow {
 const JUDGING_COLUMNS: &str = "j.number, j.revision, j.reason, j.verdict, j.score, j.max_score, j.parts, j.judged_at,
      j.queued_us, j.judging_us, j.worker, j.message";
 
+/// Holds for the rows `s` of one round.
+pub(super) fn in_round(round: RoundId) -> Sql {
+    match round {
+        RoundId::PRACTICE => sql!("s.round_id = 1"),
+        // The index has this condition.
+        _ => sql!("s.round_id > 1 AND s.round_id = ?", round),
+    }
+}
+
 /// The filter as `AND …` over the submissions `s`.
 pub(super) fn conditions(filter: &Filter) -> Sql {
     // A user has fewer submissions than a problem has, so `|| ''` keeps the problem's index out of it.
@@ -89,7 +105,17 @@ pub(super) fn conditions(filter: &Filter) -> Sql {
     } else {
         "AND s.problem = ?"
     };
+    let round = |round: RoundId| match filter.user {
+        Some(_) => sql!("AND s.round_id + 0 = ?", round),
+        None => sql!("AND").then(in_round(round)),
+    };
     sql!("").then_all([
+        filter.round.map(round),
+        filter.scope.as_ref().map(|scope| {
+            let in_rounds = sql!("AND (s.round_id + 0").among(scope.rounds.iter().copied());
+            let in_none = sql!("OR s.round_id IS NULL AND s.problem || ''").among(scope.problems.iter().map(String::as_str));
+            in_rounds.then(in_none).then(sql!(")"))
+        }),
         filter.problem.as_deref().map(|name| sql!(problem, name)),
         filter.user.as_ref().map(|user| sql!("AND s.user_id = ?", *user)),
         filter.verdict.map(|verdict| {
@@ -103,13 +129,16 @@ fn rows_of(chosen: Sql) -> Sql {
     sql!(
         "SELECT s.serial, s.id, s.problem, s.user_id, u.name AS user, s.kind, s.seen, s.held_to,
                 s.history_until, s.spare_files, p.revision AS current, s.submitted_at,
-                s.language, q.needs, q.token, r.hash AS revision_hash, j.latest,"
+                s.language, q.needs, q.token, r.hash AS revision_hash, j.latest,
+                s.round_id, o.name AS round, v.submission AS void, v.why, v.author, v.decided_at,"
     )
     .then(sql!(JUDGING_COLUMNS))
     .then(sql!(
         "FROM submissions s
          JOIN users u ON u.id = s.user_id
          JOIN problems p ON p.name = s.problem
+         LEFT JOIN rounds o ON o.id = s.round_id AND o.removed = 0
+         LEFT JOIN voids v ON v.submission = s.serial
          LEFT JOIN queue q ON q.job = s.serial
          LEFT JOIN judgings j ON j.submission = s.serial AND j.latest = 1
          JOIN revisions r ON r.id = coalesce(j.revision, s.seen)
@@ -163,8 +192,8 @@ impl Store {
     ) -> Result<Vec<SubmissionRow>> {
         let before = before.unwrap_or(Serial(i64::MAX));
         let chosen = match filter.verdict {
-            // A rare verdict is found through its own index, and a user's submissions through theirs.
-            Some(verdict) if filter.user.is_none() => sql!(
+            // A rare verdict is found through its own index, and a user's submissions through theirs, as are a round's.
+            Some(verdict) if filter.user.is_none() && filter.round.is_none() => sql!(
                 "SELECT v.submission FROM judgings v WHERE v.latest = 1 AND v.verdict = ? AND v.submission < ?",
                 verdict.as_str(),
                 before
@@ -186,7 +215,7 @@ impl Store {
             sql!("id = ?", id)
         };
         self.db
-            .all(sql!("SELECT serial, id, user_id FROM submissions WHERE").then(key))
+            .all(sql!("SELECT serial, id, user_id, round_id, problem FROM submissions WHERE").then(key))
             .await
     }
 
@@ -194,7 +223,7 @@ impl Store {
     pub async fn with_id_part(&self, part: &str) -> Result<Vec<IdMatch>> {
         self.db
             .all(sql!(
-                "SELECT serial, id, user_id FROM submissions WHERE id LIKE ? LIMIT 5",
+                "SELECT serial, id, user_id, round_id, problem FROM submissions WHERE id LIKE ? LIMIT 5",
                 format!("%{part}%")
             ))
             .await

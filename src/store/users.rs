@@ -1,17 +1,52 @@
 //! People. Writers here take turns, which keeps two spellings of one name from becoming two users.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::db::driver::{Access, Fetch};
-use super::db::sql::{Sql, in_runs, row, sql};
+use super::db::driver::{Access, Column, Fetch, Tx};
+use super::db::sql::{FromRow, Json, Sql, in_runs, json, row, sql};
 use super::{Result, Store, epoch};
-use crate::model::{Role, Timestamp, User, UserId, UserName};
+use crate::model::{Person, Profile, Role, Timestamp, User, UserId, UserName};
 
 row! {
     struct UserRow {
         id: UserId,
         name: UserName,
+    }
+}
+
+row! {
+    struct PersonRow {
+        id: UserId,
+        name: UserName,
         role: Role,
+        full_name: Option<String>,
+        number: Option<String>,
+        email: Option<String>,
+        group_name: Option<String>,
+        other_ids: Option<Json<Vec<String>>>,
+    }
+}
+
+const PEOPLE: &str = "SELECT id, name, role, full_name, number, email, group_name, other_ids FROM users";
+
+impl FromRow for Person {
+    fn from_column(column: Column) -> Result<Self> {
+        let row = PersonRow::from_column(column)?;
+        Ok(Self {
+            user: User {
+                id: row.id,
+                name: row.name,
+                role: row.role,
+                group: row.group_name.clone(),
+            },
+            profile: Profile {
+                full_name: row.full_name,
+                number: row.number,
+                email: row.email,
+                group: row.group_name,
+                other_ids: row.other_ids.unwrap_or_default().0,
+            },
+        })
     }
 }
 
@@ -19,9 +54,7 @@ row! {
     /// A user, and whether they can get in.
     #[derive(Debug, Clone)]
     pub struct Account {
-        pub id: UserId,
-        pub name: UserName,
-        pub role: Role,
+        pub person: Person,
         pub revoked: bool,
         /// Whether a token or a session of theirs is valid.
         pub has_access: bool,
@@ -44,7 +77,39 @@ pub struct Merged {
 }
 
 fn with_folded_names(names: Vec<String>) -> Sql {
-    sql!("SELECT id, name, role FROM users WHERE folded IN").list(names)
+    sql!(PEOPLE).then(sql!("WHERE folded IN")).list(names)
+}
+
+fn write_profile(tx: &mut Tx, user: UserId, profile: &Profile) {
+    tx.push(sql!(
+        "UPDATE users SET full_name = ?, number = ?, email = ?, group_name = ?, other_ids = ? WHERE id = ?",
+        profile.full_name.as_deref(),
+        profile.number.as_deref(),
+        profile.email.as_deref(),
+        profile.group.as_deref(),
+        (!profile.other_ids.is_empty()).then(|| json(&profile.other_ids)),
+        user
+    ));
+    tx.push(sql!("DELETE FROM aliases WHERE user_id = ?", user));
+    let aliases = profile.aliases();
+    for run in in_runs(Vec::from_iter(aliases)) {
+        let rows = run.into_iter().map(|alias| [alias.into(), user.into()]);
+        tx.push(sql!("INSERT INTO aliases (folded, user_id) VALUES").rows(rows));
+    }
+}
+
+/// Of two extensions in one round, the longer stays.
+fn merge_standing_in_rounds(tx: &mut Tx, from: UserId, into: UserId) {
+    tx.push(sql!("UPDATE overrides SET user_id = ? WHERE user_id = ?", into, from));
+    tx.push(sql!(
+        "INSERT INTO extensions (round_id, user_id, length_us) SELECT round_id, ?, length_us FROM extensions WHERE user_id = ?
+         ON CONFLICT (round_id, user_id) DO UPDATE SET length_us = excluded.length_us
+         WHERE excluded.length_us > extensions.length_us",
+        into,
+        from
+    ));
+    tx.push(sql!("DELETE FROM extensions WHERE user_id = ?", from));
+    epoch::touch(tx, sql!("?", into));
 }
 
 impl Store {
@@ -52,7 +117,7 @@ impl Store {
     pub(super) async fn fold_names(&self) -> Result<()> {
         let unfolded: Vec<UserRow> = self
             .db
-            .all(sql!("SELECT id, name, role FROM users WHERE folded IS NULL"))
+            .all(sql!("SELECT id, name FROM users WHERE folded IS NULL"))
             .await?;
         if unfolded.is_empty() {
             return Ok(());
@@ -71,13 +136,61 @@ impl Store {
         let folded: HashSet<_> = names.iter().map(UserName::folded).collect();
         let mut users = Vec::new();
         for run in in_runs(Vec::from_iter(folded)) {
-            let rows: Vec<UserRow> = self.db.all(with_folded_names(run)).await?;
-            users.extend(
-                rows.into_iter()
-                    .map(|UserRow { id, name, role }| User { id, name, role }),
-            );
+            let people: Vec<Person> = self.db.all(with_folded_names(run)).await?;
+            users.extend(people.into_iter().map(|person| person.user));
         }
         Ok(users)
+    }
+
+    /// Those whose full name, number, e-mail or other id is one of these, however it is spelled.
+    pub async fn people_called(&self, aliases: &[&UserName]) -> Result<BTreeMap<UserId, Person>> {
+        let mut people = BTreeMap::new();
+        for run in in_runs(aliases.iter().map(|alias| alias.folded()).collect()) {
+            let is_called = sql!("WHERE id IN (SELECT user_id FROM aliases WHERE folded IN").list(run);
+            let found: Vec<Person> = self.db.all(sql!(PEOPLE).then(is_called).then(sql!(")"))).await?;
+            people.extend(found.into_iter().map(|person| (person.user.id, person)));
+        }
+        Ok(people)
+    }
+
+    pub async fn people(&self) -> Result<Vec<Person>> {
+        self.db.all(sql!(PEOPLE).then(sql!("ORDER BY id"))).await
+    }
+
+    pub async fn groups(&self) -> Result<Vec<String>> {
+        self.db
+            .all(sql!(
+                "SELECT DISTINCT group_name FROM users WHERE group_name IS NOT NULL"
+            ))
+            .await
+    }
+
+    pub async fn people_with(&self, users: Vec<UserId>) -> Result<Vec<Person>> {
+        let mut people = Vec::new();
+        for run in in_runs(users) {
+            people.extend(
+                self.db
+                    .all::<Person>(sql!(PEOPLE).then(sql!("WHERE id IN")).list(run))
+                    .await?,
+            );
+        }
+        Ok(people)
+    }
+
+    pub async fn person(&self, user: UserId) -> Result<Person> {
+        self.db.one(sql!(PEOPLE).then(sql!("WHERE id = ?", user))).await
+    }
+
+    pub async fn set_profiles(&self, profiles: &[(UserId, Profile)]) -> Result<()> {
+        if profiles.is_empty() {
+            return Ok(());
+        }
+        let mut tx = self.db.write(Access::Intake).await?;
+        for (user, profile) in profiles {
+            write_profile(&mut tx, *user, profile);
+        }
+        epoch::advance(&mut tx);
+        tx.commit().await.map(drop)
     }
 
     /// Adds a student for each name that no user has in any spelling.
@@ -85,8 +198,8 @@ impl Store {
         let mut tx = self.db.write(Access::Intake).await?;
         let mut taken = HashSet::new();
         for run in in_runs(names.iter().map(UserName::folded).collect()) {
-            let rows: Vec<UserRow> = tx.all(with_folded_names(run)).await?;
-            taken.extend(rows.iter().map(|user| user.name.folded()));
+            let people: Vec<Person> = tx.all(with_folded_names(run)).await?;
+            taken.extend(people.iter().map(|person| person.user.name.folded()));
         }
         let new_names = names.iter().filter(|name| taken.insert(name.folded())).collect();
         let now = Timestamp::now();
@@ -101,6 +214,7 @@ impl Store {
             };
             tx.push(sql!("INSERT INTO users (name, folded, role, created_at) VALUES").rows(run.into_iter().map(row)));
         }
+        epoch::advance(&mut tx);
         tx.commit().await.map(drop)
     }
 
@@ -117,7 +231,7 @@ impl Store {
 
     pub async fn accounts(&self) -> Result<Vec<Account>> {
         let query = sql!(
-            "SELECT id, name, role, revoked, created_at,
+            "SELECT id, name, role, full_name, number, email, group_name, other_ids, revoked, created_at,
                     CAST(CASE WHEN id IN (SELECT user_id FROM credentials
                                           WHERE kind <> 'link' AND (expires_at IS NULL OR expires_at > {now} * 1000))
                               THEN 1 ELSE 0 END AS BIGINT) AS has_access
@@ -143,14 +257,14 @@ impl Store {
             name.folded(),
             user
         ));
-        epoch::advance_for_rename(&mut tx);
+        epoch::advance_for_recount(&mut tx);
         tx.commit().await?;
         Ok(None)
     }
 
     /// Gives all that `from` has to `into`, and deletes `from`. A credential that would come to
-    /// have another role, or let a revoked user in, is ended.
-    pub async fn merge_users(&self, from: UserId, into: UserId) -> Result<Merged> {
+    /// have another role, or let a revoked user in, is ended. `profile` is what `into` has afterwards.
+    pub async fn merge_users(&self, from: UserId, into: UserId, profile: &Profile) -> Result<Merged> {
         let mut tx = self.db.write(Access::Alone).await?;
         let submissions = tx
             .run(sql!("UPDATE submissions SET user_id = ? WHERE user_id = ?", into, from))
@@ -169,8 +283,11 @@ impl Store {
         );
         let ended_tokens = if tx.run(end).await? > 0 { tokens } else { 0 };
         tx.push(sql!("UPDATE credentials SET user_id = ? WHERE user_id = ?", into, from));
+        merge_standing_in_rounds(&mut tx, from, into);
+        write_profile(&mut tx, into, profile);
+        tx.push(sql!("DELETE FROM aliases WHERE user_id = ?", from));
         tx.push(sql!("DELETE FROM users WHERE id = ?", from));
-        epoch::advance_for_rename(&mut tx);
+        epoch::advance_for_recount(&mut tx);
         tx.commit().await?;
         Ok(Merged {
             submissions,

@@ -1,4 +1,4 @@
-//! Reads what people hand in: files, folders, archives and streams.
+//! Reads what people hand in: files, folders, archives, streams and spreadsheets.
 //!
 //! No path in an archive is ever written to, no link leads out of a hand-in, and sizes are added up
 //! before contents are read, so a hand-in past the limits costs little time or memory.
@@ -15,6 +15,7 @@ pub mod names;
 pub mod pairing;
 mod program;
 mod refusal;
+pub mod sheet;
 mod timeline;
 
 use std::fs;
@@ -25,10 +26,10 @@ use crate::content::{Content, LARGEST_FILE, Spool};
 use crate::text::{bytes, decoded, printable, read_decoded, strip_suffix};
 use file::{TELLING_START, read_answer};
 
-pub use class::{ClassEntry, class_entries};
+pub use class::{ClassEntry, Download, Lms, Sender};
 pub use file::{Extent, File};
 pub use hand_in::{HandIn, HandInOptions, Sorter};
-pub use program::allows;
+pub use program::{allowed_languages, allows};
 pub use refusal::Refusal;
 pub use timeline::{Bearing, Change, EarlierTests, SpareFile, Timeline};
 
@@ -36,8 +37,16 @@ pub use timeline::{Bearing, Change, EarlierTests, SpareFile, Timeline};
 pub struct UploadLimits {
     pub mib: u32,
     pub files: u32,
-    /// How the names of the settings for these limits begin.
-    pub setting: &'static str,
+    /// How the names of the settings for these limits begin, unless they are fixed.
+    pub setting: Option<&'static str>,
+}
+
+impl UploadLimits {
+    fn setting_for(&self, unit: &str) -> String {
+        self.setting
+            .map(|setting| format!(" (`limits.{setting}_{unit}`)"))
+            .unwrap_or_default()
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -49,9 +58,9 @@ pub enum FilesError {
         printable(name)
     )]
     Damaged { name: String, cause: String },
-    #[error("{} goes past the limit of {} MiB in all, with archives unpacked (`limits.{}_mib`)", printable(name), limits.mib, limits.setting)]
+    #[error("{} goes past the limit of {} MiB in all, with archives unpacked{}", printable(name), limits.mib, limits.setting_for("mib"))]
     TooLarge { name: String, limits: UploadLimits },
-    #[error("{} goes past the limit of {} files (`limits.{}_files`)", printable(name), limits.files, limits.setting)]
+    #[error("{} goes past the limit of {} files{}", printable(name), limits.files, limits.setting_for("files"))]
     TooMany { name: String, limits: UploadLimits },
     #[error("{} is larger than {}, which is the limit for one file of a problem", printable(.0), bytes(LARGEST_FILE))]
     LargeFile(String),

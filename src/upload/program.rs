@@ -82,11 +82,23 @@ fn must_have_usable_paths(sources: &[SourceFile]) -> Result<(), Refusal> {
 /// Whether a problem takes programs in a language. The package format has no names for dialects such as
 /// PyPy, so a package allows them with their language.
 pub fn allows(languages: &Languages, problem: &Problem, language: &str) -> bool {
+    if !problem.submit_as.is_empty() && !languages.has_driver(language, &problem.includes) {
+        return false;
+    }
     let Some(allowed) = &problem.languages else {
         return true;
     };
     let is_listed = |language| allowed.iter().any(|name| languages.named(name) == Some(language));
     is_listed(language) || problem.format.is_package() && languages.lineage(language).any(is_listed)
+}
+
+/// The languages that a problem takes, unless any will do.
+pub fn allowed_languages(languages: &Languages, problem: &Problem) -> Option<Vec<String>> {
+    if problem.submit_as.is_empty() {
+        return problem.languages.clone();
+    }
+    let names = languages.all().keys().filter(|name| allows(languages, problem, name));
+    Some(names.cloned().collect())
 }
 
 impl HandIn {
@@ -168,7 +180,7 @@ impl Sorter<'_> {
         if !self.allows(language) {
             return Err(Refusal::ForbiddenLanguage {
                 problem,
-                allowed: listed(self.problem.languages.iter().flatten()),
+                allowed: listed(allowed_languages(self.languages, self.problem).unwrap_or_default()),
             });
         }
         let code: Vec<_> = code_among(files.iter().map(|file| (&file.name, &*file.bytes))).collect();

@@ -68,6 +68,7 @@ fn idle_connections_neither_starve_the_worker_nor_lock_others_out() {
 
     let judge = Judge::sum().setting("max_attempts = 1\nslots = 2");
     let mut command = judge.program("prlimit");
+    judge.offer_all();
     command.args(["--nofile=1024", BINARY, "serve", "--listen", "127.0.0.1:0"]);
     let server = Server::of(Background::start(&mut command));
     let ada = server.client(&judge.token("ada"));

@@ -4,13 +4,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use judged::app::accounts::ClassList;
 use judged::compare::Comparison;
 use judged::config::Config;
 use judged::content::Spool;
 use judged::package::{KnownFiles, Listing};
 use judged::reference::{Reference, hdu2612::FindAWay};
 use judged::upload::pairing;
+use judged::upload::sheet::{Gradebook, Roster};
 use judged::upload::{HandInOptions, Intake, Sorter};
 
 use crate::support::*;
@@ -147,7 +147,22 @@ fn hand_in_names_and_archives() {
                 names.lines().map(|name| (name.into(), &b"22"[..])).collect(),
                 (which == 1).then_some("java"),
             );
-            let _ = ClassList::parse(names.as_bytes());
+        },
+    );
+    fuzz(
+        &[
+            b"Title\r\n\r\nName;Number;E-mail;Group\r\n\"Doe; Jane\";1;j@example.org;A\r\nBo;2;;\r\n",
+            b"Student,ID,Section,hw (1)\n    Points Possible,,,\"10,00\"\n\"Doe, \"\"J\"\"\",1,A,\nBo,2\n",
+            b"name\nada\n",
+        ],
+        |_, bytes| {
+            let _ = Roster::parse(bytes);
+            if let Ok(mut book) = Gradebook::parse(bytes)
+                && let (Ok(rows), Ok(column)) = (book.rows(), book.only_column())
+            {
+                book.fill(column, rows.iter().map(|row| (row, 1.5)));
+                book.to_bytes();
+            }
         },
     );
     let members: [(&str, &[u8]); 2] = [("a\\1.out", b"22"), ("2.out", b"33")];

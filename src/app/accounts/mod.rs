@@ -1,6 +1,8 @@
 //! Users, their roles, and what lets them in.
 
-mod class_list;
+mod directory;
+mod enrol;
+mod profile;
 mod sessions;
 mod tokens;
 
@@ -8,16 +10,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::epoch::EpochWatch;
-use super::{BatchError, Classified, ErrorKind};
+use super::policy::Viewer;
+use super::{BatchError, Classified, ErrorKind, Usage};
 use crate::api::{Merge, UserSummary, UserWithRoom};
-use crate::model::{Role, User, UserId, UserName};
-use crate::store::{Account, Store, StoreError};
+use crate::model::{Person, Role, User, UserId, UserName};
+use crate::store::{Account, Store, StoreError, Whose};
 use crate::text::{NameError, by_name, did_you_mean, listed};
 use sessions::AuthCache;
 
-pub use class_list::ClassList;
+pub use directory::{Directory, Identity, doubt_shared_names};
+pub use enrol::{EnrolOptions, Enrolment};
+pub use profile::ProfileChange;
 pub use sessions::SESSION_LIFETIME;
-pub use tokens::Enrolment;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AccountError {
@@ -27,6 +31,10 @@ pub enum AccountError {
     NameTaken(UserName),
     #[error("both names mean the user `{0}`, so there is nothing to merge")]
     SameUser(UserName),
+    #[error("both users have an override for {0}: undo one of them first")]
+    TwoOverrides(String),
+    #[error(transparent)]
+    Usage(#[from] Usage),
     #[error(transparent)]
     Batch(#[from] BatchError),
     #[error(transparent)]
@@ -37,7 +45,7 @@ impl Classified for AccountError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::Name(error) => error.kind(),
-            Self::NameTaken(_) | Self::SameUser(_) => ErrorKind::Invalid,
+            Self::NameTaken(_) | Self::SameUser(_) | Self::TwoOverrides(_) | Self::Usage(_) => ErrorKind::Invalid,
             Self::Batch(error) => error.kind(),
             Self::Store(error) => error.kind(),
         }
@@ -51,16 +59,24 @@ pub struct Accounts {
     auth_cache: AuthCache,
 }
 
-/// Users by their folded names. Only an upgraded site can have several under one.
-struct Namesakes(HashMap<String, Vec<User>>);
+/// Users by their folded names, and by whatever else they are called.
+struct Namesakes {
+    /// Only an upgraded site can have several under one.
+    by_name: HashMap<String, Vec<User>>,
+    by_alias: HashMap<String, Vec<Person>>,
+}
 
 impl Namesakes {
-    /// The user with exactly this name, or else the only one who has it in another spelling.
+    /// The user with exactly this name, or else the only one who has it in another spelling, or else as an alias.
     fn pick(&self, name: &UserName) -> Result<Option<User>> {
-        let users = self.0.get(&name.folded()).map_or(&[][..], Vec::as_slice);
+        let users = self.by_name.get(&name.folded()).map_or(&[][..], Vec::as_slice);
         match (users.iter().find(|user| user.name == *name), users) {
             (Some(user), _) | (None, [user]) => Ok(Some(user.clone())),
-            (None, []) => Ok(None),
+            (None, []) => match self.by_alias.get(&name.folded()).map_or(&[][..], Vec::as_slice) {
+                [] => Ok(None),
+                [person] => Ok(Some(person.user.clone())),
+                people => Err(NameError::ambiguous("user", name.as_str(), people).into()),
+            },
             (None, _) => Err(NameError::ambiguous("user", name.as_str(), users.iter().map(|user| &user.name)).into()),
         }
     }
@@ -75,14 +91,28 @@ impl Accounts {
     }
 
     async fn namesakes(&self, names: &[UserName]) -> Result<Namesakes> {
-        let mut users: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for user in self.store.users_named(names).await? {
-            users.entry(user.name.folded()).or_default().push(user);
+            by_name.entry(user.name.folded()).or_default().push(user);
         }
-        Ok(Namesakes(users))
+        let others: Vec<_> = names
+            .iter()
+            .filter(|name| !by_name.contains_key(&name.folded()))
+            .collect();
+        let mut by_alias: HashMap<_, Vec<_>> = HashMap::new();
+        for person in self.store.people_called(&others).await?.into_values() {
+            for alias in person.profile.aliases() {
+                by_alias.entry(alias).or_default().push(person.clone());
+            }
+        }
+        Ok(Namesakes { by_name, by_alias })
     }
 
-    /// The user who has this name, whatever its letter case and blanks.
+    pub async fn directory(&self) -> Result<Directory> {
+        Ok(Directory::new(self.store.people().await?))
+    }
+
+    /// The user who has this name, number, e-mail or full name, whatever its letter case and blanks.
     pub async fn look_up(&self, name: &UserName) -> Result<Option<User>> {
         self.namesakes(std::slice::from_ref(name)).await?.pick(name)
     }
@@ -92,13 +122,25 @@ impl Accounts {
         Ok(self.look_up(name).await?.map_or(UserId::NOBODY, |user| user.id))
     }
 
+    /// The same, but a submitter is not told whom else a name fits.
+    pub async fn id_for(&self, viewer: &Viewer, name: &UserName) -> Result<UserId> {
+        match self.id_of(name).await {
+            Err(AccountError::Name(_)) if !viewer.sees_everything() => Ok(UserId::NOBODY),
+            id => id,
+        }
+    }
+
     /// As [`Self::look_up`], but an unknown name is an error that offers the near miss.
     pub async fn find(&self, name: &UserName) -> Result<User> {
         if let Some(user) = self.look_up(name).await? {
             return Ok(user);
         }
-        let accounts = self.store.accounts().await?;
-        let hint = did_you_mean(name.as_str(), accounts.iter().map(|account| account.name.as_str()));
+        let people = self.store.people().await?;
+        let full_names = people.iter().filter_map(|person| person.profile.full_name.as_deref());
+        let hint = did_you_mean(
+            name.as_str(),
+            people.iter().map(|person| person.user.name.as_str()).chain(full_names),
+        );
         Err(NameError::unknown("user", name.as_str(), hint).into())
     }
 
@@ -106,11 +148,13 @@ impl Accounts {
     pub async fn find_or_add(&self, names: &[UserName]) -> Result<Vec<User>> {
         loop {
             let namesakes = self.namesakes(names).await?;
-            let found = names.iter().map(|name| namesakes.pick(name));
-            if let Some(users) = found.collect::<Result<_>>()? {
-                return Ok(users);
+            let found: Vec<_> = names.iter().map(|name| namesakes.pick(name)).collect::<Result<_>>()?;
+            let unknown = names.iter().zip(&found).filter(|(_, user)| user.is_none());
+            let unknown: Vec<_> = unknown.map(|(name, _)| name.clone()).collect();
+            if unknown.is_empty() {
+                return Ok(found.into_iter().flatten().collect());
             }
-            self.store.add_users(names).await?;
+            self.store.add_users(&unknown).await?;
         }
     }
 
@@ -121,9 +165,10 @@ impl Accounts {
     /// Every user, in order of name.
     pub async fn list(&self) -> Result<Vec<UserSummary>> {
         let summary = |account: Account| UserSummary {
-            name: account.name,
-            role: account.role,
-            admin: account.role == Role::Admin,
+            name: account.person.user.name,
+            profile: account.person.profile,
+            role: account.person.user.role,
+            admin: account.person.user.role == Role::Admin,
             active: account.has_access,
             revoked: account.revoked,
             created_at: account.created_at,
@@ -166,7 +211,18 @@ impl Accounts {
         if from.id == into.id {
             return Err(AccountError::SameUser(into.name));
         }
-        let merged = self.store.merge_users(from.id, into.id).await?;
+        let kept = self.store.overrides(Whose::User(into.id)).await?;
+        for moved in self.store.overrides(Whose::User(from.id)).await? {
+            if kept
+                .iter()
+                .any(|kept| (kept.round_id, &kept.problem) == (moved.round_id, &moved.problem))
+            {
+                return Err(AccountError::TwoOverrides(moved.problem));
+            }
+        }
+        let profile = self.store.person(into.id).await?.profile;
+        let profile = profile.completed_by(&self.store.person(from.id).await?.profile);
+        let merged = self.store.merge_users(from.id, into.id, &profile).await?;
         Ok(Merge {
             from: from.name,
             into: into.name,

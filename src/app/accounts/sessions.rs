@@ -69,15 +69,18 @@ impl Accounts {
                 id: credential.user_id,
                 role: credential.role(),
                 name: credential.name,
+                group: credential.group_name,
             },
             credential: hash,
         }))
     }
 
-    /// Whether the viewer's secret still lets the same user in, with the same role.
+    /// Whether the viewer's secret still lets the same user in, with the same role and group.
     pub async fn is_still_valid(&self, viewer: &Viewer) -> Result<bool> {
         let credential = self.valid_credential(viewer.credential).await?;
-        Ok(credential.is_some_and(|now| now.user_id == viewer.user.id && now.role() == viewer.user.role))
+        Ok(credential.is_some_and(|now| {
+            now.user_id == viewer.user.id && now.role() == viewer.user.role && now.group_name == viewer.user.group
+        }))
     }
 
     /// The secret of a new session, unless the viewer's token has just ended or their link has been used.

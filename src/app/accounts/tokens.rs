@@ -4,49 +4,37 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::sessions::new_secret;
-use super::{Accounts, ClassList, Result};
+use super::{Accounts, Result};
 use crate::api::{Issued, Secret};
-use crate::model::{Role, Timestamp, UserName};
+use crate::model::{Person, Role, Timestamp, UserName};
 use crate::store::{Account, Grant};
-use crate::text::listed;
 
 const LINK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
-/// What came of a class list.
-#[derive(Debug)]
-pub struct Enrolment {
-    pub issued: Vec<Issued>,
-    /// How many were passed over because they have access.
-    pub had_access: usize,
-    pub warnings: Vec<String>,
-}
-
 impl Accounts {
-    async fn accounts_of(&self, names: &[UserName]) -> Result<Vec<Account>> {
+    pub(super) async fn accounts_of(&self, names: &[UserName]) -> Result<Vec<Account>> {
         let users = self.find_or_add(names).await?;
         let accounts = self.store.accounts().await?.into_iter();
-        let mut by_id: HashMap<_, _> = accounts.map(|account| (account.id, account)).collect();
+        let mut by_id: HashMap<_, _> = accounts.map(|account| (account.person.user.id, account)).collect();
         Ok(users.iter().filter_map(|user| by_id.remove(&user.id)).collect())
     }
 
     /// Without a `role`, whoever has access keeps theirs, and anyone else is a student.
-    async fn issue(&self, accounts: Vec<Account>, role: Option<Role>) -> Result<Vec<Issued>> {
+    pub(super) async fn issue(&self, accounts: Vec<Account>, role: Option<Role>) -> Result<Vec<Issued>> {
         let mut issued = Vec::new();
         let mut grants = Vec::new();
         for account in accounts {
-            let role = role.unwrap_or(if account.has_access {
-                account.role
-            } else {
-                Role::Student
-            });
+            let Person { user, profile } = account.person;
+            let role = role.unwrap_or(if account.has_access { user.role } else { Role::Student });
             let (token, hash) = new_secret();
             grants.push(Grant {
-                user: account.id,
+                user: user.id,
                 role,
                 hash,
             });
             issued.push(Issued {
-                name: account.name,
+                name: user.name,
+                full_name: profile.full_name,
                 role,
                 admin: role == Role::Admin,
                 token,
@@ -59,27 +47,6 @@ impl Accounts {
     /// Gives one user a further token. This also lets a revoked user back in.
     pub async fn add(&self, name: UserName, role: Option<Role>) -> Result<Vec<Issued>> {
         self.issue(self.accounts_of(&[name]).await?, role).await
-    }
-
-    /// Gives a token to each on the list who has no access, or with `again` also to those who have.
-    /// Revoked users stay out.
-    pub async fn enrol(&self, list: ClassList, role: Option<Role>, again: bool) -> Result<Enrolment> {
-        let accounts = self.accounts_of(&list.names).await?.into_iter();
-        let (revoked, welcome): (Vec<_>, Vec<_>) = accounts.partition(|account| account.revoked);
-        let (passed_over, chosen): (Vec<_>, Vec<_>) =
-            welcome.into_iter().partition(|account| account.has_access && !again);
-        let mut warnings = list.repeated;
-        for account in revoked {
-            let name = listed([&account.name]);
-            warnings.push(format!(
-                "`{name}` was revoked, and stays out; giving them a token by name lets them back in"
-            ));
-        }
-        Ok(Enrolment {
-            issued: self.issue(chosen, role).await?,
-            had_access: passed_over.len(),
-            warnings,
-        })
     }
 
     /// A secret that signs in once as an admin, for as long as no admin has a token.
@@ -100,11 +67,13 @@ impl Accounts {
 
     /// `admin`, unless that is the name of someone who is not one, and whom the link must not promote.
     async fn name_for_first_admin(&self) -> Result<UserName> {
-        let accounts = self.store.accounts().await?;
+        let people = self.store.people().await?;
         let is_taken = |name: &str| {
-            accounts
+            let is_called =
+                |person: &Person| person.user.name.folded() == name || person.profile.aliases().contains(name);
+            people
                 .iter()
-                .any(|user| user.role != Role::Admin && user.name.folded() == name)
+                .any(|person| person.user.role != Role::Admin && is_called(person))
         };
         let mut names = ["admin".to_owned()]
             .into_iter()

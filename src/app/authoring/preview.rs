@@ -71,10 +71,14 @@ impl Authoring {
             problem: Some(before.name.clone()),
             ..Filter::default()
         };
-        let rows = self
+        let mut rows = self
             .store
             .submissions(&filter, None, limit.unwrap_or(usize::MAX))
             .await?;
+        let now = self.config.clock.now();
+        let mut closed = self.store.rounds().await?;
+        closed.retain(|round| round.holds_marks(now));
+        rows.retain(|row| closed.iter().all(|round| Some(round.id) != row.round_id));
         let has_programs = rows.iter().any(|row| row.cohort.kind == Kind::Program);
         if self.judge.delegates() && (has_programs || problem.answers_need_programs()) {
             let before = before.id;

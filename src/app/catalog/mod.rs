@@ -13,6 +13,7 @@ use std::time::Duration;
 use super::epoch::EpochWatch;
 use super::judging::{Judge, JudgingError};
 use super::policy::Viewer;
+use super::schedule::ScheduleCache;
 use super::{CacheError, Classified, ErrorKind, Usage};
 use crate::config::Config;
 use crate::model::{ContentHash, PublishReason, RevisionId};
@@ -102,6 +103,7 @@ pub struct Catalog {
     store: Arc<Store>,
     judge: Arc<Judge>,
     epoch: Arc<EpochWatch>,
+    schedule: Arc<ScheduleCache>,
     /// By epoch and name.
     rows: quick_cache::sync::Cache<(i64, String), Arc<ProblemRow>>,
     /// By its key, a lock that lets one request make an archive of inputs while the others wait for it.
@@ -109,12 +111,19 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub(super) fn new(config: &Arc<Config>, store: &Arc<Store>, judge: &Arc<Judge>, epoch: &Arc<EpochWatch>) -> Self {
+    pub(super) fn new(
+        config: &Arc<Config>,
+        store: &Arc<Store>,
+        judge: &Arc<Judge>,
+        epoch: &Arc<EpochWatch>,
+        schedule: &Arc<ScheduleCache>,
+    ) -> Self {
         Self {
             config: config.clone(),
             store: store.clone(),
             judge: judge.clone(),
             epoch: epoch.clone(),
+            schedule: schedule.clone(),
             rows: quick_cache::sync::Cache::new(KEPT_NAMES),
             zipping: quick_cache::sync::Cache::new(KEPT_NAMES),
         }
@@ -173,8 +182,30 @@ impl Catalog {
         }
     }
 
-    /// For a request. Folders are left to the watcher, unless the problem is new.
+    /// To a submitter, a problem that no round has offered them looks just like one that does not exist.
     pub async fn in_force_for(&self, viewer: &Viewer, typed: &str) -> Result<InForce> {
+        if viewer.sees_everything() {
+            return self.in_force_for_request(typed).await;
+        }
+        let unknown = || NameError::unknown("problem", typed, String::new()).into();
+        let schedule = self.schedule.current().await?;
+        let now = self.config.clock.now();
+        let offered = || schedule.problems_for(&viewer.user, now);
+        let alike = || offered().find(|name| name.to_lowercase() == typed.to_lowercase());
+        let name = offered()
+            .find(|&name| name == typed)
+            .or_else(alike)
+            .ok_or_else(unknown)?;
+        match self.in_force_for_request(name).await {
+            Err(error) if error.kind().is_the_requests() => Err(unknown()),
+            // Another spelling may be another problem.
+            Ok(in_force) if in_force.revision.name != name => Err(unknown()),
+            outcome => outcome,
+        }
+    }
+
+    /// Folders are left to the watcher, unless the problem is new.
+    async fn in_force_for_request(&self, typed: &str) -> Result<InForce> {
         let key = (self.epoch.last(), typed.to_owned());
         if let Some(row) = self.rows.get(&key) {
             return self.in_force_by(&row).await;
@@ -184,12 +215,7 @@ impl Catalog {
             self.rows.insert(key, row.into());
             return in_force;
         }
-        match Box::pin(self.find_or_offer(typed)).await {
-            Err(error) if error.kind().is_the_requests() && !viewer.sees_everything() => {
-                Err(NameError::unknown("problem", typed, String::new()).into())
-            }
-            outcome => outcome,
-        }
+        Box::pin(self.find_or_offer(typed)).await
     }
 
     async fn find_or_offer(&self, typed: &str) -> Result<InForce> {

@@ -11,6 +11,7 @@ use crate::model::ContentHash;
 use crate::problem::{Revision, Scoring};
 use crate::store::{FolderRow, ProblemRow};
 use crate::text::{by_name, listed, start_of};
+use crate::upload::allowed_languages;
 
 const MOST_SAMPLES: usize = 10;
 const SAMPLE_BYTES: usize = 16 << 10;
@@ -154,9 +155,12 @@ impl Catalog {
         Ok(folders.into_iter().filter_map(state).collect())
     }
 
-    /// In order of name. Staff also get those that have never been in force.
+    /// In order of name. A submitter gets those that a round offers them, and staff also those that have never been in force.
     pub async fn summaries_for(&self, viewer: &Viewer) -> Result<Vec<ProblemSummary>> {
-        let rows = self.store.problems().await?;
+        let mut rows = self.store.problems().await?;
+        if let Some(scope) = self.schedule.current().await?.scope(viewer, self.config.clock.now()) {
+            rows.retain(|row| scope.problems.contains(&row.name));
+        }
         let mut states = self.states_for(viewer, &rows).await?;
         let mut summaries = Vec::new();
         for row in rows {
@@ -216,7 +220,7 @@ impl Catalog {
             time_ms: *time_ms,
             time_ms_for: problem.limits.time_ms_for.clone(),
             memory_mib: problem.limits.memory_mib,
-            languages: problem.languages.clone(),
+            languages: allowed_languages(&self.config.languages, problem),
             interactive: problem.task.is_interactive(),
             scored: problem.scoring != Scoring::PassFail,
             warnings: [&problem.warnings[..], check_warnings].concat(),

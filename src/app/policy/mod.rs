@@ -1,11 +1,16 @@
 //! Who may see and do what.
 
+mod rounds;
+mod schedule;
 #[cfg(test)]
 mod tests;
 mod view;
 
 use super::{Classified, ErrorKind};
 use crate::model::{ContentHash, Role, User, UserId};
+
+pub use rounds::staff_view_of;
+pub use schedule::{Barred, Schedule};
 
 /// Whoever is asking over HTTP. Commands have no viewer, since whoever can open the database may do anything.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,17 +25,20 @@ pub enum Permission {
     /// Everyone's submissions and marks, secret tests, faults and the queue.
     SeeEverything,
     Rejudge,
+    /// Override marks, extend, void, and submit for another user or another time.
+    Mark,
     /// Pass over the limits on rate and backlog.
     ExceedLimits,
     ChangeTests,
     ChangeUsers,
+    ChangeRounds,
 }
 
 impl Permission {
     fn least_role(self) -> Role {
         match self {
-            Self::SeeEverything | Self::Rejudge | Self::ExceedLimits => Role::Staff,
-            Self::ChangeTests | Self::ChangeUsers => Role::Admin,
+            Self::SeeEverything | Self::Rejudge | Self::Mark | Self::ExceedLimits => Role::Staff,
+            Self::ChangeTests | Self::ChangeUsers | Self::ChangeRounds => Role::Admin,
         }
     }
 }

@@ -1,6 +1,8 @@
 use super::{Permission, Viewer};
 use crate::api::{SecretUsage, Submission, SubmissionSummary, SubmissionView, SubmitterView, TestReport};
-use crate::model::{ContentHash, Kind, Part, Role, State, SubmissionId, Timestamp, Timings, User, UserId, Verdict};
+use crate::model::{
+    ContentHash, Feedback, Kind, Part, Role, State, SubmissionId, Timestamp, Timings, User, UserId, Verdict,
+};
 use crate::problem::{Checker, Problem, Program, Task, Test};
 
 fn viewer(role: Role) -> Viewer {
@@ -9,6 +11,7 @@ fn viewer(role: Role) -> Viewer {
             id: UserId(1),
             name: "ada".parse().unwrap(),
             role,
+            group: None,
         },
         credential: ContentHash::of(b""),
     }
@@ -47,6 +50,9 @@ fn submission(problem: &Problem, verdict: Verdict) -> Submission {
         id: SubmissionId::fresh(),
         problem: "p".into(),
         user: "ada".into(),
+        round: None,
+        void: None,
+        days_late: None,
         kind: Kind::Program,
         language: None,
         state: State::Done,
@@ -78,7 +84,7 @@ fn submission(problem: &Problem, verdict: Verdict) -> Submission {
 }
 
 fn seen_by_author(problem: &Problem, verdict: Verdict) -> SubmitterView {
-    match viewer(Role::Student).view_of(submission(problem, verdict), problem, problem) {
+    match viewer(Role::Student).view_of(submission(problem, verdict), problem, problem, Feedback::Tests) {
         SubmissionView::Submitter(view) => view,
         SubmissionView::Staff(_) => panic!("a submitter got the staff's view"),
     }

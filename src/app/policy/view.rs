@@ -7,7 +7,7 @@ use super::Viewer;
 use crate::api::{
     ProblemDetail, SecretUsage, Submission, SubmissionSummary, SubmissionView, SubmitterTest, SubmitterView, TestReport,
 };
-use crate::model::{ContentHash, Kind, Part, Timings, Verdict};
+use crate::model::{ContentHash, Feedback, Kind, Part, Timings, Verdict};
 use crate::problem::{Problem, Test};
 
 const LEAST_CPU_US: u64 = 100_000;
@@ -18,6 +18,8 @@ const COMPARING_STEP_US: u64 = 10_000;
 /// How much of a test is open to submitters.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Openness {
+    /// Not even its verdict is told.
+    Hidden,
     /// Even its name and its cost would tell something of its input.
     Secret,
     Input,
@@ -136,6 +138,9 @@ impl Viewer {
             id: summary.id,
             problem: summary.problem,
             user: summary.user,
+            round: summary.round,
+            void: summary.void,
+            days_late: summary.days_late,
             kind: summary.kind,
             language: summary.language,
             state: summary.state,
@@ -150,12 +155,22 @@ impl Viewer {
         }
     }
 
-    /// Its tests are those of `judged`, and it is the `current` problem that says which of them are open.
-    pub fn view_of(&self, submission: Submission, judged: &Problem, current: &Problem) -> SubmissionView {
+    /// Its tests are those of `judged`, and it is the `current` problem that says, with its round's `feedback`, which of them are open.
+    pub fn view_of(
+        &self,
+        submission: Submission,
+        judged: &Problem,
+        current: &Problem,
+        feedback: Feedback,
+    ) -> SubmissionView {
         if self.sees_everything() {
             return SubmissionView::Staff(submission);
         }
         let openness_of = |(test, now): (&Test, Option<usize>)| match now {
+            _ if feedback == Feedback::Full => Openness::Full,
+            _ if feedback == Feedback::Verdict && !now.map_or(test, |now| &current.tests[now]).is_sample() => {
+                Openness::Hidden
+            }
             Some(now) => openness(current, &current.tests[now]),
             None if test.is_sample() => Openness::Full,
             None if judged.takes(Kind::Answers) => Openness::Input,
@@ -175,6 +190,7 @@ impl Viewer {
         let has_checker = !judged.task.compares_tokens();
         let reports = submission.tests.into_iter().zip(opennesses).zip(1..);
         let tests: Vec<_> = reports
+            .filter(|((_, openness), _)| *openness != Openness::Hidden)
             .map(|((report, openness), number)| submitter_test(report, number, openness, has_checker))
             .collect();
         let shown_names: HashMap<_, _> = judged
@@ -194,13 +210,14 @@ impl Viewer {
             score,
             max_score,
         };
+        let groups = submission.groups.into_iter().filter(|_| feedback != Feedback::Verdict);
         // The cause, which follows in brackets, may name a worker's paths.
         let without_cause = |text: String| text.split(" (").next().unwrap_or_default().into();
         SubmissionView::Submitter(SubmitterView {
             summary: self.view_of_summary(submission.summary),
             waiting_for: submission.waiting_for.map(without_cause),
             warnings: submission.warnings,
-            groups: submission.groups.into_iter().map(shown_part).collect(),
+            groups: groups.map(shown_part).collect(),
             tests,
             secret_usage,
         })

@@ -1,4 +1,4 @@
-//! Everyone's best results, ranked. The tally is kept between requests and brought up to date
+//! Everyone's best results for staff, whatever the round, ranked. The tally is kept between requests and brought up to date
 //! from the judgings that are new, so its cost does not grow with what is stored.
 
 use std::collections::{BTreeSet, HashMap};
@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use super::{Source, Standings, Tally, in_order};
 use crate::api::Standing;
-use crate::app::policy::Viewer;
 use crate::model::{Filter, JudgingId, RevisionId, UserId};
 use crate::store::Result;
 use crate::text::{by_name, rounded};
@@ -40,10 +39,6 @@ impl Board {
     pub fn standings(&self) -> Vec<Standing> {
         in_order(self.rows.iter().flat_map(|row| row.standings.values().cloned()))
     }
-
-    pub fn row_of(&self, viewer: &Viewer) -> Option<&Arc<BoardRow>> {
-        self.rows.iter().find(|row| row.id == viewer.user.id)
-    }
 }
 
 #[derive(Default, Clone)]
@@ -68,7 +63,7 @@ impl Scoreboard {
 /// What every result depends on. When any of it changes, the tally starts over.
 #[derive(Default, PartialEq)]
 struct Premises {
-    renames: i64,
+    recounts: i64,
     revisions: HashMap<String, RevisionId>,
     withdrawn: BTreeSet<String>,
 }
@@ -77,7 +72,7 @@ impl Premises {
     async fn read(source: &Source) -> Result<Self> {
         let problems = source.store.problems().await?;
         Ok(Self {
-            renames: source.store.epoch().await?.renames,
+            recounts: source.store.epoch().await?.recounts,
             withdrawn: problems
                 .iter()
                 .filter(|row| row.withdrawn)
@@ -108,7 +103,7 @@ impl Keeper {
             changed.insert(landed.result.user_id);
             if landed.number > 1 {
                 rejudged.insert(landed.result.user_id);
-            } else {
+            } else if !landed.is_void {
                 self.tally.add(source, landed.result).await?;
             }
         }
@@ -177,12 +172,7 @@ impl Keeper {
     }
 
     fn row(&self, id: UserId) -> Option<Arc<BoardRow>> {
-        let standings = self
-            .tally
-            .0
-            .get(&id)?
-            .values()
-            .filter_map(|attempts| attempts.standing());
+        let standings = self.tally.0.get(&id)?.standings();
         let standings: HashMap<_, _> = standings.map(|standing| (standing.problem.clone(), standing)).collect();
         let scores = standings.values().filter_map(|standing| standing.score);
         Some(Arc::new(BoardRow {
@@ -207,14 +197,6 @@ impl Standings {
         }
     }
 
-    /// The viewer's own row. There is none while the first board is still being made.
-    pub async fn own_row(&self, viewer: &Viewer) -> Result<Option<Arc<BoardRow>>> {
-        if self.scoreboard.latest().is_none() {
-            return Ok(None);
-        }
-        Ok(self.board().await?.row_of(viewer).cloned())
-    }
-
     /// With every verdict that was recorded before this call.
     pub async fn exact_board(&self) -> Result<Arc<Board>> {
         let mut keeper = self.scoreboard.keeper.clone().lock_owned().await;
@@ -234,18 +216,5 @@ impl Standings {
         refresh
             .await
             .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
-    }
-
-    /// Whether the viewer sees other users' rows, and so their own rank.
-    pub fn is_open_to(&self, viewer: &Viewer) -> bool {
-        viewer.sees_everything() || self.config.server.public_scoreboard
-    }
-
-    /// The rows that the viewer may see.
-    pub fn rows_for<'a>(&self, viewer: &Viewer, board: &'a Board) -> &'a [Arc<BoardRow>] {
-        if self.is_open_to(viewer) {
-            return &board.rows;
-        }
-        board.row_of(viewer).map_or(&[], std::slice::from_ref)
     }
 }

@@ -128,19 +128,28 @@ impl<'a> Combiner<'a> {
     }
 }
 
+/// What a user's results for a problem come to. The fields are those of a [`Standing`].
+pub struct Best {
+    pub id: SubmissionId,
+    pub submitted_at: Timestamp,
+    pub verdict: Verdict,
+    pub score: Option<f64>,
+    pub max_score: Option<f64>,
+    pub partial: bool,
+    pub solved: bool,
+    pub outdated: bool,
+    pub parts: Vec<BestPart>,
+}
+
 pub struct Attempts {
-    user: String,
-    name: String,
     problem: Arc<Problem>,
     /// Oldest first, each with a result of its own.
     attempts: Vec<Attempt>,
 }
 
 impl Attempts {
-    pub fn new(user: String, name: String, problem: Arc<Problem>) -> Self {
+    pub fn new(problem: Arc<Problem>) -> Self {
         Self {
-            user,
-            name,
             problem,
             attempts: Vec::new(),
         }
@@ -185,7 +194,7 @@ impl Attempts {
         best
     }
 
-    pub fn standing(&self) -> Option<Standing> {
+    pub fn best(&self) -> Option<Best> {
         let best = self
             .attempts
             .iter()
@@ -203,19 +212,34 @@ impl Attempts {
             }
         }
         let partial = is_partial(result.verdict, result.score, result.max_score, &result.parts);
-        Some(Standing {
-            user: self.user.clone(),
-            problem: self.name.clone(),
+        Some(Best {
+            id: best.id,
+            submitted_at: best.submitted_at,
             verdict: result.verdict,
             score: result.score,
             max_score: result.max_score,
             partial,
             solved: result.verdict == Verdict::Accepted && !partial,
             outdated: result.outdated,
+            parts,
+        })
+    }
+
+    pub fn standing(&self, user: &str, problem: &str) -> Option<Standing> {
+        let best = self.best()?;
+        Some(Standing {
+            user: user.into(),
+            problem: problem.into(),
+            verdict: best.verdict,
+            score: best.score,
+            max_score: best.max_score,
+            partial: best.partial,
+            solved: best.solved,
+            outdated: best.outdated,
             submissions: self.attempts.iter().map(|attempt| attempt.count).sum(),
             id: best.id,
             submitted_at: best.submitted_at,
-            parts,
+            parts: best.parts,
         })
     }
 }

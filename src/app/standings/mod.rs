@@ -1,7 +1,17 @@
-//! Each user's mark for each problem. Commands, pages and exports all take it from one tally.
+//! Each user's mark for each problem. Commands, pages and exports all take it from here.
+//!
+//! `mark` finds the best of some results, and `assignment` holds them to a round's rules. `board` keeps everyone's best
+//! whatever the round, and `round_board` the marks of one round.
 
+mod assignment;
+#[cfg(test)]
+mod assignment_tests;
 mod board;
+mod gradebook;
 mod mark;
+mod marking;
+mod round_board;
+mod round_views;
 #[cfg(test)]
 mod tests;
 
@@ -9,14 +19,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::judging::Judge;
+use super::schedule::ScheduleCache;
 use crate::api::Standing;
 use crate::config::Config;
-use crate::model::{Filter, JudgingId, Kind, UserId};
+use crate::model::{Filter, JudgingId, Kind, RoundId, UserId};
 use crate::store::{Result, ScoreRow, Store};
 use crate::text::by_name;
 use mark::{Attempt, Attempts};
 
+pub use assignment::Mark;
 pub use board::{Board, BoardRow};
+pub use marking::{BoardProblem, Marks, OwnRound};
+pub use round_board::{FailingTest, RoundBoard, RoundRow};
+
+const KEPT_ROUNDS: usize = 256;
 
 /// Where results come from.
 #[derive(Clone)]
@@ -25,9 +41,23 @@ struct Source {
     judge: Arc<Judge>,
 }
 
-/// The results so far, by user and problem. They may be added in any order.
+/// One user's results, by problem.
+struct Results {
+    user: String,
+    by_problem: HashMap<String, Attempts>,
+}
+
+impl Results {
+    fn standings(&self) -> impl Iterator<Item = Standing> {
+        self.by_problem
+            .iter()
+            .filter_map(|(problem, attempts)| attempts.standing(&self.user, problem))
+    }
+}
+
+/// The results so far. They may be added in any order.
 #[derive(Default)]
-struct Tally(HashMap<UserId, HashMap<String, Attempts>>);
+struct Tally(HashMap<UserId, Results>);
 
 impl Tally {
     async fn add(&mut self, source: &Source, row: ScoreRow) -> Result<()> {
@@ -46,9 +76,14 @@ impl Tally {
                 outdated: source.judge.is_outdated(&row.cohort, row.current).await?,
             },
         };
-        let attempts = self.0.entry(row.user_id).or_default().entry(row.problem);
-        attempts
-            .or_insert_with_key(|name| Attempts::new(row.user, name.clone(), problem))
+        let results = self.0.entry(row.user_id).or_insert_with(|| Results {
+            user: row.user,
+            by_problem: HashMap::new(),
+        });
+        results
+            .by_problem
+            .entry(row.problem)
+            .or_insert_with(|| Attempts::new(problem))
             .add(attempt);
         Ok(())
     }
@@ -71,11 +106,18 @@ fn in_order(standings: impl Iterator<Item = Standing>) -> Vec<Standing> {
 pub struct Standings {
     config: Arc<Config>,
     source: Source,
+    schedule: Arc<ScheduleCache>,
     scoreboard: board::Scoreboard,
+    round_boards: quick_cache::sync::Cache<RoundId, round_board::Kept>,
 }
 
 impl Standings {
-    pub(super) fn new(config: &Arc<Config>, store: &Arc<Store>, judge: &Arc<Judge>) -> Self {
+    pub(super) fn new(
+        config: &Arc<Config>,
+        store: &Arc<Store>,
+        judge: &Arc<Judge>,
+        schedule: &Arc<ScheduleCache>,
+    ) -> Self {
         let source = Source {
             store: store.clone(),
             judge: judge.clone(),
@@ -83,7 +125,9 @@ impl Standings {
         Self {
             config: config.clone(),
             source,
+            schedule: schedule.clone(),
             scoreboard: Default::default(),
+            round_boards: quick_cache::sync::Cache::new(KEPT_ROUNDS),
         }
     }
 
@@ -91,12 +135,6 @@ impl Standings {
     pub async fn marks(&self, filter: &Filter) -> Result<Vec<Standing>> {
         let mut tally = Tally::default();
         tally.load(&self.source, filter, JudgingId(i64::MAX)).await?;
-        Ok(in_order(
-            tally
-                .0
-                .values()
-                .flat_map(HashMap::values)
-                .filter_map(Attempts::standing),
-        ))
+        Ok(in_order(tally.0.values().flat_map(Results::standings)))
     }
 }

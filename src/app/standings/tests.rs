@@ -28,7 +28,7 @@ fn problem(tests: usize) -> Problem {
 
 /// Each hand-in has `A` or `W` for every test that it is held to.
 fn standing(tests: usize, hand_ins: &[&str]) -> Standing {
-    let mut attempts = Attempts::new("ada".into(), "p".into(), problem(tests).into());
+    let mut attempts = Attempts::new(problem(tests).into());
     // The order of adding must not matter.
     for (serial, letters) in hand_ins.iter().enumerate().rev() {
         let share = 100.0 / letters.len() as f64;
@@ -63,7 +63,7 @@ fn standing(tests: usize, hand_ins: &[&str]) -> Standing {
             result,
         });
     }
-    attempts.standing().unwrap()
+    attempts.standing("ada", "p").unwrap()
 }
 
 #[test]

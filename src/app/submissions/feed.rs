@@ -30,6 +30,7 @@ fn event(
     Landed {
         judging,
         judged_at,
+        round_id,
         result,
         ..
     }: Landed,
@@ -37,6 +38,7 @@ fn event(
     Event {
         position: judging,
         user_id: result.user_id,
+        round_id,
         id: result.id,
         problem: result.problem,
         user: result.user,

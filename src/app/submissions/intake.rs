@@ -10,7 +10,7 @@ use super::quota::{OverQuota, Quotas};
 use crate::app::batch::{BatchError, Batcher};
 use crate::config::SiteLimits;
 use crate::model::{Serial, UserId};
-use crate::store::{EarlierRequest, NewSubmission, Result, Store};
+use crate::store::{EarlierRequest, Enqueued, NewSubmission, Result, Store};
 
 pub struct Arrival {
     pub submission: NewSubmission,
@@ -23,6 +23,7 @@ pub enum Admission {
     /// Its key has been used before.
     Repeated(EarlierRequest),
     TooMany,
+    NoTriesLeft,
     OverQuota(OverQuota),
 }
 
@@ -94,22 +95,21 @@ impl Gate {
             }
         }
 
-        let mut serials = store.enqueue(admitted).await?.into_iter();
+        let mut enqueued = store.enqueue(admitted).await?.into_iter();
         let mut admissions = Vec::new();
         let mut keys_to_look_up = Vec::new();
         for (index, (user, key, refusal)) in tickets.into_iter().enumerate() {
-            let serial = if refusal.is_none() {
-                serials.next().flatten()
-            } else {
-                None
-            };
-            admissions.push(serial.map(Admission::Stored).or(refusal).unwrap_or(Admission::TooMany));
-            match serial {
-                Some(serial) => _ = self.by_user.entry(user).and_modify(|backlog| backlog.newest = serial),
-                None => keys_to_look_up.extend(key.map(|sent| (index, sent.key))),
+            let admission = refusal.unwrap_or_else(|| match enqueued.next() {
+                Some(Enqueued::Stored(serial)) => Admission::Stored(serial),
+                Some(Enqueued::NoTriesLeft) => Admission::NoTriesLeft,
+                Some(Enqueued::KeyUsed) | None => Admission::TooMany,
+            });
+            match admission {
+                Admission::Stored(serial) => _ = self.by_user.entry(user).and_modify(|backlog| backlog.newest = serial),
+                _ => keys_to_look_up.extend(key.map(|sent| (index, sent.key))),
             }
+            admissions.push(admission);
         }
-
         // A repeated request gets its first answer, even if the backlog is full by now.
         let earlier = store
             .earlier_requests(keys_to_look_up.iter().map(|&(_, key)| key).collect())

@@ -1,6 +1,7 @@
 //! Takes submissions, and tells what became of them.
 
 mod feed;
+mod files;
 mod intake;
 mod quota;
 mod rejudge;
@@ -13,7 +14,8 @@ use std::sync::Arc;
 use super::batch::Batcher;
 use super::catalog::{Catalog, CatalogError};
 use super::judging::{Judge, JudgingError};
-use super::policy::Forbidden;
+use super::policy::{Barred, Forbidden};
+use super::schedule::ScheduleCache;
 use super::{BatchError, Classified, ErrorKind, Usage};
 use crate::config::Config;
 use crate::model::Serial;
@@ -23,6 +25,8 @@ use intake::SubmissionIntake;
 
 pub use crate::store::HeldTo;
 pub use feed::{Feed, Subscription};
+pub use files::{ExportedFile, exported_files};
+pub use rejudge::Rejudged;
 pub use reports::Detail;
 pub use submit::{Receipt, Repeat, SubmitRequest};
 
@@ -45,6 +49,8 @@ pub enum SubmissionError {
     #[error(transparent)]
     Usage(#[from] Usage),
     #[error(transparent)]
+    Barred(#[from] Barred),
+    #[error(transparent)]
     Forbidden(#[from] Forbidden),
     #[error(transparent)]
     Catalog(#[from] CatalogError),
@@ -63,6 +69,7 @@ impl Classified for SubmissionError {
             Self::Quota { .. } => ErrorKind::TooLarge,
             Self::KeyReused | Self::Usage(_) => ErrorKind::Invalid,
             Self::Name(error) => error.kind(),
+            Self::Barred(error) => error.kind(),
             Self::Forbidden(error) => error.kind(),
             Self::Catalog(error) => error.kind(),
             Self::Judging(error) => error.kind(),
@@ -79,6 +86,7 @@ pub struct Submissions {
     store: Arc<Store>,
     judge: Arc<Judge>,
     catalog: Arc<Catalog>,
+    schedule: Arc<ScheduleCache>,
     intake: SubmissionIntake,
     /// All who wait for a verdict share one query.
     is_queued: Batcher<Serial, bool>,
@@ -88,7 +96,13 @@ pub struct Submissions {
 }
 
 impl Submissions {
-    pub(super) fn new(config: &Arc<Config>, store: &Arc<Store>, judge: &Arc<Judge>, catalog: &Arc<Catalog>) -> Self {
+    pub(super) fn new(
+        config: &Arc<Config>,
+        store: &Arc<Store>,
+        judge: &Arc<Judge>,
+        catalog: &Arc<Catalog>,
+        schedule: &Arc<ScheduleCache>,
+    ) -> Self {
         let is_queued = Batcher::new(store, async |store, serials: Vec<_>| {
             let owed = store.still_queued(serials.clone()).await?;
             Ok(serials
@@ -101,6 +115,7 @@ impl Submissions {
             store: store.clone(),
             judge: judge.clone(),
             catalog: catalog.clone(),
+            schedule: schedule.clone(),
             intake: SubmissionIntake::new(store, &config.limits),
             is_queued,
             showing_large: Default::default(),

@@ -1,9 +1,11 @@
 //! Tells everything about submissions. What a viewer may see of that is in `views`.
 
+use std::sync::Arc;
+
 use super::{Result, Submissions};
 use crate::api::{PastJudging, Submission, SubmissionSummary, TestReport};
 use crate::app::judging::GradingContext;
-use crate::model::{Filter, Serial, State, SubmissionId, Timings, Verdict};
+use crate::model::{Filter, Round, Serial, State, SubmissionId, Timestamp, Timings, UserId, Verdict};
 use crate::store::{IdMatch, JudgingRow, SubmissionRow, nobody_can};
 use crate::text::{NameError, did_you_mean};
 
@@ -22,6 +24,11 @@ fn timings(judging: &JudgingRow) -> Timings {
         queued_us: judging.queued_us,
         judging_us: judging.judging_us,
     }
+}
+
+/// Nothing, if it was on time.
+pub(super) fn days_late(round: Option<&Arc<Round>>, user: UserId, at: Timestamp) -> Option<u64> {
+    Some(round?.window_for(user).days_late(at)).filter(|&days| days > 0)
 }
 
 pub(super) fn only_match(typed: &str, found: &[IdMatch]) -> Result<Serial> {
@@ -91,7 +98,13 @@ impl Submissions {
 
     async fn summarise(&self, row: SubmissionRow) -> Result<SubmissionSummary> {
         let latest = row.latest.as_ref();
+        let schedule = self.schedule.current().await?;
+        let round = row
+            .round_id
+            .and_then(|id| schedule.round(id))
+            .filter(|round| !round.is_removed);
         Ok(SubmissionSummary {
+            days_late: days_late(round, row.user_id, row.submitted_at),
             id: row.id,
             kind: row.cohort.kind,
             state: row.state(),
@@ -107,6 +120,8 @@ impl Submissions {
             message: row.latest.and_then(|judging| judging.message),
             problem: row.problem,
             user: row.user,
+            round: row.round,
+            void: row.void,
             language: row.language,
         })
     }

@@ -1,15 +1,18 @@
 //! The one door through which commands, pages and the API all submit.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::intake::{Admission, Arrival};
 use super::quota::OverQuota;
+use super::reports::days_late;
 use super::{Result, SubmissionError, Submissions};
 use crate::api::SubmissionSummary;
 use crate::app::catalog::InForce;
-use crate::model::{ContentHash, Kind, Serial, State, SubmissionId, Timestamp, User, UserName};
+use crate::app::policy::Barred;
+use crate::model::{ContentHash, Kind, Role, Round, RoundId, Serial, State, SubmissionId, Timestamp, User};
 use crate::problem::Revision;
-use crate::store::{NewSubmission, RequestKey, StoredFiles, nobody_can};
+use crate::store::{EarlierRequest, NewSubmission, RequestKey, StoredFiles, nobody_can};
 use crate::upload::{HandIn, HandInOptions, Intake, Refusal, Sorter};
 
 /// How a request that is sent twice is recognised.
@@ -18,18 +21,20 @@ pub enum Repeat {
     Never,
     /// By an `Idempotency-Key`, which must come with the same files each time.
     ByKey(Vec<u8>),
-    /// By its files, and the name under which they were handed in.
-    ByFiles(UserName),
+    /// By its files, its round, and this word for whom they were handed in as.
+    ByFiles(String),
 }
 
 pub struct SubmitRequest<'a> {
     pub user: &'a User,
     pub problem: &'a InForce,
+    /// Without one, it goes to the round that is open.
+    pub round: Option<&'a Arc<Round>>,
     pub hand_in: HandIn,
     /// When the request's last byte arrived. This is the time that counts, however busy the judge is.
     pub received_at: Timestamp,
     pub repeat: Repeat,
-    /// Whether the user's quota and the limit on their backlog apply.
+    /// It is a student's own request, so it needs an open round, and their quota and the limit on their backlog apply.
     pub is_limited: bool,
 }
 
@@ -50,33 +55,54 @@ impl Receipt {
     }
 }
 
-fn key_of_files(name: &UserName, problem: &str, hand_in: &HandIn) -> ContentHash {
+fn digest_of_files(sender: &str, problem: &str, hand_in: &HandIn) -> ContentHash {
     // The stored order of the files follows the tests, which may have changed meanwhile.
     let mut files: Vec<_> = hand_in
         .files()
         .map(|(name, bytes)| (name, ContentHash::of(bytes)))
         .collect();
     files.sort();
-    ContentHash::of_facts(&(name.folded(), problem, &hand_in.language, &hand_in.entry, files))
+    ContentHash::of_facts(&(sender, problem, &hand_in.language, &hand_in.entry, files))
 }
 
-/// Without an entry it is what format 1 stored for the same request.
-fn digest_of_request(problem: &str, hand_in: &HandIn) -> ContentHash {
+fn key_of_files(digest: ContentHash, round: Option<RoundId>) -> ContentHash {
+    ContentHash::of_facts(&(digest, round))
+}
+
+/// Without an entry or a round it is what format 1 stored for the same request.
+fn digest_of_request(problem: &str, round: Option<RoundId>, hand_in: &HandIn) -> ContentHash {
     let contents = ContentHash::of(&hand_in.contents);
     let files = ContentHash::of_facts(&(problem, &hand_in.language, &hand_in.names, contents));
-    hand_in
-        .entry
-        .as_ref()
-        .map_or(files, |entry| ContentHash::of_facts(&(files, entry)))
+    match (&hand_in.entry, round) {
+        (None, None) => files,
+        (entry, round) => ContentHash::of_facts(&(files, entry, round)),
+    }
+}
+
+/// Staff have no marks, and so no cap.
+fn most_tries(user: &User, round: Option<&Arc<Round>>) -> Option<u64> {
+    round?.rules.tries.filter(|_| user.role == Role::Student)
+}
+
+fn no_tries(user: &User, problem: &str, round: &Round) -> Barred {
+    Barred::NoTries {
+        user: user.name.to_string(),
+        problem: problem.into(),
+        round: round.name.clone(),
+        most: round.rules.tries.unwrap_or_default(),
+    }
 }
 
 impl SubmitRequest<'_> {
     /// The submission as it is when it has just been stored.
-    fn summary(&self, id: SubmissionId) -> SubmissionSummary {
+    fn summary(&self, id: SubmissionId, round: Option<&Arc<Round>>) -> SubmissionSummary {
         SubmissionSummary {
             id,
             problem: self.problem.revision.name.clone(),
             user: self.user.name.as_str().into(),
+            round: round.map(|round| round.name.clone()),
+            void: None,
+            days_late: days_late(round, self.user.id, self.received_at),
             kind: self.hand_in.kind(),
             language: self.hand_in.language.clone(),
             state: State::Queued,
@@ -93,19 +119,30 @@ impl SubmitRequest<'_> {
         }
     }
 
-    fn key(&self) -> Option<RequestKey> {
+    fn key(&self, placed: Option<RoundId>) -> Option<RequestKey> {
         let hand_in = &self.hand_in;
         let problem = &self.problem.revision.name;
         match &self.repeat {
             Repeat::Never => None,
             Repeat::ByKey(key) => Some(RequestKey {
                 key: ContentHash::of(&[self.user.name.as_str().as_bytes(), b"\0", key].concat()),
-                request: digest_of_request(problem, hand_in),
+                request: digest_of_request(problem, self.round.map(|round| round.id), hand_in),
             }),
-            Repeat::ByFiles(name) => {
-                let key = key_of_files(name, problem, hand_in);
+            Repeat::ByFiles(sender) => {
+                let key = key_of_files(digest_of_files(sender, problem, hand_in), placed);
                 Some(RequestKey { key, request: key })
             }
+        }
+    }
+
+    fn repeat_of(&self, earlier: EarlierRequest, sent: Option<RequestKey>) -> Result<Receipt> {
+        let is_same = sent.is_some_and(|sent| sent.request == earlier.request);
+        // A key is filed under a name, which may have passed to another user.
+        let is_anothers = matches!(self.repeat, Repeat::ByKey(_)) && earlier.user_id != self.user.id;
+        if is_same && !is_anothers {
+            Ok(Receipt::Repeated(earlier.serial))
+        } else {
+            Err(SubmissionError::KeyReused)
         }
     }
 }
@@ -134,20 +171,69 @@ impl Submissions {
         sorter.hand_in(intake)
     }
 
-    /// Leaves out the hand-ins that [`Repeat::ByFiles`] would recognise.
-    pub async fn not_yet_submitted(
+    /// For each sender's hand-in, whether [`Repeat::ByFiles`] has taken it into this round, or without one into any.
+    pub async fn went_in_before(
         &self,
-        revision: &Revision,
-        hand_ins: Vec<(UserName, HandIn)>,
-    ) -> Result<Vec<(UserName, HandIn)>> {
-        let keys: Vec<_> = hand_ins
-            .iter()
-            .map(|(name, hand_in)| key_of_files(name, &revision.name, hand_in))
-            .collect();
-        let earlier = self.store.earlier_requests(keys.clone()).await?;
+        problem: &str,
+        round: Option<RoundId>,
+        hand_ins: &[(&str, &HandIn)],
+    ) -> Result<Vec<bool>> {
+        let schedule = self.schedule.current().await?;
+        let any = || {
+            schedule
+                .rounds()
+                .filter(|round| round.has(problem))
+                .map(|round| Some(round.id))
+                .chain([None])
+                .collect()
+        };
+        let rounds = round.map_or_else(any, |round| vec![Some(round)]);
+        let keys_of = |&(sender, hand_in): &(&str, &HandIn)| {
+            let digest = digest_of_files(sender, problem, hand_in);
+            Vec::from_iter(rounds.iter().map(|&round| key_of_files(digest, round)))
+        };
+        let keys: Vec<_> = hand_ins.iter().map(keys_of).collect();
+        let earlier = self.store.earlier_requests(keys.concat()).await?;
         let used: HashSet<_> = earlier.into_iter().map(|request| request.key).collect();
-        let fresh = hand_ins.into_iter().zip(keys).filter(|(_, key)| !used.contains(key));
-        Ok(fresh.map(|(hand_in, _)| hand_in).collect())
+        Ok(keys
+            .iter()
+            .map(|keys| keys.iter().any(|key| used.contains(key)))
+            .collect())
+    }
+
+    async fn place(&self, request: &SubmitRequest<'_>) -> Result<Option<Arc<Round>>> {
+        let schedule = self.schedule.current().await?;
+        let problem = &request.problem.revision.name;
+        match schedule.place(request.user, problem, request.round, request.received_at)? {
+            None if request.is_limited => Err(schedule.why_none(request.user, problem, request.received_at).into()),
+            round => Ok(round),
+        }
+    }
+
+    /// Refuses what a round would refuse after `ahead` more of the user's, and stores nothing.
+    pub async fn rehearse(&self, request: &SubmitRequest<'_>, ahead: u64) -> Result<()> {
+        let problem = &request.problem.revision.name;
+        if let Some(round) = self.place(request).await?
+            && let Some(most) = most_tries(request.user, Some(&round))
+            && self.store.tries_used(round.id, problem, request.user.id).await? + ahead >= most
+        {
+            return Err(no_tries(request.user, problem, &round).into());
+        }
+        Ok(())
+    }
+
+    /// A request that came in time gets its first answer again, even if its round has closed by now.
+    async fn repeat_or(&self, request: &SubmitRequest<'_>, refusal: SubmissionError) -> Result<Receipt> {
+        let sent = request.key(None).filter(|_| matches!(request.repeat, Repeat::ByKey(_)));
+        match self
+            .store
+            .earlier_requests(sent.iter().map(|sent| sent.key).collect())
+            .await?
+            .pop()
+        {
+            Some(earlier) => request.repeat_of(earlier, sent),
+            None => Err(refusal),
+        }
     }
 
     /// Whether any worker has a language. While none is alive, this machine stands for them.
@@ -171,14 +257,19 @@ impl Submissions {
     /// Returns once the submission is on disk. Calls that are made together share a commit, and keep their order.
     pub async fn submit(&self, mut request: SubmitRequest<'_>) -> Result<Receipt> {
         let id = SubmissionId::fresh();
-        let request_key = request.key();
+        let round = match self.place(&request).await {
+            Err(refusal @ SubmissionError::Barred(_)) => return Box::pin(self.repeat_or(&request, refusal)).await,
+            round => round?,
+        };
+        let round_id = round.as_ref().map(|round| round.id);
+        let request_key = request.key(round_id);
         if let Some(preferred) = request.hand_in.preferred_language.take()
             && self.can_run(&preferred).await?
         {
             request.hand_in.language = Some(preferred);
         }
         let revision = &request.problem.revision;
-        let summary = Box::new(request.summary(id));
+        let summary = Box::new(request.summary(id, round.as_ref()));
         let needs_slot = self.needs_slot(&request).await?;
         let files = StoredFiles::of(std::mem::take(&mut request.hand_in.contents)).await;
         let submission = NewSubmission {
@@ -187,9 +278,11 @@ impl Submissions {
             revision: revision.id,
             history_until: request.problem.newest,
             user: request.user.id,
+            round: round_id,
+            most_tries: most_tries(request.user, round.as_ref()),
             submitted_at: request.received_at,
             needs_slot,
-            hand_in: request.hand_in,
+            hand_in: std::mem::take(&mut request.hand_in),
             files,
             request_key,
         };
@@ -208,16 +301,11 @@ impl Submissions {
                 needed,
                 limit_mib: self.config.limits.quota_mib.get(),
             }),
-            Admission::Repeated(earlier) => {
-                let is_same = request_key.is_some_and(|sent| sent.request == earlier.request);
-                // A key is filed under a name, which may have passed to another user.
-                let is_anothers = matches!(request.repeat, Repeat::ByKey(_)) && earlier.user_id != request.user.id;
-                if is_same && !is_anothers {
-                    Ok(Receipt::Repeated(earlier.serial))
-                } else {
-                    Err(SubmissionError::KeyReused)
-                }
+            Admission::NoTriesLeft => {
+                let round = round.expect("only a round has a cap on tries");
+                Err(no_tries(request.user, &revision.name, &round).into())
             }
+            Admission::Repeated(earlier) => request.repeat_of(earlier, request_key),
         }
     }
 }

@@ -10,20 +10,31 @@ use crate::app::judging::{GradingContext, JudgingError};
 use crate::app::off_thread;
 use crate::app::policy::{Permission, Viewer};
 use crate::content::with_bytes;
-use crate::model::{Filter, Serial, SubmissionId};
+use crate::model::{Feedback, Filter, Scope, Serial, SubmissionId};
 use crate::problem::Revision;
 use crate::reference::Picture;
+use crate::store::IdMatch;
 use crate::text::start_of;
-use crate::upload::HandIn;
 
 const MOST_SOURCES: usize = 50;
 const SOURCE_BYTES: usize = 256 << 10;
 
 impl Submissions {
+    /// Staff may have submitted for a student to a problem that is still hidden.
+    pub async fn scope_of(&self, viewer: &Viewer) -> Result<Option<Scope>> {
+        Ok(self.schedule.current().await?.scope(viewer, self.config.clock.now()))
+    }
+
     /// By its whole or short id. Another's submission looks just like one that does not exist.
     pub async fn find_for(&self, viewer: &Viewer, typed: &str) -> Result<Serial> {
         let mut found = self.store.with_id(&SubmissionId::spelled(typed)).await?;
-        found.retain(|found| viewer.sees_work_of(found.user_id));
+        let scope = self.scope_of(viewer).await?;
+        let is_in_scope = |found: &IdMatch| {
+            scope
+                .as_ref()
+                .is_none_or(|scope| scope.covers(found.round_id, &found.problem))
+        };
+        found.retain(|found| viewer.sees_work_of(found.user_id) && is_in_scope(found));
         only_match(typed, &found)
     }
 
@@ -43,8 +54,16 @@ impl Submissions {
         } else {
             Detail::Tests
         };
+        let feedback =
+            self.schedule
+                .current()
+                .await?
+                .feedback(&viewer.user, row.round_id, &row.problem, self.config.clock.now());
         let submission = self.report_row(row, detail).await?;
-        Ok((viewer.view_of(submission, &judged.problem, &current.problem), judged))
+        Ok((
+            viewer.view_of(submission, &judged.problem, &current.problem, feedback),
+            judged,
+        ))
     }
 
     /// The answer to a request that submitted to `revision`.
@@ -63,7 +82,7 @@ impl Submissions {
             waiting_for,
             ..summary.into()
         };
-        Ok(viewer.view_of(submission, &revision.problem, &revision.problem))
+        Ok(viewer.view_of(submission, &revision.problem, &revision.problem, Feedback::Verdict))
     }
 
     /// A page of submissions, newest first, and where the next starts.
@@ -77,10 +96,15 @@ impl Submissions {
         if !viewer.sees_everything() && *filter.user.get_or_insert(viewer.user.id) != viewer.user.id {
             viewer.must_have(Permission::SeeEverything)?;
         }
-        if let Some(typed) = &filter.problem
-            && self.store.problem(typed).await?.is_none()
-        {
-            filter.problem = Some(self.catalog.in_force_for(viewer, typed).await?.revision.name.clone());
+        filter.scope = self.scope_of(viewer).await?;
+        if let Some(typed) = &filter.problem {
+            let is_known = match &filter.scope {
+                Some(scope) => scope.problems.contains(typed),
+                None => self.store.problem(typed).await?.is_some(),
+            };
+            if !is_known {
+                filter.problem = Some(self.catalog.in_force_for(viewer, typed).await?.revision.name.clone());
+            }
         }
         let (page, next) = self.list(&filter, before, limit).await?;
         Ok((
@@ -123,11 +147,6 @@ impl Submissions {
         let word = difference.word;
         let draw = move || with_bytes([&input], |[input]| solver.pictures(input, word..word + 1).pop());
         Ok(off_thread(draw).await.map_err(JudgingError::from)?)
-    }
-
-    /// All that was handed in.
-    pub async fn files(&self, serial: Serial) -> Result<HandIn> {
-        Ok(self.store.hand_in(serial).await?)
     }
 
     /// The names and texts of a program that [`Self::find_for`] has found for the viewer.

@@ -2,6 +2,7 @@
 
 mod daemons;
 mod problems;
+mod rounds;
 mod users;
 
 use std::path::PathBuf;
@@ -11,7 +12,8 @@ use clap::{Args, Parser, Subcommand};
 use crate::model::{UserName, Verdict};
 pub use daemons::{Daemon, Serve, Worker};
 pub use problems::{Placing, ProblemCommand, TestAdd, TestCommand};
-pub use users::{UserAdd, UserCommand};
+pub use rounds::{Mark, RoundCommand, RoundOptions, Void};
+pub use users::{UserAdd, UserCommand, UserSet};
 
 /// Grades submissions against stored tests, and keeps every verdict.
 #[derive(Parser)]
@@ -72,7 +74,8 @@ Examples:
   judged submit hdu2612 main.cpp --wait
   judged submit hdu2612 answers.zip --user ada --wait
   judged problem inputs hdu2612 | ./mine | judged submit hdu2612 - --wait
-  judged submit hdu2612 --each hand-ins --wait")]
+  judged submit hdu2612 --each hand-ins --wait
+  judged submit hdu2612 --each submissions.zip --round week1 --dry-run")]
     Submit(Submit),
     /// Show one submission, with a row for each test
     #[command(after_help = "Example:\n  judged status 5d1c9a07b3e2 --history")]
@@ -80,18 +83,27 @@ Examples:
     /// List submissions, newest first
     #[command(after_help = "Example:\n  judged list --problem hdu2612 --verdict wrong_answer --all --csv")]
     List(List),
-    /// Write the files of a submission into a folder
-    #[command(after_help = "Example:\n  judged export 5d1c9a07b3e2 --out ada")]
-    Export {
-        /// The submission's id, or a part of it
-        id: String,
-        /// A folder that is new or empty
-        #[arg(long = "out", value_name = "DIR")]
-        folder: PathBuf,
-    },
-    /// Show each user's best result for each problem
-    #[command(after_help = "Example:\n  judged scores hdu2612 --csv > scores.csv")]
+    /// Write the files of a submission, or of all that count in a round, into a folder
+    #[command(
+        after_help = "Examples:\n  judged export 5d1c9a07b3e2 --out ada\n  judged export --round week1 --out sources"
+    )]
+    Export(Export),
+    /// Show each user's best result for each problem, or the marks of a round
+    #[command(after_help = "\
+Examples:
+  judged scores hdu2612 --csv > scores.csv
+  judged scores --round week1 --wide --csv > marks.csv
+  judged scores --round week1 --fill gradebook.csv > filled.csv")]
     Scores(Scores),
+    /// Add, change, list or remove assignments, and give extensions
+    #[command(subcommand, after_help = "Example:\n  judged round show practice")]
+    Round(RoundCommand),
+    /// Override a student's mark for one problem of a round
+    #[command(after_help = "Example:\n  judged mark week1 hdu2612 ada 80 --why 'right but for one typo'")]
+    Mark(Mark),
+    /// Let a submission count for nothing
+    #[command(after_help = "Example:\n  judged void 5d1c9a07b3e2 --why 'the wrong file'")]
+    Void(Void),
     /// Add, generate, list, show or remove tests
     #[command(subcommand, after_help = "Example:\n  judged test add hdu2612 corner.in")]
     Test(TestCommand),
@@ -107,7 +119,7 @@ Examples:
     /// Serve the web pages and the HTTP API, and grade
     #[command(after_help = "Example:\n  judged serve --listen 0.0.0.0:2612")]
     Serve(Serve),
-    /// Add, list, revoke, rename or merge users
+    /// Add, list, change, revoke, rename or merge users
     #[command(subcommand, after_help = "Example:\n  judged user add ada")]
     User(UserCommand),
     /// Show the queue's depth, oldest wait, workers and throughput
@@ -149,9 +161,26 @@ pub struct Submit {
     /// A program or answers: files, a folder, a .zip or a .tar.gz. `-` is standard input
     #[arg(required_unless_present = "each", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Submit each entry of this folder for the user that it is named after, unless it went in before
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["paths", "user"])]
+    /// Submit each user's entry of this folder or archive, which may be a download from Moodle, Canvas or Blackboard, unless it went in before
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["paths", "user"])]
     pub each: Option<PathBuf>,
+    /// With --each, whose an entry is. May be repeated, also to give one entry to several users
+    #[arg(
+        long = "match",
+        value_name = "ENTRY=USER",
+        requires = "each",
+        conflicts_with = "paths"
+    )]
+    pub matches: Vec<String>,
+    /// With --each, change nothing, and show what would go in
+    #[arg(long, requires = "each", conflicts_with_all = ["paths", "wait"])]
+    pub dry_run: bool,
+    /// The round [default: the one that is open to the user and has the problem]
+    #[arg(long, value_name = "NAME")]
+    pub round: Option<String>,
+    /// When it counts as handed in [default: now, or with --each and --round on time]
+    #[arg(long, value_name = "TIME")]
+    pub at: Option<String>,
     /// Who submits [default: $USER]
     #[arg(long, value_name = "NAME")]
     pub user: Option<UserName>,
@@ -192,6 +221,9 @@ pub struct List {
     /// Only submissions with this verdict, such as accepted or wrong_answer
     #[arg(long)]
     pub verdict: Option<Verdict>,
+    /// Only submissions in this round
+    #[arg(long, value_name = "NAME")]
+    pub round: Option<String>,
     /// How many to show [default: 20, or all with --csv]
     #[arg(long, value_name = "N", conflicts_with = "all")]
     pub limit: Option<usize>,
@@ -212,9 +244,34 @@ pub struct Scores {
     /// Only this user's results
     #[arg(long, value_name = "NAME")]
     pub user: Option<UserName>,
+    /// Every student's marks in this round, by its rules
+    #[arg(long, value_name = "NAME")]
+    pub round: Option<String>,
+    /// With --csv, a row for each student and a column for each problem
+    #[arg(long, requires = "round")]
+    pub wide: bool,
+    /// Print this gradebook of Canvas, or grading worksheet of Moodle, with the marks in
+    #[arg(long, value_name = "FILE", requires = "round", conflicts_with_all = ["wide", "user"])]
+    pub fill: Option<PathBuf>,
+    /// The heading of the column to fill [default: the round's name, or the file's only assignment]
+    #[arg(long, value_name = "TITLE", requires = "fill")]
+    pub column: Option<String>,
     /// Print CSV for a spreadsheet
     #[arg(long, conflicts_with = "json")]
     pub csv: bool,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The submission's id, or a part of it
+    #[arg(required_unless_present = "round", conflicts_with = "round")]
+    pub id: Option<String>,
+    /// Each student's submission that counts in this round, as DIR/PROBLEM/USER
+    #[arg(long, value_name = "NAME")]
+    pub round: Option<String>,
+    /// A folder that is new or empty
+    #[arg(long = "out", value_name = "DIR")]
+    pub folder: PathBuf,
 }
 
 #[derive(Args)]
@@ -230,6 +287,9 @@ pub struct Rejudge {
     /// Every submission with this verdict
     #[arg(long)]
     pub verdict: Option<Verdict>,
+    /// Every submission in this round. Nothing else moves the marks of one that has closed
+    #[arg(long, value_name = "NAME")]
+    pub round: Option<String>,
     /// Count tests that were added after an answer file was made as missing
     #[arg(long)]
     pub all_tests: bool,

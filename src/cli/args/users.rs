@@ -10,12 +10,15 @@ use crate::model::{Role, UserName};
 pub enum UserCommand {
     /// Print a new token for a user, once
     #[command(
-        after_help = "Examples:\n  judged user add grace --admin\n  judged user add --from class.txt > tokens.csv"
+        after_help = "Examples:\n  judged user add grace --admin\n  judged user add --from roster.csv > tokens.csv"
     )]
     Add(UserAdd),
     /// List the users
     #[command(after_help = "Example:\n  judged user list")]
     List,
+    /// Change a user's full name, number, e-mail or group. An empty value takes it away
+    #[command(after_help = "Example:\n  judged user set ada --group 'Lab 2'")]
+    Set(UserSet),
     /// End all of a user's tokens and sessions at once. Their submissions stay
     #[command(after_help = "Example:\n  judged user revoke ada")]
     Revoke { name: UserName },
@@ -31,14 +34,34 @@ pub enum UserCommand {
 pub struct UserAdd {
     #[arg(required_unless_present = "from")]
     pub name: Option<UserName>,
-    /// Add the name on each line that has no access yet and is not revoked, and print the tokens as CSV
+    /// Add everyone on a roster (CSV, or a name on each line) who has no access yet and is not revoked, and print it with their tokens
     #[arg(long, value_name = "FILE", conflicts_with = "name")]
     pub from: Option<PathBuf>,
-    /// student, staff (who see everything and rejudge) or admin (who also change users and tests)
+    /// Also take over the names, numbers, e-mails and groups that have changed on the roster
+    #[arg(long, requires = "from", conflicts_with = "name")]
+    pub update: bool,
+    /// The user's group or section. With --from, that of those for whom the roster has none
+    #[arg(long)]
+    pub group: Option<String>,
+    /// student, staff (who see everything, mark and rejudge) or admin (who also change users, rounds and tests)
     /// [default: the role of a user who has access, or else student]
     #[arg(long)]
     pub role: Option<Role>,
     /// The same as --role admin
     #[arg(long, conflicts_with = "role")]
     pub admin: bool,
+}
+
+#[derive(Args)]
+pub struct UserSet {
+    pub name: UserName,
+    #[arg(long, value_name = "NAME")]
+    pub full_name: Option<String>,
+    #[arg(long)]
+    pub number: Option<String>,
+    #[arg(long)]
+    pub email: Option<String>,
+    /// Commas separate several
+    #[arg(long)]
+    pub group: Option<String>,
 }

@@ -3,13 +3,13 @@
 use axum::Json;
 use axum::extract::{Path, Request};
 use axum::http::StatusCode;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::Binary;
 use crate::api::TestChange;
 use crate::app::policy::Permission;
-use crate::app::submissions::HeldTo;
+use crate::app::submissions::{HeldTo, Rejudged};
 use crate::http::guard::MayChangeTests;
 use crate::http::guard::MaySeeEverything;
 use crate::http::{Result, State};
@@ -65,15 +65,12 @@ pub struct Rejudge {
     problem: Option<String>,
     user: Option<String>,
     verdict: Option<Verdict>,
+    /// Nothing else moves the marks of a round that has closed
+    round: Option<String>,
     /// Count tests that were added after an answer file was made as missing
     all_tests: bool,
     /// Undo `all_tests`
     original_tests: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Rejudged {
-    queued: u64,
 }
 
 /// Judge submissions again from scratch (staff and admins)
@@ -88,6 +85,7 @@ pub async fn rejudge(
         problem,
         user,
         verdict,
+        round,
         all_tests,
         original_tests,
     } = rejudge;
@@ -96,12 +94,21 @@ pub async fn rejudge(
         Some(name) => Some(site.app.accounts.id_of(&name.parse()?).await?),
         None => None,
     };
-    let filter = Filter { problem, user, verdict };
-    Ok(Json(Rejudged {
-        queued: site
-            .app
+    let round = match round {
+        Some(name) => Some(site.app.rounds.find(&name).await?.id),
+        None => None,
+    };
+    let filter = Filter {
+        problem,
+        user,
+        verdict,
+        round,
+        scope: None,
+    };
+    Ok(Json(
+        site.app
             .submissions
             .rejudge(&ids, filter, HeldTo::from_options(all_tests, original_tests))
             .await?,
-    }))
+    ))
 }

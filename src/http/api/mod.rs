@@ -2,7 +2,9 @@
 
 mod admin;
 pub mod problems;
+mod rounds;
 pub mod submissions;
+mod users;
 
 use std::sync::Arc;
 
@@ -18,7 +20,7 @@ use super::{Site, events, guard, metrics};
 
 #[derive(OpenApi)]
 #[openapi(
-    info(description = "Enqueue submissions, check verdicts and add tests."),
+    info(description = "Enqueue submissions, check verdicts, add tests and run a course."),
     security(("token" = [])),
     components(schemas(Failure))
 )]
@@ -31,6 +33,11 @@ struct Description;
 struct Binary(Vec<u8>);
 
 pub fn routes(site: &Arc<Site>) -> (Router<Arc<Site>>, utoipa::openapi::OpenApi) {
+    let by_token = middleware::from_fn_with_state(site.clone(), guard::by_token);
+    let maybe_public = OpenApiRouter::new()
+        .routes(routes!(rounds::scoreboard))
+        .route_layer(by_token.clone())
+        .route_layer(middleware::from_fn_with_state(site.clone(), rounds::or_public));
     let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
         .routes(routes!(submissions::submit))
         .routes(routes!(submissions::submission))
@@ -40,9 +47,18 @@ pub fn routes(site: &Arc<Site>) -> (Router<Arc<Site>>, utoipa::openapi::OpenApi)
         .routes(routes!(problems::inputs))
         .routes(routes!(admin::add_tests))
         .routes(routes!(admin::rejudge))
+        .routes(routes!(submissions::void))
+        .routes(routes!(rounds::list, rounds::add_round))
+        .routes(routes!(rounds::round, rounds::change_round, rounds::remove_round))
+        .routes(routes!(rounds::extend))
+        .routes(routes!(rounds::mark))
+        .routes(routes!(rounds::hand_ins))
+        .routes(routes!(rounds::gradebook))
+        .routes(routes!(users::users, users::enrol))
         .routes(routes!(events::follow))
         .routes(routes!(metrics::metrics))
-        .route_layer(middleware::from_fn_with_state(site.clone(), guard::by_token))
+        .route_layer(by_token)
+        .merge(maybe_public)
         .split_for_parts();
 
     description.info.license = None;
@@ -51,12 +67,11 @@ pub fn routes(site: &Arc<Site>) -> (Router<Arc<Site>>, utoipa::openapi::OpenApi)
         .components
         .get_or_insert_default()
         .add_security_scheme("token", token);
-    for operation in description
-        .paths
-        .paths
-        .values_mut()
-        .flat_map(|path| path.get.iter_mut().chain(&mut path.post))
-    {
+    for operation in description.paths.paths.values_mut().flat_map(|path| {
+        [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete]
+            .into_iter()
+            .flatten()
+    }) {
         for (class, meaning) in [
             ("4XX", "The request was refused, and changed nothing"),
             ("5XX", "The judge failed"),

@@ -14,6 +14,8 @@ use crate::api::{SubmissionSummary, SubmissionView};
 use crate::app::Usage;
 use crate::app::policy::Viewer;
 use crate::app::submissions::Detail;
+use crate::http::course::Void;
+use crate::http::guard::MayMark;
 use crate::http::throttle::Holding;
 use crate::http::{Result, Site, State};
 use crate::model::{Filter, Serial, Verdict};
@@ -42,6 +44,12 @@ struct HandInForm {
     entry: Option<String>,
     /// The test that the one file answers, whatever the file is called
     test: Option<String>,
+    /// The round, if it is not simply the one that is open
+    round: Option<String>,
+    /// For staff: whose submission it is
+    user: Option<String>,
+    /// For staff: when it counts as handed in
+    at: Option<String>,
 }
 
 async fn once_judged(site: &Site, viewer: &Viewer, serial: Serial) -> Result<SubmissionView> {
@@ -110,6 +118,21 @@ pub async fn submission(
     }))
 }
 
+/// Let a submission count for nothing, or count again (staff and admins)
+#[utoipa::path(
+    post, path = "/api/v1/submissions/{id}/void", params(("id" = String, Path, description = "The id, or its last 12 digits")),
+    request_body = Void, responses((status = 200, description = "The submission", body = SubmissionView)),
+)]
+pub async fn void(
+    site: State,
+    MayMark(viewer): MayMark,
+    Path(id): Path<String>,
+    request: Json<Void>,
+) -> Result<Json<SubmissionView>> {
+    let serial = site.void(&viewer, &id, &request).await?;
+    Ok(Json(site.app.submissions.view(&viewer, serial, Detail::Tests).await?.0))
+}
+
 /// Which submissions are meant. A form sends what it leaves blank as empty text.
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default)]
@@ -122,19 +145,32 @@ pub struct Choice {
     /// Such as `accepted` or `wrong_answer`, in any letter case
     #[param(required = false, example = "accepted")]
     pub verdict: String,
+    #[param(required = false)]
+    pub round: String,
 }
 
 impl Choice {
-    pub async fn filter(&self, site: &Site) -> Result<Filter> {
-        let [problem, user, verdict] =
-            [&self.problem, &self.user, &self.verdict].map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
+    pub fn is_empty(&self) -> bool {
+        [&self.problem, &self.user, &self.verdict, &self.round]
+            .iter()
+            .all(|text| text.is_empty())
+    }
+
+    pub async fn filter(&self, site: &Site, viewer: &Viewer) -> Result<Filter> {
+        let [problem, user, verdict, round] = [&self.problem, &self.user, &self.verdict, &self.round]
+            .map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
         Ok(Filter {
             problem: problem.map(String::from),
             user: match user {
-                Some(name) => Some(site.app.accounts.id_of(&name.parse()?).await?),
+                Some(name) => Some(site.app.accounts.id_for(viewer, &name.parse()?).await?),
                 None => None,
             },
             verdict: verdict.map(str::parse::<Verdict>).transpose()?,
+            round: match round {
+                Some(name) => Some(site.app.rounds.find_for(viewer, name).await?.id),
+                None => None,
+            },
+            scope: None,
         })
     }
 }
@@ -164,7 +200,12 @@ pub async fn page(site: &Site, viewer: &Viewer, choice: &Choice, paging: &Paging
     let (submissions, next) = site
         .app
         .submissions
-        .list_for(viewer, choice.filter(site).await?, paging.cursor.map(Serial), limit)
+        .list_for(
+            viewer,
+            choice.filter(site, viewer).await?,
+            paging.cursor.map(Serial),
+            limit,
+        )
         .await?;
     Ok(Page {
         submissions,

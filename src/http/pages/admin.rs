@@ -109,16 +109,20 @@ pub struct Rejudge {
 
 pub async fn rejudge(site: State, MaySeeEverything(viewer): MaySeeEverything, form: Form<Rejudge>) -> Result<Redirect> {
     viewer.must_have(Permission::Rejudge)?;
-    let filter = form.choice.filter(&site).await?;
+    let filter = form.choice.filter(&site, &viewer).await?;
     let held_to = HeldTo::from_options(form.all_tests.is_some(), form.original_tests.is_some());
-    let count = site
+    let rejudged = site
         .app
         .submissions
         .rejudge(form.id.as_slice(), filter, held_to)
         .await?;
     Ok(Redirect::to(&match &form.id {
         Some(id) => format!("/submissions/{}", show::escaped(id)),
-        None => format!("/queue?rejudged={count}"),
+        None => format!(
+            "/queue?rejudged={}&closed={}",
+            rejudged.queued,
+            rejudged.closed_rounds.len()
+        ),
     }))
 }
 
@@ -127,23 +131,26 @@ pub async fn rejudge(site: State, MaySeeEverything(viewer): MaySeeEverything, fo
 struct QueuePage {
     viewer: Viewer,
     queue: QueueFigures,
-    rejudged: Option<usize>,
+    notice: Notice,
 }
 
 #[derive(Deserialize)]
 pub struct Notice {
     rejudged: Option<usize>,
+    /// How many closed rounds the rejudge left out.
+    #[serde(default)]
+    closed: usize,
 }
 
 pub async fn queue(
     site: State,
     MaySeeEverything(viewer): MaySeeEverything,
-    notice: Query<Notice>,
+    Query(notice): Query<Notice>,
 ) -> Result<Html<String>> {
     Ok(page(&QueuePage {
         viewer,
         queue: site.app.operations.queue().await?,
-        rejudged: notice.rejudged,
+        notice,
     }))
 }
 
@@ -164,7 +171,7 @@ pub async fn submissions_csv(
     Extension(connection): Extension<Connection>,
     choice: Query<Choice>,
 ) -> Result<impl IntoResponse> {
-    let filter = choice.filter(&site).await?;
+    let filter = choice.filter(&site, &viewer).await?;
     let app = site.app.clone();
     let reader = viewer.clone();
     let pages = stream::try_unfold(Some(None), move |before| {

@@ -2,7 +2,12 @@
 
 mod account;
 mod admin;
+mod grid;
+mod home;
+mod marks;
 mod problems;
+mod rounds;
+mod scoreboard;
 mod show;
 mod statement;
 mod submissions;
@@ -32,17 +37,39 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
             )
         })
     };
+    let signed_in = middleware::from_fn_with_state(site.clone(), signed_in);
+    let maybe_public = Router::new()
+        .route("/rounds/{round}/scoreboard", get(scoreboard::of_round))
+        .route_layer(signed_in.clone())
+        .route_layer(middleware::from_fn_with_state(site.clone(), scoreboard::or_public));
     Router::new()
-        .route("/", get(problems::list))
+        .route("/", get(home::home))
+        .route("/rounds", get(rounds::list).post(rounds::add))
+        .route("/rounds/{round}", get(home::round))
+        .route("/rounds/{round}/settings", get(rounds::settings).post(rounds::change))
+        .route("/rounds/{round}/remove", post(rounds::remove))
+        .route("/rounds/{round}/student", get(marks::student))
+        .route("/rounds/{round}/extend", post(marks::extend))
+        .route("/rounds/{round}/mark", post(marks::mark))
+        .route(
+            "/rounds/{round}/hand-ins",
+            get(marks::hand_ins).post(marks::take_hand_ins),
+        )
+        .route("/rounds/{round}/export", get(marks::export).post(marks::fill))
+        .route("/rounds/{round}/marks.csv", get(marks::csv))
+        .route("/rounds/{round}/sources.zip", get(marks::sources))
         .route("/problems/{problem}", get(problems::problem).post(problems::submit))
         .route("/problems/{problem}/inputs", get(api::problems::inputs))
         .route("/problems/{problem}/tests", get(admin::tests).post(admin::add_tests))
         .route("/submissions", get(submissions::list))
         .route("/submissions/{id}", get(submissions::submission))
-        .route("/scoreboard", get(submissions::scoreboard))
+        .route("/submissions/{id}/void", post(marks::void))
+        .route("/scoreboard", get(scoreboard::overall))
         .route("/queue", get(admin::queue))
         .route("/rejudge", post(admin::rejudge))
         .route("/users", get(users::list).post(users::enrol))
+        .route("/users/roster", post(users::roster))
+        .route("/users/set", post(users::set))
         .route("/users/token", post(users::token))
         .route("/users/rename", post(users::rename))
         .route("/users/merge", post(users::merge))
@@ -55,7 +82,8 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
             "/script.js",
             asset("text/javascript; charset=utf-8", include_str!("assets/script.js")),
         )
-        .route_layer(middleware::from_fn_with_state(site.clone(), signed_in))
+        .route_layer(signed_in)
+        .merge(maybe_public)
         // What follows is the sign-in page, and is open to strangers.
         .route("/login", get(account::sign_in_page).post(account::sign_in))
         .route(

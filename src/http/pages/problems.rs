@@ -1,41 +1,66 @@
-//! The list of problems, and a statement with the form to submit.
-
-use std::sync::Arc;
+//! A statement, with the form to submit.
 
 use askama::Template;
-use axum::extract::{Path, Request};
+use axum::extract::{Path, Query, Request};
 use axum::response::{Html, IntoResponse, Redirect, Response};
+use serde::Deserialize;
 
 use super::{page, show, statement};
-use crate::api::{ProblemDetail, ProblemSummary, Standing, Submission};
+use crate::api::{ProblemDetail, RoundView, Submission};
 use crate::app::catalog::Sample;
 use crate::app::policy::{Permission, Viewer};
-use crate::app::standings::BoardRow;
-use crate::http::{Result, State};
-use crate::model::Kind;
+use crate::app::standings::Mark;
+use crate::http::{Result, Site, State};
+use crate::model::{Feedback, Kind, Phase, Timestamp};
 use crate::upload::allows;
 
-#[derive(Template)]
-#[template(config = "src/http/pages/askama.toml", path = "problems.html")]
-struct ListPage {
-    viewer: Viewer,
-    problems: Vec<ProblemSummary>,
-    own: Option<Arc<BoardRow>>,
+/// The round through which the viewer looks at the problem.
+struct Context {
+    round: RoundView,
+    mark: Mark,
 }
 
-impl ListPage {
-    fn best(&self, problem: &str) -> Option<&Standing> {
-        self.own.as_ref()?.standings.get(problem)
+#[derive(Deserialize)]
+pub struct Wanted {
+    round: Option<String>,
+}
+
+/// The round that is asked for, else the one that a submission would go to, else the newest. Also gives the names
+/// of all that the viewer has the problem in.
+async fn context(
+    site: &Site,
+    viewer: &Viewer,
+    problem: &str,
+    wanted: Option<&str>,
+) -> Result<(Option<Context>, Vec<String>)> {
+    let now = site.app.rounds.now();
+    let schedule = site.app.rounds.schedule().await?;
+    let rounds = schedule
+        .rounds_for(viewer)
+        .filter(|round| round.has(problem) && (viewer.sees_everything() || round.has_opened(now)));
+    let rounds: Vec<_> = rounds.collect();
+    let names = rounds.iter().map(|round| round.name.clone()).collect();
+    let takers = schedule.takers(&viewer.user, problem, now);
+    let asked = rounds.iter().copied().find(|round| Some(round.name.as_str()) == wanted);
+    let Some(round) = asked.or(takers.first()).or(rounds.last().copied()) else {
+        return Ok((None, names));
+    };
+    let own = site
+        .app
+        .standings
+        .own_rounds(viewer, viewer.user.id, std::slice::from_ref(round))
+        .await?;
+    let mut mark = own.iter().find_map(|own| own.mark_for(problem)).cloned();
+    if let Some(mark) = mark.as_mut().filter(|_| round.feedback(now) == Feedback::Verdict) {
+        mark.parts.clear();
     }
-}
-
-pub async fn list(site: State, viewer: Viewer) -> Result<Html<String>> {
-    let own = site.app.standings.own_row(&viewer).await?;
-    Ok(page(&ListPage {
-        problems: site.app.catalog.summaries_for(&viewer).await?,
-        own,
-        viewer,
-    }))
+    Ok((
+        mark.map(|mark| Context {
+            round: viewer.view_of_round(round, now),
+            mark,
+        }),
+        names,
+    ))
 }
 
 #[derive(Template)]
@@ -50,15 +75,36 @@ struct ProblemPage<'a> {
     /// Each one's name and title.
     languages: Vec<(&'a String, &'a String)>,
     limit_mib: u32,
-    own: Option<&'a Standing>,
+    context: Option<Context>,
+    rounds: Vec<String>,
+    now: Timestamp,
 }
 
-pub async fn problem(site: State, viewer: Viewer, Path(name): Path<String>) -> Result<Html<String>> {
+impl ProblemPage<'_> {
+    /// Why the viewer cannot submit, if they cannot.
+    fn obstacle(&self) -> Option<&str> {
+        let context = self.context.as_ref().filter(|_| !self.viewer.sees_everything())?;
+        match context.round.phase {
+            Phase::Closed => Some("This round has closed, and takes no more submissions."),
+            _ if context.mark.detail().tries_left == Some(0) => {
+                Some("You have no tries left. A compile error gives its try back.")
+            }
+            _ => None,
+        }
+    }
+}
+
+pub async fn problem(
+    site: State,
+    viewer: Viewer,
+    Path(name): Path<String>,
+    wanted: Query<Wanted>,
+) -> Result<Html<String>> {
     let in_force = site.app.catalog.in_force_for(&viewer, &name).await?;
     let revision = &in_force.revision;
     let problem = site.app.catalog.detail_for(&viewer, &in_force).await?;
     let config = &site.app.config;
-    let own = site.app.standings.own_row(&viewer).await?;
+    let (context, rounds) = context(&site, &viewer, &revision.name, wanted.round.as_deref()).await?;
     let accepts = revision.problem.task.accepts();
     let is_allowed = |name| accepts.contains(&Kind::Program) && allows(&config.languages, &revision.problem, name);
     Ok(page(&ProblemPage {
@@ -76,7 +122,9 @@ pub async fn problem(site: State, viewer: Viewer, Path(name): Path<String>) -> R
             .filter(|(name, _)| is_allowed(name))
             .map(|(name, recipe)| (name, &recipe.title))
             .collect(),
-        own: own.as_ref().and_then(|row| row.standings.get(&revision.name)),
+        context,
+        rounds,
+        now: site.app.rounds.now(),
         limit_mib: config.limits.submission_mib,
         problem,
     }))

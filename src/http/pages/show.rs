@@ -1,14 +1,15 @@
 //! Values as they read best on a page. Templates call these.
 
 use std::borrow::Borrow;
+use std::time::Duration;
 
-use crate::api::SubmissionSummary;
-use crate::model::{Kind, State, Verdict};
+use crate::api::{ProblemMark, SubmissionSummary};
+use crate::model::{Kind, Phase, State, Timestamp, Verdict, spell_duration};
 use crate::text;
 
 /// For one part of a URL's path or query.
-pub fn escaped(part: &str) -> String {
-    url::form_urlencoded::byte_serialize(part.as_bytes())
+pub fn escaped(part: impl AsRef<[u8]>) -> String {
+    url::form_urlencoded::byte_serialize(part.as_ref())
         .collect::<String>()
         .replace('+', "%20")
 }
@@ -82,4 +83,64 @@ pub fn kinds(kinds: &[Kind]) -> String {
         })
         .collect::<Vec<_>>()
         .join(" or ")
+}
+
+pub fn points(points: impl Borrow<f64>, most: impl Borrow<Option<f64>>) -> String {
+    text::score_of(Some(*points.borrow()), *most.borrow())
+}
+
+pub fn phase(phase: impl Borrow<Phase>) -> &'static str {
+    match phase.borrow() {
+        Phase::Upcoming => "Not open yet",
+        Phase::Open => "Open",
+        Phase::Late => "Past due",
+        Phase::Closed => "Closed",
+    }
+}
+
+/// `, in 2 days 3 hours`, or nothing once the time has come.
+pub fn time_left(until: impl Borrow<Timestamp>, now: impl Borrow<Timestamp>) -> String {
+    match until.borrow().since(*now.borrow()).as_secs() {
+        0 => String::new(),
+        1..60 => ", in less than a minute".into(),
+        seconds => format!(", in {}", spell_duration(Duration::from_mins(seconds / 60))),
+    }
+}
+
+/// Whether there is anything to show of a mark.
+pub fn is_marked(mark: &ProblemMark) -> bool {
+    let has_more = mark
+        .detail
+        .as_ref()
+        .is_some_and(|detail| detail.id.is_some() || detail.overridden.is_some());
+    mark.tries + mark.pending > 0 || mark.points != 0.0 || has_more
+}
+
+/// The class of a mark's badge.
+pub fn tone(mark: &ProblemMark) -> &'static str {
+    match mark {
+        _ if mark.pending > 0 => "queued",
+        _ if mark.solved => "accepted",
+        _ if mark.points > 0.0 || mark.detail.as_ref().is_some_and(|detail| detail.judge_errors > 0) => "partial",
+        _ => "",
+    }
+}
+
+/// A mark in a cell of a grid, with the words that colour alone would not tell.
+pub fn cell(mark: &ProblemMark) -> String {
+    let detail = mark.detail.as_ref();
+    let is_set = detail.is_some_and(|detail| detail.overridden.is_some());
+    let parts = [
+        (detail.is_some_and(|detail| detail.outdated), "*"),
+        (is_set, " set"),
+        (!is_set && mark.days_late > 0, " late"),
+        (detail.is_some_and(|detail| detail.judge_errors > 0), " judge error"),
+        (mark.pending > 0, " …"),
+    ];
+    let remarks: String = parts
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, text)| text)
+        .collect();
+    format!("{}{}{remarks}", if mark.solved { "✓ " } else { "" }, mark.points)
 }

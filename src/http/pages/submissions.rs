@@ -1,6 +1,4 @@
-//! One submission, the list of them, and the scoreboard.
-
-use std::sync::Arc;
+//! One submission, and the list of them.
 
 use askama::Template;
 use axum::extract::{Path, Query};
@@ -8,17 +6,13 @@ use axum::response::Html;
 use serde::Deserialize;
 
 use super::{page, show};
-use crate::api::{SecretUsage, Submission, TestReport};
-use crate::app::policy::Viewer;
-use crate::app::standings::{Board, BoardRow};
+use crate::api::{RoundView, SecretUsage, Submission, TestReport};
+use crate::app::policy::{Permission, Viewer};
 use crate::app::submissions::Detail;
 use crate::http::api::submissions::{self as api, Choice, Page, Paging};
 use crate::http::{Result, State};
 use crate::model::{self, Kind, Verdict};
 use crate::reference::Picture;
-
-/// A page of the scoreboard has about this many cells.
-const CELLS: usize = 3000;
 
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "submission.html")]
@@ -88,14 +82,16 @@ struct ListPage {
     viewer: Viewer,
     choice: Choice,
     problems: Vec<String>,
+    rounds: Vec<RoundView>,
     page: Page,
 }
 
 impl ListPage {
     fn query(&self) -> String {
-        let [problem, user, verdict] =
-            [&self.choice.problem, &self.choice.user, &self.choice.verdict].map(|text| show::escaped(text));
-        format!("problem={problem}&user={user}&verdict={verdict}")
+        let choice = &self.choice;
+        let [problem, user, verdict, round] =
+            [&choice.problem, &choice.user, &choice.verdict, &choice.round].map(show::escaped);
+        format!("problem={problem}&user={user}&verdict={verdict}&round={round}")
     }
 }
 
@@ -123,47 +119,9 @@ pub async fn list(
         .collect();
     Ok(page(&ListPage {
         page: api::page(&site, &viewer, &choice, &paging).await?,
+        rounds: site.app.rounds.list_for(&viewer).await?,
         viewer,
         choice,
         problems,
-    }))
-}
-
-#[derive(Template)]
-#[template(config = "src/http/pages/askama.toml", path = "scoreboard.html")]
-struct BoardPage<'a> {
-    viewer: &'a Viewer,
-    board: &'a Board,
-    rows: Vec<&'a Arc<BoardRow>>,
-    shows_ranks: bool,
-    /// From 1.
-    number: usize,
-    pages: usize,
-}
-
-#[derive(Deserialize)]
-pub struct PageNumber {
-    page: Option<usize>,
-}
-
-pub async fn scoreboard(site: State, viewer: Viewer, wanted: Query<PageNumber>) -> Result<Html<String>> {
-    let board = site.app.standings.board().await?;
-    let length = (CELLS / (board.problems.len() + 4)).clamp(10, 100);
-    let mut pages = site.app.standings.rows_for(&viewer, &board).chunks(length);
-    let count = pages.len();
-    let number = wanted.page.unwrap_or(1).clamp(1, pages.len().max(1));
-    let mut rows: Vec<_> = pages.nth(number - 1).unwrap_or_default().iter().collect();
-    let own = board
-        .row_of(&viewer)
-        .filter(|own| !rows.iter().any(|row| row.user == own.user));
-    rows.extend(own);
-    rows.sort_by_key(|row| board.rank(row));
-    Ok(page(&BoardPage {
-        viewer: &viewer,
-        board: &board,
-        rows,
-        shows_ranks: site.app.standings.is_open_to(&viewer),
-        number,
-        pages: count,
     }))
 }

@@ -1,24 +1,41 @@
-//! The list of users, on which an admin makes tokens, revokes, renames and merges.
+//! The list of users, on which an admin imports a roster, makes tokens, revokes, changes, renames and merges.
 
 use askama::Template;
 use axum::Form;
+use axum::extract::Request;
 use axum::response::{Html, Redirect};
 use serde::Deserialize;
 
 use super::{page, show};
 use crate::api::{Issued, UserSummary};
-use crate::app::accounts::{ClassList, look_alikes};
+use crate::app::accounts::{EnrolOptions, Enrolment, ProfileChange, look_alikes};
 use crate::app::export;
 use crate::app::policy::{Permission, Viewer};
 use crate::http::guard::{MayChangeUsers, MaySeeEverything};
 use crate::http::{Result, Site, State};
+use crate::upload::sheet::Roster;
 
 /// What came of the form that was sent.
 #[derive(Default)]
 struct Change {
     done: Option<String>,
     issued: Vec<Issued>,
+    /// The same as CSV.
+    csv: Vec<u8>,
     warnings: Vec<String>,
+}
+
+impl From<Enrolment> for Change {
+    fn from(enrolment: Enrolment) -> Self {
+        let mut csv = Vec::new();
+        export::roster(&mut csv, &enrolment).expect("a Vec takes every write");
+        Self {
+            done: (enrolment.had_access > 0).then(|| format!("{} already had access", enrolment.had_access)),
+            issued: enrolment.issued,
+            csv,
+            warnings: enrolment.warnings,
+        }
+    }
 }
 
 #[derive(Template)]
@@ -27,14 +44,6 @@ struct UsersPage {
     viewer: Viewer,
     users: Vec<UserSummary>,
     change: Change,
-}
-
-impl UsersPage {
-    fn tokens_as_csv(&self) -> String {
-        let mut csv = Vec::new();
-        export::tokens(&mut csv, &self.change.issued).expect("a Vec takes every write");
-        String::from_utf8_lossy(&csv).into()
-    }
 }
 
 async fn users_page(site: &Site, viewer: Viewer, mut change: Change) -> Result<Html<String>> {
@@ -63,16 +72,60 @@ pub async fn enrol(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Fo
     } else {
         Some(form.role.parse()?)
     };
-    let list = ClassList::parse(form.names.as_bytes())?;
-    let enrolment = site.app.accounts.enrol(list, role, form.again).await?;
-    let done = (enrolment.had_access > 0).then(|| format!("{} already had access", enrolment.had_access));
+    let options = EnrolOptions {
+        role,
+        again: form.again,
+        update: false,
+    };
+    let enrolment = site
+        .app
+        .accounts
+        .enrol(Roster::parse(form.names.as_bytes())?, options)
+        .await?;
+    users_page(&site, viewer, enrolment.into()).await
+}
+
+pub async fn roster(site: State, MayChangeUsers(viewer): MayChangeUsers, request: Request) -> Result<Html<String>> {
+    let enrolment = site.take_roster(&viewer, request).await?;
+    users_page(&site, viewer, enrolment.into()).await
+}
+
+#[derive(Deserialize)]
+pub struct OneDetail {
+    name: String,
+    detail: Detail,
+    value: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Detail {
+    Group,
+    FullName,
+    Number,
+    Email,
+}
+
+pub async fn set(
+    site: State,
+    MayChangeUsers(viewer): MayChangeUsers,
+    Form(form): Form<OneDetail>,
+) -> Result<Html<String>> {
+    let mut change = ProfileChange::default();
+    let detail = match form.detail {
+        Detail::Group => &mut change.group,
+        Detail::FullName => &mut change.full_name,
+        Detail::Number => &mut change.number,
+        Detail::Email => &mut change.email,
+    };
+    *detail = Some(form.value);
+    let person = site.app.accounts.change_profile(&form.name.parse()?, &change).await?;
     users_page(
         &site,
         viewer,
         Change {
-            done,
-            issued: enrolment.issued,
-            warnings: enrolment.warnings,
+            done: Some(format!("changed {person}")),
+            ..Change::default()
         },
     )
     .await
@@ -85,11 +138,14 @@ pub struct OneUser {
 
 pub async fn token(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<OneUser>) -> Result<Html<String>> {
     let issued = site.app.accounts.add(form.name.parse()?, None).await?;
+    let mut csv = Vec::new();
+    export::tokens(&mut csv, &issued).expect("a Vec takes every write");
     users_page(
         &site,
         viewer,
         Change {
             issued,
+            csv,
             ..Change::default()
         },
     )

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::driver::{Column, Row};
 use crate::model::{
-    CandidateId, ContentHash, CredentialKind, ErrandId, JudgingId, Kind, PublishReason, Reason, RevisionId, Role,
-    Serial, SubmissionId, Timestamp, UserId, UserName, Verdict,
+    Audience, CandidateId, ContentHash, Counts, CredentialKind, ErrandId, Feedback, JudgingId, Kind, PublishReason,
+    Reason, RevisionId, Role, RoundId, Serial, SubmissionId, Timestamp, UserId, UserName, Verdict,
 };
 use crate::store::{Result, StoreError};
 
@@ -82,6 +82,15 @@ impl Sql {
         self
     }
 
+    /// Appends `IN (?, ?, ?)`, which holds for nothing if there are no values.
+    pub fn among(self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        let mut values = values.into_iter().peekable();
+        match values.peek() {
+            Some(_) => self.then(sql!("IN")).list(values),
+            None => self.then(sql!("IN (NULL)")),
+        }
+    }
+
     /// Appends `(?, ?, ?)`, which must not be empty.
     pub fn list(mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
         let before = self.values.len();
@@ -129,6 +138,7 @@ into_values! {
     CandidateId => Integer(|id| id.0),
     ErrandId => Integer(|id| id.0),
     UserId => Integer(|id| id.0),
+    RoundId => Integer(|id| id.0),
     JudgingId => Integer(|id| id.0),
     RevisionId => Integer(|id| id.0),
     Timestamp => Integer(|moment| moment.0),
@@ -196,6 +206,10 @@ from_columns! {
     PublishReason = text => parsed,
     UserName = text => parsed,
     Role = text => parsed,
+    Audience = text => parsed,
+    Counts = text => parsed,
+    Feedback = text => parsed,
+    RoundId = integer => |number| Ok(RoundId(number)),
     Serial = integer => |number| Ok(Serial(number)),
     RevisionId = integer => |number| Ok(RevisionId(number)),
     Timestamp = integer => |number| Ok(Timestamp(number)),

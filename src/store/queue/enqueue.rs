@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{HAD_TURN, Lane, Priority};
-use crate::model::{ContentHash, Reason, RevisionId, Serial, SubmissionId, Timestamp, UserId};
+use crate::model::{ContentHash, Reason, RevisionId, RoundId, Serial, SubmissionId, Timestamp, UserId};
 use crate::store::db::driver::{Access, Fetch, Tx};
-use crate::store::db::sql::{Value, in_runs, json, row, sql};
+use crate::store::db::sql::{Sql, Value, in_runs, json, row, sql};
 use crate::store::{Result, Store, StoredFiles};
 use crate::upload::HandIn;
 
@@ -17,6 +17,9 @@ pub struct NewSubmission {
     /// The problem's newest revision so far.
     pub history_until: RevisionId,
     pub user: UserId,
+    pub round: Option<RoundId>,
+    /// It is left out if its user has used this many tries on its problem in its round.
+    pub most_tries: Option<u64>,
     /// Its contents have been moved to `files`.
     pub hand_in: HandIn,
     pub files: StoredFiles,
@@ -35,6 +38,27 @@ impl NewSubmission {
         let names: usize = self.hand_in.names.iter().map(|name| name.len() + FILE).sum();
         (self.files.contents.len() + names + ROWS) as u64
     }
+}
+
+/// What became of a new submission.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Enqueued {
+    Stored(Serial),
+    KeyUsed,
+    NoTriesLeft,
+}
+
+/// A submission that has no verdict yet holds its try. The verdicts are those that `Verdict::uses_a_try` leaves out.
+fn tries_used(round: Option<RoundId>, problem: &str, user: UserId) -> Sql {
+    sql!(
+        "SELECT count(*) FROM submissions s WHERE s.user_id = ? AND s.round_id + 0 = ? AND s.problem || '' = ?
+         AND NOT EXISTS (SELECT 1 FROM voids v WHERE v.submission = s.serial)
+         AND NOT EXISTS (SELECT 1 FROM judgings j WHERE j.submission = s.serial AND j.latest + 0 = 1
+                         AND j.verdict IN ('compile_error', 'judge_error'))",
+        user,
+        round,
+        problem
+    )
 }
 
 /// Lets a request be repeated without making a second submission.
@@ -170,6 +194,7 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
             spare_files.into(),
             new.submitted_at.into(),
             stored_bytes.into(),
+            new.round.into(),
         ]);
         hand_ins.push([
             serial.into(),
@@ -188,7 +213,7 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
     insert(
         tx,
         "INSERT INTO submissions (serial, id, problem, user_id, kind, language, seen, held_to, history_until, spare_files,
-                                  submitted_at, stored_bytes) VALUES",
+                                  submitted_at, stored_bytes, round_id) VALUES",
         rows,
     );
     insert(
@@ -200,9 +225,9 @@ fn insert_submissions(tx: &mut Tx, serials: &[Serial], submissions: Vec<NewSubmi
 }
 
 impl Store {
-    /// Stores submissions with their files and their places in the queue, all or none. One whose
-    /// request's key has been used is left out, and gets no serial.
-    pub async fn enqueue(&self, submissions: Vec<NewSubmission>) -> Result<Vec<Option<Serial>>> {
+    /// Stores submissions with their files and their places in the queue, in one transaction. Keys and
+    /// tries are checked within it, so that no two servers can both let the last try in.
+    pub async fn enqueue(&self, submissions: Vec<NewSubmission>) -> Result<Vec<Enqueued>> {
         if submissions.is_empty() {
             return Ok(Vec::new());
         }
@@ -215,19 +240,37 @@ impl Store {
                     .await?,
             );
         }
-        let is_new: Vec<_> = submissions
-            .iter()
-            .map(|new| new.request_key.is_none_or(|sent| used.insert(sent.key)))
-            .collect();
-        let fresh = submissions
+        let mut tries = HashMap::new();
+        let mut refusals = Vec::new();
+        let mut fresh = Vec::new();
+        for new in submissions {
+            let key = new.request_key.map(|sent| sent.key);
+            let mut refusal = key.is_some_and(|key| used.contains(&key)).then_some(Enqueued::KeyUsed);
+            if let (None, Some(most)) = (refusal, new.most_tries) {
+                let stored: u64 = tx.one(tries_used(new.round, &new.problem, new.user)).await?;
+                let ahead = tries.entry((new.round, new.problem.clone(), new.user)).or_insert(0);
+                refusal = (stored + *ahead >= most).then_some(Enqueued::NoTriesLeft);
+                *ahead += 1;
+            }
+            if refusal.is_none() {
+                used.extend(key);
+                fresh.push(new);
+            }
+            refusals.push(refusal);
+        }
+        let mut stored = self
+            .commit_submissions(tx, fresh)
+            .await?
             .into_iter()
-            .zip(&is_new)
-            .filter_map(|(new, is_new)| is_new.then_some(new));
-        let mut serials = self.commit_submissions(tx, fresh.collect()).await?.into_iter();
-        Ok(is_new
-            .iter()
-            .map(|&is_new| if is_new { serials.next() } else { None })
+            .map(Enqueued::Stored);
+        Ok(refusals
+            .into_iter()
+            .filter_map(|refusal| refusal.or_else(|| stored.next()))
             .collect())
+    }
+
+    pub async fn tries_used(&self, round: RoundId, problem: &str, user: UserId) -> Result<u64> {
+        self.db.one(tries_used(Some(round), problem, user)).await
     }
 
     async fn commit_submissions(&self, mut tx: Tx, submissions: Vec<NewSubmission>) -> Result<Vec<Serial>> {

@@ -1,17 +1,25 @@
 //! Puts stored submissions into the queue again.
 
 use super::{Lane, Priority};
-use crate::model::{Filter, Reason, Serial, Timestamp};
-use crate::store::db::driver::{Access, Tx};
+use crate::model::{Filter, Reason, RoundId, Serial, Timestamp};
+use crate::store::db::driver::{Access, Fetch, Tx};
 use crate::store::db::sql::{Sql, in_runs, sql};
+use crate::store::rounds::outside;
 use crate::store::submissions::conditions;
-use crate::store::{Result, Store};
+use crate::store::{Result, Store, epoch};
 
 /// The submissions to rejudge: those listed, if any are, that also pass the filter.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
     pub serials: Vec<Serial>,
     pub filter: Filter,
+}
+
+#[derive(Debug, Default)]
+pub struct Requeued {
+    pub count: u64,
+    /// The closed rounds whose submissions were left out, since the rejudge did not name them.
+    pub spared: Vec<RoundId>,
 }
 
 /// Which tests a rejudge holds answer files to.
@@ -65,9 +73,21 @@ pub(in crate::store) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reaso
     tx.run(select.then(condition).then(conflict)).await
 }
 
+/// A round that is rejudged whole, or a whole problem of it, goes by the revisions in force again.
+fn catch_up(tx: &mut Tx, Selection { serials, filter }: &Selection) {
+    let is_whole = serials.is_empty() && filter.user.is_none() && filter.verdict.is_none();
+    if let Some(round) = filter.round.filter(|_| is_whole) {
+        let update = sql!(
+            "UPDATE round_problems SET held_at = NULL, is_behind = 0 WHERE round_id = ?",
+            round
+        );
+        tx.push(update.then_all([filter.problem.as_deref().map(|name| sql!("AND problem = ?", name))]));
+    }
+}
+
 impl Store {
-    /// Queues submissions again, and says how many.
-    pub async fn rejudge(&self, selection: &Selection, held_to: HeldTo) -> Result<u64> {
+    /// Queues submissions again.
+    pub async fn rejudge(&self, selection: &Selection, held_to: HeldTo) -> Result<Requeued> {
         let filter = sql!("TRUE").then(conditions(&selection.filter));
         let (priority, choices): (_, Vec<_>) = if selection.serials.is_empty() {
             (Priority::Bulk, vec![filter])
@@ -87,16 +107,31 @@ impl Store {
             HeldTo::OriginalTests => (Reason::Rejudge, Some(sql!("s.seen"))),
         };
         let mut tx = self.db.write(Access::Alone).await?;
-        let mut count = 0;
+        let mut closed = self.closed_rounds(&mut tx).await?;
+        closed.retain(|&round| Some(round) != selection.filter.round);
+        let mut requeued = Requeued::default();
         for choice in choices {
+            if !closed.is_empty() {
+                let rounds =
+                    sql!("SELECT DISTINCT s.round_id FROM submissions s WHERE s.round_id + 0").among(closed.clone());
+                requeued
+                    .spared
+                    .extend(tx.all::<RoundId>(rounds.then(sql!("AND")).then(choice.clone())).await?);
+            }
+            let choice = choice.then(sql!("AND")).then(outside(&closed));
+            epoch::touch(
+                &mut tx,
+                sql!("SELECT s.user_id FROM submissions s WHERE").then(choice.clone()),
+            );
             if let Some(revision) = &revision {
                 let update = sql!("UPDATE submissions AS s SET held_to =").then(revision.clone());
                 let differs = sql!("WHERE s.held_to <>").then(revision.clone());
                 tx.push(update.then(differs).then(sql!("AND")).then(choice.clone()));
             }
-            count += requeue(&mut tx, choice, reason, priority).await?;
+            requeued.count += requeue(&mut tx, choice, reason, priority).await?;
         }
+        catch_up(&mut tx, selection);
         self.commit_requeued(tx).await?;
-        Ok(count)
+        Ok(requeued)
     }
 }

@@ -128,6 +128,7 @@ impl Judge {
                 app.submissions.submit(SubmitRequest {
                     user: &user,
                     problem: &problem,
+                    round: None,
                     hand_in: hand_in.clone(),
                     received_at: Timestamp::now(),
                     repeat: Repeat::Never,

@@ -29,8 +29,23 @@ pub struct Reply {
 }
 
 impl Judge {
-    /// It has published the problems by the time that it listens.
+    /// Puts every folder's problem into `practice`. Unlike `round set`, it leaves them to be published by the server.
+    pub fn offer_all(&self) {
+        self.ok("round list");
+        for folder in std::fs::read_dir(self.path("problems")).into_iter().flatten() {
+            let name = folder.unwrap().file_name().into_string().unwrap();
+            self.sql(&format!("INSERT INTO round_problems (round_id, problem, position) VALUES (1, '{name}', 9) ON CONFLICT DO NOTHING"));
+        }
+    }
+
+    /// With every problem open to students.
     pub fn serve(&self, options: &str) -> Server {
+        self.offer_all();
+        self.serve_rounds(options)
+    }
+
+    /// With only what rounds offer. It has published the problems by the time that it listens.
+    pub fn serve_rounds(&self, options: &str) -> Server {
         Server::of(self.spawn(&format!("serve --listen 127.0.0.1:0 {options}")))
     }
 
@@ -125,7 +140,7 @@ impl Client {
             .max_redirects(0)
             .proxy(None);
         let agent = config.timeout_global(Some(Duration::from_secs(60))).build().new_agent();
-        let response = if method == "POST" {
+        let response = if matches!(method, "POST" | "PATCH") {
             agent.run(request.body(body).unwrap())
         } else {
             agent.run(request.body(()).unwrap())

@@ -3,6 +3,7 @@
 pub mod archives;
 pub mod browser;
 pub mod cluster;
+pub mod course;
 pub mod database;
 pub mod http;
 pub mod process;
@@ -147,6 +148,9 @@ impl Judge {
         command.current_dir(self.path("")).env("USER", "tester");
         for variable in ["JUDGED_CONFIG", "JUDGED_DATABASE", "CLICOLOR_FORCE"] {
             command.env_remove(variable);
+        }
+        if self.path(course::CLOCK).exists() {
+            command.env("JUDGED_TEST_CLOCK", self.path(course::CLOCK));
         }
         command.envs(self.postgres.iter().map(|url| ("JUDGED_DATABASE", url)));
         command

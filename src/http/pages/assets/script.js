@@ -4,8 +4,11 @@
 
 /** @param {ParentNode} root */
 function showLocalTimes(root) {
-  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
-  for (const time of root.querySelectorAll("time")) time.textContent = format.format(new Date(time.dateTime));
+  const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+  for (const time of root.querySelectorAll("time")) {
+    time.title = time.textContent ?? "";
+    time.textContent = format.format(new Date(time.dateTime));
+  }
 }
 
 /** @param {Response} response @returns {Promise<Document>} */
@@ -50,6 +53,7 @@ async function send(form, button) {
   const page = await pageOf(response);
   if (!swap(page, "result")) complain(`The judge answered ${response.status}. Try again shortly.`);
   swap(page, "kept");
+  document.getElementById("result")?.scrollIntoView({ block: "nearest" });
   // A choice such as a role must not carry over to the next use of the form.
   if (response.ok && "reset" in form.dataset) form.reset();
 }

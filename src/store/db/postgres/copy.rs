@@ -16,7 +16,7 @@ const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const TRAILER: &[u8] = b"\xff\xff";
 const CHUNK_BYTES: usize = 1 << 20;
 /// The tables whose ids come from a sequence.
-const NUMBERED: [&str; 5] = ["candidates", "errands", "revisions", "judgings", "users"];
+const NUMBERED: [&str; 6] = ["candidates", "errands", "revisions", "judgings", "rounds", "users"];
 
 #[derive(Debug, Serialize)]
 pub struct Copied {
@@ -115,6 +115,10 @@ pub async fn copy(
 
     let tables = tables_in_order(source).await?;
     script(&mut target, format!("BEGIN; LOCK {}", tables.join(", "))).await?;
+    // Even a new database has the round `practice`.
+    let empty = "DELETE FROM round_problems WHERE round_id = 1; DELETE FROM rounds WHERE id = 1
+                 AND NOT EXISTS (SELECT 1 FROM extensions) AND NOT EXISTS (SELECT 1 FROM overrides)";
+    script(&mut target, empty.into()).await?;
     let mut copied = Vec::new();
     for table in &tables {
         let has_rows = sqlx::query_scalar(AssertSqlSafe(format!("SELECT EXISTS (SELECT 1 FROM {table})")));

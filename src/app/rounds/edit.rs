@@ -1,0 +1,170 @@
+//! Checks a round's options, and stores them. A refusal names its option, and changes nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Result, RoundError, Rounds, invalid};
+use crate::api::RoundChange;
+use crate::app::catalog::CatalogError;
+use crate::model::{Round, RoundRules, Timestamp, UserName, Zone};
+use crate::text::{excerpt, folded, listed};
+
+const LONGEST_NAME: usize = 64;
+const MOST_PROBLEMS: usize = 5000;
+const MOST_GROUPS: usize = 1000;
+
+/// It stands in addresses and in the names of files.
+fn valid_name(typed: &str) -> Result<&str> {
+    let name = typed.trim();
+    let is_plain = name
+        .chars()
+        .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | ' '));
+    if is_plain && name.starts_with(char::is_alphanumeric) && name.chars().count() <= LONGEST_NAME {
+        return Ok(name);
+    }
+    invalid(format!(
+        "`{}` cannot be a round's name: it starts with a letter or a digit, and has up to {LONGEST_NAME} of those, blanks, `-`, `_` and `.`",
+        excerpt(typed.as_bytes())
+    ))
+}
+
+fn time_after(option: &str, typed: &Option<Option<String>>, before: Option<Timestamp>) -> Result<Option<Timestamp>> {
+    match typed {
+        None => Ok(before),
+        Some(None) => Ok(None),
+        Some(Some(text)) => Zone::of_site()
+            .parse(text)
+            .map(Some)
+            .or_else(|error| invalid(format!("--{option}: {error}"))),
+    }
+}
+
+fn filled(words: &[String]) -> impl Iterator<Item = &str> {
+    words.iter().map(|word| word.trim()).filter(|word| !word.is_empty())
+}
+
+fn valid_groups(typed: &[String]) -> Result<Vec<String>> {
+    if typed.len() > MOST_GROUPS {
+        return invalid(format!("--group: a round has at most {MOST_GROUPS} groups"));
+    }
+    let mut groups: Vec<String> = Vec::new();
+    for group in typed {
+        if group.parse::<UserName>().is_err() {
+            let group = excerpt(group.as_bytes());
+            return invalid(format!(
+                "--group: `{group}` is blank, has a control character, or is longer than 200 characters"
+            ));
+        } else if groups.iter().all(|known| folded(known) != folded(group)) {
+            groups.push(group.trim().into());
+        }
+    }
+    Ok(groups)
+}
+
+fn must_be_consistent(rules: &RoundRules) -> Result<()> {
+    let window = rules.window(Duration::ZERO);
+    let end = if rules.due.is_some() { "due" } else { "closes" };
+    match (window.opens, window.due, window.closes) {
+        (Some(opens), Some(due), _) if due <= opens => invalid(format!(
+            "--{end} is {}, which is not after --opens, {}",
+            due.local(),
+            opens.local()
+        )),
+        (_, Some(due), Some(closes)) if closes < due => invalid(format!(
+            "--closes is {}, which is before --due, {}",
+            closes.local(),
+            due.local()
+        )),
+        _ if !(0.0..=100.0).contains(&rules.late_per_day) => invalid("--late-per-day is a percentage from 0 to 100"),
+        _ if rules.tries == Some(0) => invalid("--tries is at least 1, or `none` for no limit"),
+        _ => Ok(()),
+    }
+}
+
+fn rules_after(change: &RoundChange, before: &RoundRules) -> Result<RoundRules> {
+    let rules = RoundRules {
+        opens: time_after("opens", &change.opens, before.opens)?,
+        due: time_after("due", &change.due, before.due)?,
+        closes: time_after("closes", &change.closes, before.closes)?,
+        groups: valid_groups(change.groups.as_ref().unwrap_or(&before.groups))?,
+        late_per_day: change.late_per_day.unwrap_or(before.late_per_day),
+        counts: change.counts.unwrap_or(before.counts),
+        tries: change.tries.map_or(before.tries, |tries| tries.map(u64::from)),
+        feedback: change.feedback.unwrap_or(before.feedback),
+        reveal: change.reveal.unwrap_or(before.reveal),
+        board: change.board.unwrap_or(before.board),
+    };
+    must_be_consistent(&rules)?;
+    Ok(rules)
+}
+
+/// The one of `names` that is meant, whatever its letter case.
+pub(super) fn spelled_in<'a>(names: &'a [String], typed: &str) -> Option<&'a String> {
+    let alike = || names.iter().find(|name| name.to_lowercase() == typed.to_lowercase());
+    names.iter().find(|name| *name == typed).or_else(alike)
+}
+
+impl Rounds {
+    /// A problem that the round already has need not exist any more.
+    async fn problem_name(&self, option: &str, typed: &str, before: &[String]) -> Result<String> {
+        if before.iter().any(|name| name == typed) {
+            return Ok(typed.into());
+        }
+        match self.catalog.name(typed).await {
+            Err(CatalogError::Name(error)) => invalid(format!("--{option}: {error}")),
+            name => Ok(name?),
+        }
+    }
+
+    async fn problems_after(&self, change: &RoundChange, before: &[String]) -> Result<Vec<String>> {
+        let listed_anew = change.problems.as_deref().unwrap_or(before);
+        if listed_anew.len() + change.add.len() > MOST_PROBLEMS {
+            return invalid(format!("--problems: a round has at most {MOST_PROBLEMS} problems"));
+        }
+        let mut problems = Vec::new();
+        for (option, typed) in [("problems", listed_anew), ("add", &change.add)] {
+            for typed in filled(typed) {
+                let name = self.problem_name(option, typed, before).await?;
+                if !problems.contains(&name) {
+                    problems.push(name);
+                }
+            }
+        }
+        for typed in filled(&change.remove) {
+            let Some(name) = spelled_in(&problems, typed).cloned() else {
+                let typed = excerpt(typed.as_bytes());
+                return invalid(format!(
+                    "--remove: the round has no problem `{typed}`; it has {}",
+                    listed(&problems)
+                ));
+            };
+            problems.retain(|other| *other != name);
+        }
+        Ok(problems)
+    }
+
+    pub async fn add(&self, change: &RoundChange) -> Result<Arc<Round>> {
+        let name = valid_name(change.name.as_deref().unwrap_or_default())?;
+        let rules = rules_after(change, &RoundRules::default())?;
+        let problems = self.problems_after(change, &[]).await?;
+        if problems.is_empty() {
+            return invalid("--problems: a new round needs at least one problem");
+        }
+        match self.store.add_round(name, &rules, &problems).await? {
+            Some(other) => Err(RoundError::NameTaken(other)),
+            None => self.find(name).await,
+        }
+    }
+
+    pub async fn change(&self, typed: &str, change: &RoundChange) -> Result<Arc<Round>> {
+        let round = self.find(typed).await?;
+        if change.name.as_ref().is_some_and(|name| *name != round.name) {
+            return invalid("`name`: a round keeps its name");
+        }
+        let rules = rules_after(change, &round.rules)?;
+        let before: Vec<_> = round.problem_names().map(String::from).collect();
+        let problems = self.problems_after(change, &before).await?;
+        self.store.change_round(round.id, &rules, &problems).await?;
+        self.find(typed).await
+    }
+}

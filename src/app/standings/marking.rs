@@ -1,0 +1,219 @@
+//! Loads what the marks of a round rest on, and works them out.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Standings;
+use super::assignment::{Mark, Terms, Try};
+use super::mark::Outcome;
+use crate::app::policy::Viewer;
+use crate::model::{Kind, RevisionId, Round, RoundId, UserId};
+use crate::problem::{Revision, Scoring};
+use crate::store::{AttemptRow, Override, ProblemRow, Result, Whose};
+use crate::text::rounded;
+
+/// A problem of a round that is or has been in force.
+#[derive(Clone)]
+pub struct BoardProblem {
+    pub name: String,
+    pub title: String,
+    pub max_points: Option<f64>,
+    pub is_withdrawn: bool,
+    /// The one that the round's marks go by.
+    pub(super) revision: Arc<Revision>,
+}
+
+/// One user's marks in one round.
+#[derive(Debug, Clone, Default)]
+pub struct Marks {
+    pub total: f64,
+    pub solved: usize,
+    /// In the order of the round's problems.
+    pub problems: Vec<Mark>,
+}
+
+/// A round as its page shows it to one user. It has no problems before it opens.
+pub struct OwnRound {
+    pub round: Arc<Round>,
+    pub problems: Vec<BoardProblem>,
+    pub marks: Marks,
+}
+
+/// The submissions and overrides of one user in one round.
+#[derive(Default)]
+pub(super) struct Record {
+    attempts: Vec<AttemptRow>,
+    overrides: Vec<Override>,
+}
+
+impl Marks {
+    pub(super) fn of(problems: Vec<Mark>) -> Self {
+        Self {
+            total: rounded(problems.iter().fold(0.0, |sum, mark| sum + mark.shown.points)),
+            solved: problems.iter().filter(|mark| mark.shown.solved).count(),
+            problems,
+        }
+    }
+
+    pub fn pending(&self) -> u64 {
+        self.problems.iter().map(|mark| mark.shown.pending).sum()
+    }
+
+    pub fn judge_errors(&self) -> u64 {
+        self.problems.iter().map(|mark| mark.detail().judge_errors).sum()
+    }
+}
+
+/// Nothing, if any problem has no maximum.
+pub(super) fn max_total(problems: &[BoardProblem]) -> Option<f64> {
+    problems
+        .iter()
+        .try_fold(0.0, |sum, problem| Some(sum + problem.max_points?))
+}
+
+impl OwnRound {
+    pub fn mark_for(&self, problem: &str) -> Option<&Mark> {
+        self.marks
+            .problems
+            .get(self.problems.iter().position(|own| own.name == problem)?)
+    }
+
+    pub fn max_total(&self) -> Option<f64> {
+        max_total(&self.problems)
+    }
+}
+
+impl Standings {
+    pub(super) async fn board_problems(&self, round: &Round, in_force: &[ProblemRow]) -> Result<Vec<BoardProblem>> {
+        let in_force: HashMap<_, _> = in_force.iter().map(|row| (&row.name, row)).collect();
+        let mut problems = Vec::new();
+        for problem in &round.problems {
+            let Some(row) = in_force.get(&problem.name) else {
+                continue;
+            };
+            let revision = self
+                .source
+                .store
+                .revision(problem.held_at.unwrap_or(row.revision))
+                .await?;
+            problems.push(BoardProblem {
+                name: row.name.clone(),
+                title: self.source.store.revision(row.revision).await?.problem.title.clone(),
+                max_points: match revision.problem.scoring {
+                    Scoring::PassFail => Some(100.0),
+                    _ => revision.max_score,
+                },
+                is_withdrawn: row.withdrawn,
+                revision,
+            });
+        }
+        Ok(problems)
+    }
+
+    pub(super) async fn records(
+        &self,
+        whose: Whose<'_>,
+        rounds: &[&Round],
+    ) -> Result<HashMap<(RoundId, UserId), Record>> {
+        let unordered: Vec<_> = rounds
+            .iter()
+            .filter(|round| round.rules.ignores_order())
+            .map(|round| round.id)
+            .collect();
+        let mut records: HashMap<_, Record> = HashMap::new();
+        for row in self.source.store.attempts(whose, &unordered).await? {
+            records
+                .entry((row.round_id, row.user_id))
+                .or_default()
+                .attempts
+                .push(row);
+        }
+        for row in self.source.store.overrides(whose).await? {
+            records
+                .entry((row.round_id, row.user_id))
+                .or_default()
+                .overrides
+                .push(row);
+        }
+        Ok(records)
+    }
+
+    async fn try_of(&self, row: AttemptRow, revision: RevisionId) -> Result<Try> {
+        let outdated = self.source.judge.is_outdated(&row.cohort, revision).await?;
+        Ok(Try {
+            serial: row.serial,
+            id: row.id,
+            submitted_at: row.submitted_at,
+            count: row.count,
+            is_owed: row.is_owed,
+            void: row.why,
+            result: row.verdict.map(|verdict| Outcome {
+                is_answers: row.cohort.kind == Kind::Answers,
+                verdict,
+                score: row.score,
+                max_score: row.max_score,
+                parts: row.parts.unwrap_or_default().0,
+                outdated,
+            }),
+        })
+    }
+
+    pub(super) async fn marks_of(
+        &self,
+        round: &Round,
+        problems: &[BoardProblem],
+        user: UserId,
+        record: Record,
+    ) -> Result<Marks> {
+        let mut attempts: HashMap<String, Vec<_>> = HashMap::new();
+        for row in record.attempts {
+            attempts.entry(row.problem.clone()).or_default().push(row);
+        }
+        let mut marks = Vec::with_capacity(problems.len());
+        for problem in problems {
+            let mut tries = Vec::new();
+            for row in attempts.remove(&problem.name).unwrap_or_default() {
+                tries.push(self.try_of(row, problem.revision.id).await?);
+            }
+            let overridden = record.overrides.iter().find(|row| row.problem == problem.name);
+            let terms = Terms {
+                rules: &round.rules,
+                window: round.window_for(user),
+                problem: &problem.revision.problem,
+                max_points: problem.max_points,
+                overridden: overridden.map(|row| (row.points, row.decision.clone())),
+            };
+            marks.push(terms.mark(&tries));
+        }
+        Ok(Marks::of(marks))
+    }
+
+    /// One user's marks in these rounds, as far as the viewer may know of them.
+    pub async fn own_rounds(&self, viewer: &Viewer, user: UserId, rounds: &[Arc<Round>]) -> Result<Vec<OwnRound>> {
+        let now = self.config.clock.now();
+        let in_force = self.source.store.problems().await?;
+        let users = [user];
+        let whose = match rounds {
+            [round] => Whose::Some(round.id, &users),
+            _ => Whose::User(user),
+        };
+        let mut records = self
+            .records(whose, &Vec::from_iter(rounds.iter().map(Arc::as_ref)))
+            .await?;
+        let mut own = Vec::new();
+        for round in rounds {
+            let mut problems = Vec::new();
+            if viewer.sees_everything() || round.has_opened(now) {
+                problems = self.board_problems(round, &in_force).await?;
+            }
+            let record = records.remove(&(round.id, user)).unwrap_or_default();
+            let marks = self.marks_of(round, &problems, user, record).await?;
+            own.push(OwnRound {
+                round: round.clone(),
+                problems,
+                marks,
+            });
+        }
+        Ok(own)
+    }
+}

@@ -1,0 +1,109 @@
+//! The files of submissions, under paths that are safe to write.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+
+use zip::CompressionMethod;
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use super::{Result, Submissions};
+use crate::app::CacheError;
+use crate::content::scratch_file;
+use crate::model::{Kind, Serial};
+use crate::upload::HandIn;
+use crate::upload::names::plain_parts;
+
+/// How many small hand-ins are loaded at once.
+const BATCH: usize = 256;
+
+pub struct ExportedFile<'a> {
+    pub path: String,
+    pub bytes: &'a [u8],
+    /// It was past the output limit, and only its start was kept.
+    pub is_cut: bool,
+}
+
+/// A program's paths are its own. Those of answer files begin with wherever the files lay when they were handed in.
+fn paths_of(hand_in: &HandIn) -> Vec<String> {
+    let paths: Vec<_> = hand_in.names.iter().map(|name| plain_parts(name)).collect();
+    let is_shared_folder = |&depth: &usize| {
+        paths
+            .iter()
+            .all(|path| depth + 1 < path.len() && path[depth] == paths[0][depth])
+    };
+    let shared = match hand_in.kind() {
+        Kind::Answers => (0..paths.first().map_or(0, Vec::len))
+            .take_while(is_shared_folder)
+            .count(),
+        Kind::Program => 0,
+    };
+    paths.iter().map(|path| path[shared..].join("/")).collect()
+}
+
+/// No two have one path, and no file has that of a folder.
+pub fn exported_files(hand_in: &HandIn) -> Vec<ExportedFile<'_>> {
+    let paths = paths_of(hand_in);
+    let folders = paths
+        .iter()
+        .flat_map(|path| path.match_indices('/').map(|(end, _)| path[..end].to_owned()));
+    let mut taken: HashSet<_> = folders.chain([String::new()]).collect();
+    let mut files = Vec::new();
+    for (index, ((_, bytes), mut path)) in hand_in.files().zip(paths).enumerate() {
+        while !taken.insert(path.clone()) {
+            path = format!("{path} ({})", index + 1);
+        }
+        files.push(ExportedFile {
+            path,
+            bytes,
+            is_cut: hand_in.oversize.contains(&index),
+        });
+    }
+    files
+}
+
+impl Submissions {
+    /// Gives `visit` each submission's folder and hand-in in turn, so that few are in memory at once.
+    pub async fn each_hand_in<E>(
+        &self,
+        folders: &[(String, Serial)],
+        mut visit: impl FnMut(&str, HandIn) -> std::result::Result<(), E>,
+    ) -> Result<std::result::Result<(), E>> {
+        for batch in folders.chunks(BATCH) {
+            let serials: Vec<_> = batch.iter().map(|&(_, serial)| serial).collect();
+            let mut small = self.store.small_hand_ins(&serials).await?;
+            for (folder, serial) in batch {
+                let hand_in = match small.remove(serial) {
+                    Some(hand_in) => hand_in,
+                    None => self.store.hand_in(*serial).await?,
+                };
+                if let Err(error) = visit(folder, hand_in) {
+                    return Ok(Err(error));
+                }
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// The same as a zip in a file with no name. Sources are small, so nothing is compressed.
+    pub async fn archive(&self, folders: &[(String, Serial)]) -> Result<std::result::Result<File, CacheError>> {
+        let mut zip = match scratch_file(&self.config.cache) {
+            Ok(file) => ZipWriter::new(BufWriter::new(file)),
+            Err(error) => return Ok(Err(error.into())),
+        };
+        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        let add = |folder: &str, hand_in: HandIn| {
+            exported_files(&hand_in).into_iter().try_for_each(|file| {
+                zip.start_file(format!("{folder}/{}", file.path), options)?;
+                zip.write_all(file.bytes)
+            })
+        };
+        let added = self.each_hand_in(folders, add).await?;
+        let finish = |()| -> io::Result<File> {
+            let mut file = zip.finish()?.into_inner()?;
+            file.rewind()?;
+            Ok(file)
+        };
+        Ok(added.and_then(finish).map_err(CacheError))
+    }
+}

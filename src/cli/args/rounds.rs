@@ -1,0 +1,156 @@
+//! The commands under `round`, and `mark` and `void`.
+
+use std::fmt::Display;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+
+use crate::model::{Audience, Counts, Feedback, Ranking, UserName, parse_duration};
+
+#[derive(Subcommand)]
+pub enum RoundCommand {
+    /// Make an assignment. Without times it is always open
+    #[command(after_help = "\
+Example:
+  judged round add week2 --problems hdu2612 --due '2099-01-18 09:00' --closes '2099-01-21 09:00' --late-per-day 10")]
+    Add {
+        name: String,
+        /// Its problems, separated by commas
+        #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
+        problems: Vec<String>,
+        #[command(flatten)]
+        options: RoundOptions,
+    },
+    /// Change a round. What is not named stays as it is
+    #[command(after_help = "Example:\n  judged round set week1 --tries 5 --feedback verdict")]
+    Set {
+        name: String,
+        /// All its problems, separated by commas
+        #[arg(long, value_name = "A,B", value_delimiter = ',')]
+        problems: Option<Vec<String>>,
+        /// A problem to add
+        #[arg(long, value_name = "PROBLEM", value_delimiter = ',')]
+        add: Vec<String>,
+        /// A problem to take out. Its submissions stay
+        #[arg(long, value_name = "PROBLEM", value_delimiter = ',')]
+        remove: Vec<String>,
+        #[command(flatten)]
+        options: RoundOptions,
+    },
+    /// List the rounds
+    #[command(after_help = "Example:\n  judged round list")]
+    List,
+    /// Show a round's options and extensions
+    #[command(after_help = "Example:\n  judged round show week1")]
+    Show { name: String },
+    /// Remove a round. Its submissions stay, and its marks can no longer be read
+    #[command(after_help = "Example:\n  judged round remove draft")]
+    Remove { name: String },
+    /// Move the times at which a round is due and closes, for one user
+    #[command(after_help = "Example:\n  judged round extend week1 ada --by 3d")]
+    Extend {
+        name: String,
+        user: UserName,
+        /// Like 90m, 36h or 3d, from the round's own times. It replaces an earlier extension, and 0m takes that away
+        #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+        by: Duration,
+    },
+}
+
+/// A value, or the word `none`.
+#[derive(Clone)]
+pub struct OrNone<T>(pub Option<T>);
+
+impl<T: FromStr<Err: Display>> FromStr for OrNone<T> {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        if typed.trim().eq_ignore_ascii_case("none") {
+            return Ok(Self(None));
+        }
+        typed
+            .trim()
+            .parse()
+            .map(|value| Self(Some(value)))
+            .map_err(|error: T::Err| error.to_string())
+    }
+}
+
+fn percent(typed: &str) -> Result<f64, &'static str> {
+    typed
+        .trim()
+        .trim_end_matches('%')
+        .parse()
+        .map_err(|_| "it is a percentage, such as 10")
+}
+
+#[derive(Args)]
+pub struct RoundOptions {
+    /// Until then, students learn nothing of its problems. A time is like '2027-01-18 09:00' in the site's zone, RFC 3339, or `none`
+    #[arg(long, value_name = "TIME")]
+    pub opens: Option<OrNone<String>>,
+    /// After that, work is late [default: when it closes]
+    #[arg(long, value_name = "TIME")]
+    pub due: Option<OrNone<String>>,
+    /// After that, it takes nothing [default: when it is due]
+    #[arg(long, value_name = "TIME")]
+    pub closes: Option<OrNone<String>>,
+    /// Who takes part. May be repeated [default: everyone]
+    #[arg(long = "group", value_name = "GROUP")]
+    pub groups: Option<Vec<String>>,
+    /// Let everyone take part again
+    #[arg(long, conflicts_with = "groups")]
+    pub everyone: bool,
+    /// How it is ranked [default: marks]
+    #[arg(long)]
+    pub rules: Option<Ranking>,
+    /// What each 24 hours begun after --due cost, of the submission's own score [default: 0]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, allow_hyphen_values = true)]
+    pub late_per_day: Option<f64>,
+    /// best (after the penalty) or last [default: best]
+    #[arg(long)]
+    pub counts: Option<Counts>,
+    /// How many for each problem, or `none`. A compile error or a judge error uses none [default: none]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    pub tries: Option<OrNone<u32>>,
+    /// verdict, tests (each secret test's verdict too) or full [default: tests]
+    #[arg(long)]
+    pub feedback: Option<Feedback>,
+    /// Give full feedback once it has closed for everyone
+    #[arg(long)]
+    pub reveal: bool,
+    /// Undo --reveal
+    #[arg(long, conflicts_with = "reveal")]
+    pub no_reveal: bool,
+    /// Who sees whose results: own, members or public (with no sign-in) [default: own]
+    #[arg(long)]
+    pub board: Option<Audience>,
+}
+
+#[derive(Args)]
+pub struct Mark {
+    pub round: String,
+    pub problem: String,
+    pub user: UserName,
+    #[arg(required_unless_present = "undo", allow_negative_numbers = true)]
+    pub points: Option<f64>,
+    /// The reason, which the student sees
+    #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
+    pub why: Option<String>,
+    /// Take the override away
+    #[arg(long)]
+    pub undo: bool,
+}
+
+#[derive(Args)]
+pub struct Void {
+    /// The submission's id, or a part of it
+    pub id: String,
+    /// The reason, which the student sees
+    #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
+    pub why: Option<String>,
+    /// Let it count again
+    #[arg(long)]
+    pub undo: bool,
+}

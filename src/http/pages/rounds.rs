@@ -1,0 +1,168 @@
+//! The list of rounds, and the form on which an admin makes or changes one.
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use axum::Form;
+use axum::extract::Path;
+use axum::response::{Html, Redirect};
+
+use super::{page, show};
+use crate::api::{RoundChange, RoundView};
+use crate::app::Usage;
+use crate::app::policy::{Permission, Viewer};
+use crate::http::guard::{MayChangeRounds, MaySeeEverything};
+use crate::http::{Result, Site, State};
+use crate::model::{Audience, Counts, Feedback, Round, RoundRules, Timestamp, Zone, groups_in};
+use crate::text::excerpt;
+
+#[derive(Template)]
+#[template(config = "src/http/pages/askama.toml", path = "round_form.html")]
+struct RoundForm {
+    /// A new round has none.
+    name: Option<String>,
+    rules: RoundRules,
+    /// Each with whether it is chosen.
+    problems: Vec<(String, bool)>,
+    groups: Vec<(String, bool)>,
+}
+
+/// The chosen ones first, in their order.
+fn choices(chosen: Vec<String>, all: impl IntoIterator<Item = String>) -> Vec<(String, bool)> {
+    let others: Vec<_> = all
+        .into_iter()
+        .filter(|name| !chosen.contains(name))
+        .map(|name| (name, false))
+        .collect();
+    chosen.into_iter().map(|name| (name, true)).chain(others).collect()
+}
+
+fn editable(time: &Option<Timestamp>) -> String {
+    time.map(|time| Zone::of_site().editable(time)).unwrap_or_default()
+}
+
+impl RoundForm {
+    async fn of(site: &Site, viewer: &Viewer, round: Option<&Round>) -> Result<Self> {
+        let rules = round.map(|round| round.rules.clone()).unwrap_or_default();
+        let chosen = round
+            .iter()
+            .flat_map(|round| round.problem_names())
+            .map(String::from)
+            .collect();
+        let problems = site.app.catalog.summaries_for(viewer).await?;
+        let groups = site.app.accounts.groups().await?;
+        let groups: BTreeSet<_> = groups
+            .iter()
+            .flat_map(|group| groups_in(group))
+            .map(String::from)
+            .collect();
+        Ok(Self {
+            name: round.map(|round| round.name.clone()),
+            problems: choices(chosen, problems.into_iter().map(|problem| problem.name)),
+            groups: choices(rules.groups.clone(), groups),
+            rules,
+        })
+    }
+}
+
+/// The form states every option, so what it leaves blank is taken away.
+fn change_of(fields: &[(String, String)]) -> Result<RoundChange> {
+    let all = |name: &'static str| {
+        let values = fields
+            .iter()
+            .filter(move |(key, _)| key == name)
+            .map(|(_, value)| value.trim().to_owned());
+        values.filter(|value| !value.is_empty())
+    };
+    let one = |name| all(name).next();
+    let no_number = |option: &str, typed: &str| {
+        Usage(format!(
+            "--{option}: `{}` is not a number that it takes",
+            excerpt(typed.as_bytes())
+        ))
+    };
+    let late_per_day = one("late_per_day").map(|typed| typed.parse().map_err(|_| no_number("late-per-day", &typed)));
+    let tries = one("tries").map(|typed| typed.parse().map_err(|_| no_number("tries", &typed)));
+    Ok(RoundChange {
+        name: one("name"),
+        problems: Some(all("problem").collect()),
+        opens: Some(one("opens")),
+        due: Some(one("due")),
+        closes: Some(one("closes")),
+        groups: Some(all("group").collect()),
+        late_per_day: Some(late_per_day.transpose()?.unwrap_or(0.0)),
+        counts: one("counts").map(|word| word.parse()).transpose()?,
+        tries: Some(tries.transpose()?),
+        feedback: one("feedback").map(|word| word.parse()).transpose()?,
+        reveal: Some(one("reveal").is_some()),
+        board: one("board").map(|word| word.parse()).transpose()?,
+        ..RoundChange::default()
+    })
+}
+
+fn to_page_of(round: &Round) -> Redirect {
+    Redirect::to(&format!("/rounds/{}", show::escaped(&round.name)))
+}
+
+#[derive(Template)]
+#[template(config = "src/http/pages/askama.toml", path = "rounds.html")]
+struct ListPage {
+    viewer: Viewer,
+    rounds: Vec<RoundView>,
+    form: RoundForm,
+}
+
+pub async fn list(site: State, MaySeeEverything(viewer): MaySeeEverything) -> Result<Html<String>> {
+    Ok(page(&ListPage {
+        rounds: site.app.rounds.list_for(&viewer).await?,
+        form: RoundForm::of(&site, &viewer, None).await?,
+        viewer,
+    }))
+}
+
+pub async fn add(site: State, _: MayChangeRounds, form: Form<Vec<(String, String)>>) -> Result<Redirect> {
+    Ok(to_page_of(&*site.app.rounds.add(&change_of(&form)?).await?))
+}
+
+#[derive(Template)]
+#[template(config = "src/http/pages/askama.toml", path = "round_settings.html")]
+struct SettingsPage<'a> {
+    viewer: &'a Viewer,
+    name: &'a str,
+    form: RoundForm,
+}
+
+pub async fn settings(
+    site: State,
+    MayChangeRounds(viewer): MayChangeRounds,
+    Path(name): Path<String>,
+) -> Result<Html<String>> {
+    let round = site.app.rounds.find(&name).await?;
+    Ok(page(&SettingsPage {
+        viewer: &viewer,
+        name: &round.name,
+        form: RoundForm::of(&site, &viewer, Some(&round)).await?,
+    }))
+}
+
+pub async fn change(
+    site: State,
+    _: MayChangeRounds,
+    Path(name): Path<String>,
+    form: Form<Vec<(String, String)>>,
+) -> Result<Redirect> {
+    Ok(to_page_of(&*site.app.rounds.change(&name, &change_of(&form)?).await?))
+}
+
+pub async fn remove(
+    site: State,
+    _: MayChangeRounds,
+    Path(name): Path<String>,
+    form: Form<Vec<(String, String)>>,
+) -> Result<Redirect> {
+    if form.iter().all(|(key, _)| key != "sure") {
+        return Err(Usage("tick the box to say that you are sure".into()).into());
+    }
+    site.app.rounds.remove(&*site.app.rounds.find(&name).await?).await?;
+    Ok(Redirect::to("/rounds"))
+}
