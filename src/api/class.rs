@@ -29,6 +29,8 @@ pub struct EntryReport {
     pub late: bool,
     #[schema(value_type = Option<String>, format = "uuid")]
     pub id: Option<SubmissionId>,
+    /// The round that it has gone into.
+    pub round: Option<String>,
     #[serde(skip)]
     pub serial: Option<Serial>,
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::args::Submit;
 use super::output::{self, Output};
 use super::table::table;
-use super::{Exit, Outcome, reports, status, usage};
+use super::{Exit, Failure, Outcome, reports, status, usage};
 use crate::api::{ClassReport, EntryOutcome, EntryReport};
 use crate::app::classes::ClassOptions;
 use crate::app::submissions::Detail;
@@ -37,6 +37,16 @@ fn remark_on(report: &ClassReport) {
         ));
     }
     output::note(report.summary());
+}
+
+/// Where no round has the problem, there are no marks to miss.
+pub async fn remark_on_no_round(app: &App, problem: &str) -> Result<(), Failure> {
+    if app.rounds.schedule().await?.rounds().any(|round| round.has(problem)) {
+        output::warning(format_args!(
+            "no round with {problem} is open for this, so it belongs to none and earns no mark; --round and --at place it"
+        ));
+    }
+    Ok(())
 }
 
 /// The code for bad input promises that nothing was changed.
@@ -96,6 +106,13 @@ pub async fn submit_each(
             });
         }
         Ok(()) => remark_on(&report),
+    }
+    if report
+        .entries
+        .iter()
+        .any(|entry| entry.id.is_some() && entry.round.is_none())
+    {
+        remark_on_no_round(app, &options.problem.revision.name).await?;
     }
     let mut exit = exit_for(&report);
     if args.dry_run {

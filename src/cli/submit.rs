@@ -95,18 +95,8 @@ pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
         out.line(summary.id)?;
         out.finish()?;
     }
-    if summary.round.is_none()
-        && app
-            .rounds
-            .schedule()
-            .await?
-            .rounds()
-            .any(|round| round.has(&summary.problem))
-    {
-        output::note(format_args!(
-            "no round with {} is open to {}, so this belongs to none and earns no mark; --round and --at place it",
-            summary.problem, user.name
-        ));
+    if summary.round.is_none() {
+        class::remark_on_no_round(app, &summary.problem).await?;
     }
     if args.wait {
         return status::wait_and_show(app, serial, Detail::Tests, out).await;

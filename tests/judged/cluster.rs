@@ -189,6 +189,10 @@ fn a_missing_or_out_of_date_folder_never_rolls_a_problem_back() {
 fn a_sqlite_installation_is_copied_whole() {
     let cluster = Cluster::start(0);
     let (judge, url) = (Judge::small().on_sqlite(), cluster.local_url("judged"));
+    judge.ok("round add hw --problems small --due 2099-01-01T09:00 --late-per-day 2.5");
+    judge.enrol();
+    judge.ok("round extend hw 1001 --by 1d");
+    judge.ok("mark hw small 1002 12.5 --why ill");
     judge.flood("王芳", WRONG, 300);
     let id = judge.submit("ada", "22 33 \0");
     judge.ok("user add ada");
@@ -200,7 +204,16 @@ fn a_sqlite_installation_is_copied_whole() {
     worker.stops_cleanly(Signal::TERM);
     let waiting = judge.submit("bob", "22 33");
     let reports = |judge: &Judge| {
-        ["list --all", "scores", "user list", &format!("status {id} --history")].map(|line| judge.json(line))
+        [
+            "list --all",
+            "scores",
+            "user list",
+            "round show hw",
+            "round show practice",
+            "scores --round hw",
+            &format!("status {id} --history"),
+        ]
+        .map(|line| judge.json(line))
     };
     let before = reports(&judge);
 
@@ -212,6 +225,7 @@ fn a_sqlite_installation_is_copied_whole() {
         1
     );
     assert_eq!(reports(&judge), before);
+    judge.ok("round add next --problems small --opens 2099-01-01T09:00");
     assert_eq!(judge.judged(&waiting)["verdict"], "accepted");
     judge.pipe(MAP_55, "test add small -").exits(0);
     judge.pipe("22 33 55", "submit small - --wait").exits(0);

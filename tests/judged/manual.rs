@@ -39,7 +39,7 @@ fn the_readmes_examples_work() {
 #[test]
 #[ignore = "needs Python, Perl, sqlite3, curl, jq and user namespaces"]
 fn the_examples_in_docs_work() {
-    for page in ["commands", "problems", "languages", "operating", "database"] {
+    for page in ["commands", "course", "problems", "languages", "operating", "database"] {
         run(&Judge::bundled().on_sqlite(), &blocks(&format!("docs/{page}.md"), "sh"));
     }
     let judge = Judge::bundled();
@@ -91,16 +91,27 @@ fn site_for_examples() -> (Judge, String) {
         ".",
         &[
             ("corner.in", MAP_55),
-            ("class.txt", "eve\n"),
+            ("roster.csv", "name,number\nEve,7\n"),
+            ("gradebook.csv", "Student,ID,Section,week1 (1)\nada,1,,\n"),
             ("hand-ins/bob.txt", &answers),
             ("main.cpp", &program),
         ],
     );
     judge.write("answers.zip", archives::zip(&[("all.txt", answers.as_bytes())]));
+    judge.write(
+        "submissions.zip",
+        archives::zip(&[("eve_7_1_all.txt", answers.as_bytes())]),
+    );
     judge.write("more-tests.zip", archives::zip(&[("1.in", MAP_44.as_bytes())]));
     judge.write("different.zip", archives::zip(&[("1.in", b"1"), ("1.ans", b"1")]));
     judge.write("mine", "#!/bin/sh\nexec judged solve hdu2612\n");
-    run(&judge, "chmod +x mine; judged user add ada; judged user add bob");
+    run(
+        &judge,
+        "chmod +x mine; judged user add ada; judged user add bob; judged user add --from roster.csv",
+    );
+    // It has closed, so that a submission which names no round has only one to go to.
+    judge.ok("round add week1 --problems hdu2612 --due 2020-01-18T09:00");
+    judge.ok("round add draft --problems coins");
     let wrong = judge.json("submit hdu2612 problems/hdu2612/submissions/wrong_answer/start-is-a-wall.cpp --wait");
     (judge, wrong["id"].as_str().unwrap().into())
 }

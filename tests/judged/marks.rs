@@ -100,6 +100,7 @@ fn one_file_for_all_tests_may_be_called_like_the_first() {
 #[test]
 fn the_best_on_each_test_adds_up_to_solved_everywhere() {
     let judge = Judge::echo(&[1, 2, 3]);
+    judge.offer_all();
     let first = judge.hand_in("echo", "ada", &[(1, 1), (2, 0)]);
     let second = judge.hand_in("echo", "ada", &[(2, 2), (3, 3)]);
     judge.ok("worker --drain");
@@ -114,7 +115,7 @@ fn the_best_on_each_test_adds_up_to_solved_everywhere() {
     let ada = server.client(&judge.token("ada"));
     ada.get("/scoreboard").shows("✓ 100");
     ada.get("/problems/echo")
-        .shows("100 of 100")
+        .shows("✓ 100</a> of 100")
         .shows(&first)
         .shows(&second);
 }

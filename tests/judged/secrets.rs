@@ -36,6 +36,7 @@ fn secret_tests_have_numbers_for_names_and_one_coarse_cost() {
 #[test]
 fn students_see_each_others_marks_only_if_the_teacher_chooses() {
     let judge = Judge::small();
+    judge.offer_all();
     judge.judged(&judge.submit("bob", "22 33 44"));
     judge.judged(&judge.submit("ada", "22 33 0"));
     let token = judge.token("ada");

@@ -188,3 +188,36 @@ fn an_upgrade_that_fails_or_is_killed_loses_nothing() {
     }
     assert_reports_are_kept(&judge);
 }
+
+#[test]
+fn an_upgraded_site_offers_every_problem_in_practice_with_the_same_marks() {
+    let judge = old_site();
+    let in_force = judge.json("problem list");
+    assert_eq!(
+        judge.json("round show practice")["problems"],
+        serde_json::json!(column(&in_force, "name"))
+    );
+    let board = judge.json("scores --round practice");
+    let students: Vec<_> = column(&board, "user");
+    let standings = judge.json("scores");
+    let standings: Vec<_> = standings
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|standing| students.contains(&standing["user"].as_str().unwrap()))
+        .collect();
+    assert!(standings.len() > 2);
+    for standing in standings
+        .into_iter()
+        .filter(|standing| column(&in_force, "name").contains(&standing["problem"].as_str().unwrap()))
+    {
+        let row = course::row_of(&board, standing["user"].as_str().unwrap());
+        let points = row["problems"][standing["problem"].as_str().unwrap()]["points"]
+            .as_f64()
+            .unwrap();
+        assert!(
+            (points - standing["score"].as_f64().unwrap_or(0.0)).abs() < 1e-4,
+            "{standing}"
+        );
+    }
+}

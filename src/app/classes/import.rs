@@ -68,6 +68,7 @@ impl<'a> Import<'a> {
             files: Vec::new(),
             late: entry.is_late,
             id: None,
+            round: None,
             serial: None,
         });
         self.report.entries.len() - 1
@@ -242,6 +243,7 @@ impl<'a> Import<'a> {
                 Receipt::New { serial, summary } => {
                     self.report.entries[line].serial = Some(serial);
                     self.report.entries[line].id = Some(summary.id);
+                    self.report.entries[line].round = summary.round;
                     EntryOutcome::Enqueued
                 }
                 Receipt::Repeated(_) => EntryOutcome::Unchanged,
