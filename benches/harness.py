@@ -83,6 +83,8 @@ def new_judge(scratch: Path, database: str | None = None, release: Path | None =
     (folder / "problems/one/problem.toml").write_text('reference = "hdu2612"\naccepts = ["answers"]\n')
     run(program, "test", "add", "one", "problems/hdu2612/data/sample/01.in", cwd=folder)
     run(program, "problem", "publish", "hdu2612", cwd=folder)
+    if not release:
+        run(program, "round", "set", "practice", "--add", "one", cwd=folder)
     return folder
 
 

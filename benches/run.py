@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cluster
 import comparison
+import course
 import large
 import packages
 import programs
@@ -46,6 +47,7 @@ def main() -> None:
         "cluster": lambda scratch: cluster.measure(scratch, options.postgres),
         "packages": lambda scratch: packages.measure(scratch, options.packages),
         "scale": lambda scratch: scale.measure(scratch, options.seed),
+        "course": lambda scratch: course.measure(scratch, options.postgres, options.seed),
         "soak": lambda scratch: soak.measure(scratch, options.seed),
         "large": large.measure,
         "upgrade": lambda scratch: upgrade.measure(scratch, options.previous, options.postgres, options.seed),

@@ -137,6 +137,7 @@ def deadline(scratch: Path, seed: int, troublemakers: list[list[HandIn]]) -> Out
     rng = random.Random(seed)
     judge = new_judge(scratch)
     write_problem(judge / "problems/echo")
+    run(judged(), "round", "set", "practice", "--add", "echo", cwd=judge)
     (judge / "names").write_text("".join(f"student{number}\n" for number in range(STUDENTS + len(troublemakers))))
     users = json.loads(run(judged(), "user", "add", "--from", "names", "--json", cwd=judge).output)
     tokens = [user["token"] for user in users]

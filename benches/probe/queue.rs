@@ -58,12 +58,16 @@ impl Class {
     }
 
     async fn submit(&self, number: usize) -> Result {
+        self.submit_at(number, self.hand_in(number), Timestamp::now()).await
+    }
+
+    async fn submit_at(&self, number: usize, hand_in: HandIn, received_at: Timestamp) -> Result {
         let request = SubmitRequest {
             user: &self.students[number % STUDENTS],
             problem: &self.problem,
             round: None,
-            hand_in: self.hand_in(number),
-            received_at: Timestamp::now(),
+            hand_in,
+            received_at,
             repeat: Repeat::Never,
             is_limited: false,
         };
@@ -97,6 +101,25 @@ pub async fn fill(problem: &str, count: usize) -> Result {
         let batch = (first..count.min(first + 5000)).map(|number| class.submit(number));
         futures_util::future::try_join_all(batch).await?;
     }
+    class.app.store().close().await;
+    Ok(())
+}
+
+/// Fills one problem of a round over the whole time that the round has been open. Half are wrong, each on one test.
+pub async fn fill_round(problem: &str, round: &str, count: usize, seed: u64) -> Result {
+    let class = Class::open(problem).await?;
+    let window = class.app.rounds.find(round).await?.window();
+    let (opens, closes) = window.opens.zip(window.closes).ok_or("the round needs times")?;
+    let mut random = fastrand::Rng::with_seed(seed);
+    let submit = |number| {
+        let mut hand_in = class.right.clone();
+        if random.bool() {
+            let place = random.usize(..hand_in.contents.len());
+            hand_in.contents[place] = b'x';
+        }
+        class.submit_at(number, hand_in, Timestamp(random.i64(opens.0..closes.min(Timestamp::now()).0)))
+    };
+    futures_util::future::try_join_all((0..count).map(submit)).await?;
     class.app.store().close().await;
     Ok(())
 }
