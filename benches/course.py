@@ -20,9 +20,9 @@ CURRENT = f"week{ROUNDS}"
 ANSWERS = "problems/hdu2612/submissions/accepted/one-file.txt"
 STUDENT_PAGES = """/ /rounds/ROUND /rounds/ROUND/scoreboard /problems/ROUNDa /submissions /submissions/ID /scoreboard
     /api/v1/rounds /api/v1/problems /api/v1/rounds/ROUND/scoreboard"""
-STAFF_PAGES = """/ /rounds /rounds/ROUND /rounds/ROUND?find=family7 /rounds/ROUND/student?user=USER /rounds/ROUND/settings
-    /rounds/ROUND/scoreboard /rounds/ROUND/export /submissions?round=ROUND /submissions?round=ROUND&verdict=judge_error
-    /scoreboard /users /api/v1/users /api/v1/rounds/ROUND/scoreboard"""
+STAFF_PAGES = """/ /rounds /rounds/ROUND /rounds/ROUND?find=family7 /rounds/ROUND/student?user=USER
+    /rounds/ROUND/settings /rounds/ROUND/scoreboard /rounds/ROUND/export /submissions?round=ROUND
+    /submissions?round=ROUND&verdict=judge_error /scoreboard /users /api/v1/users /api/v1/rounds/ROUND/scoreboard"""
 
 
 def seconds_of(judge: Path, *arguments: Word) -> float:
@@ -41,7 +41,18 @@ def stock(judge: Path, rng: random.Random) -> list[str]:
             shutil.copytree(judge / "problems/hdu2612", judge / "problems" / problem)
         opens = datetime.now(UTC) - timedelta(weeks=ROUNDS - week, days=5)
         times = [(opens + timedelta(days=days)).isoformat() for days in (0, 4, 7)]
-        options = ["--opens", times[0], "--due", times[1], "--closes", times[2], "--late-per-day", "10", "--tries", "99"]
+        options = [
+            "--opens",
+            times[0],
+            "--due",
+            times[1],
+            "--closes",
+            times[2],
+            "--late-per-day",
+            "10",
+            "--tries",
+            "99",
+        ]
         run(judged(), "round", "add", f"week{week}", "--problems", ",".join(problems), *options, cwd=judge)
         count = -(-SUBMISSIONS // (ROUNDS * PROBLEMS))
         for problem in problems:
@@ -59,7 +70,9 @@ def pages(judge: Path, tokens: list[str], rng: random.Random) -> None:
         def ask(path: str, token: str, body: bytes | None = None) -> tuple[float, bytes]:
             kind = "application/json" if path.endswith("/marks") else "multipart/form-data; boundary=b"
             started = time.perf_counter()
-            connection.request("POST" if body else "GET", path, body, {"Authorization": f"Bearer {token}", "Content-Type": kind})
+            connection.request(
+                "POST" if body else "GET", path, body, {"Authorization": f"Bearer {token}", "Content-Type": kind}
+            )
             answer = connection.getresponse()
             content = answer.read()
             assert answer.status < 300, (path, content)
@@ -120,6 +133,10 @@ def commands(judge: Path) -> None:
         return run("cp", "-r", next(judge.glob("out*")), judge / f"copy{time.time_ns()}").wall
 
     seconds, copying = medians(3, export, copy)
+    many = seconds_of(judge, "export", "--round", "week5", "--out", "many")
+    report(
+        "export --round, 124,000 files", ms(many), f"cp -r {ms(run('cp', '-r', judge / 'many', judge / 'more').wall)}"
+    )
     report("export --round, 4,000 files", ms(seconds), f"cp -r {ms(copying)}", "target 1 s", seconds <= 1)
 
 

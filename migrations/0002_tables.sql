@@ -12,8 +12,7 @@ CREATE TABLE users (
     number     TEXT,
     email      TEXT,
     group_name TEXT,
-    other_ids  TEXT, -- JSON: logins and the like
-    touched    INTEGER NOT NULL DEFAULT 0 -- the epoch at which their marks last changed without a submission or a judging
+    other_ids  TEXT -- JSON: logins and the like
 ) STRICT;
 CREATE INDEX users_by_folded_name ON users (folded);
 
@@ -75,6 +74,9 @@ DROP TABLE old_turns;
 
 -- It rises when a user is renamed or merged, or a submission voided, which changes the scoreboard without any judging.
 ALTER TABLE epoch ADD COLUMN recounts INTEGER NOT NULL DEFAULT 0;
+
+-- It rises when a user is added or changed.
+ALTER TABLE epoch ADD COLUMN people INTEGER NOT NULL DEFAULT 0;
 
 -- The version of the JSON in `definition`.
 ALTER TABLE revisions ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
@@ -241,6 +243,14 @@ CREATE TABLE overrides (
     author     TEXT NOT NULL,
     decided_at INTEGER NOT NULL,
     PRIMARY KEY (user_id, round_id, problem)
+) STRICT, WITHOUT ROWID;
+
+-- The epoch at which a user's marks in a round last changed without a submission or a judging.
+CREATE TABLE touches (
+    round_id INTEGER NOT NULL,
+    user_id  INTEGER NOT NULL,
+    epoch    INTEGER NOT NULL,
+    PRIMARY KEY (round_id, user_id)
 ) STRICT, WITHOUT ROWID;
 
 -- A submission that counts for nothing.

@@ -134,7 +134,10 @@ impl NameError {
 /// What all spellings of a name share, whatever their letter case and blanks.
 pub fn folded(name: &str) -> String {
     let words: Vec<_> = name.split_whitespace().collect();
-    caseless::default_case_fold_str(&words.join(" ")).nfc().collect()
+    match words.join(" ") {
+        spaced if spaced.is_ascii() => spaced.to_ascii_lowercase(),
+        spaced => caseless::default_case_fold_str(&spaced).nfc().collect(),
+    }
 }
 
 /// Only the letters and digits of [`folded`] text.

@@ -22,7 +22,9 @@ fn main() -> Result {
             compare(&std::fs::read(expected)?, &std::fs::read(found)?, flags.parse()?)
         }
         ["fill", problem, count] => Runtime::new()?.block_on(queue::fill(problem, count.parse()?)),
-        ["fill-round", problem, round, count, seed] => Runtime::new()?.block_on(queue::fill_round(problem, round, count.parse()?, seed.parse()?)),
+        ["fill-round", problem, round, count, seed] => {
+            Runtime::new()?.block_on(queue::fill_round(problem, round, count.parse()?, seed.parse()?))
+        }
         ["latency", problem, count] => Runtime::new()?.block_on(queue::latency(problem, count.parse()?)),
         ["busy", problem, workers, ms] => Runtime::new()?.block_on(queue::busy(problem, workers.parse()?, ms.parse()?)),
         ["post", address, tokens, count] => one_thread()?.block_on(http::post(address, tokens, count.parse()?)),

@@ -117,7 +117,11 @@ pub async fn fill_round(problem: &str, round: &str, count: usize, seed: u64) -> 
             let place = random.usize(..hand_in.contents.len());
             hand_in.contents[place] = b'x';
         }
-        class.submit_at(number, hand_in, Timestamp(random.i64(opens.0..closes.min(Timestamp::now()).0)))
+        class.submit_at(
+            number,
+            hand_in,
+            Timestamp(random.i64(opens.0..closes.min(Timestamp::now()).0)),
+        )
     };
     futures_util::future::try_join_all((0..count).map(submit)).await?;
     class.app.store().close().await;

@@ -152,14 +152,14 @@ fn run(cli: Cli, out: &mut Output) -> Outcome {
 
 async fn dispatch(command: StoreCommand, app: &Arc<App>, out: &mut Output) -> Outcome {
     match command {
-        StoreCommand::Submit(args) => submit::run(app, args, out).await,
+        StoreCommand::Submit(args) => submit::run(app, *args, out).await,
         StoreCommand::Status(args) => status::run(app, args, out).await,
         StoreCommand::List(args) => reports::list(app, args, out).await,
         StoreCommand::Scores(args) => match &args.round {
             Some(round) => marks::scores(app, round, &args, out).await,
             None => reports::scores(app, args, out).await,
         },
-        StoreCommand::Round(command) => round::run(app, command, out).await,
+        StoreCommand::Round(command) => round::run(app, *command, out).await,
         StoreCommand::Mark(args) => marks::mark(app, args, out).await,
         StoreCommand::Void(args) => marks::void(app, args, out).await,
         StoreCommand::Queue => reports::queue(app, out).await,

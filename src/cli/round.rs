@@ -1,4 +1,4 @@
-//! `round add`, `set`, `list`, `show`, `remove` and `extend`.
+//! `round add`, `set`, `list`, `show`, `remove`, `restore` and `extend`.
 
 use std::io;
 use std::time::Duration;
@@ -71,12 +71,16 @@ pub async fn run(app: &App, command: RoundCommand, out: &mut Output) -> Outcome 
             return show(app, &round, out).await;
         }
         RoundCommand::Show { name } => return show(app, &*app.rounds.find(&name).await?, out).await,
+        RoundCommand::Restore { name } => return show(app, &*app.rounds.restore(&name).await?, out).await,
         RoundCommand::List => out.report(&app.rounds.list().await?, |out, rounds| list(out, rounds))?,
         RoundCommand::Remove { name } => {
             let round = app.rounds.find(&name).await?;
             app.rounds.remove(&round).await?;
             out.report(&serde_json::json!({ "removed": round.name }), |out, _| {
-                out.line(format_args!("removed {}; its submissions stay", round.name))
+                out.line(format_args!(
+                    "removed {}; its submissions stay, and `judged round restore` brings it back",
+                    round.name
+                ))
             })?;
         }
         RoundCommand::Extend { name, user, by } => {

@@ -23,7 +23,7 @@ const SHEET_LIMITS: UploadLimits = UploadLimits {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Extend {
+pub struct ExtendRequest {
     pub user: String,
     /// Like `90m`, `36h` or `3d`. It replaces an earlier extension, and `0m` takes that away
     by: String,
@@ -31,7 +31,7 @@ pub struct Extend {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Override {
+pub struct OverrideRequest {
     pub problem: String,
     pub user: String,
     points: Option<f64>,
@@ -44,7 +44,7 @@ pub struct Override {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Void {
+pub struct VoidRequest {
     /// The reason, which the student sees
     #[serde(default)]
     why: String,
@@ -61,7 +61,7 @@ impl Site {
         Ok(self.app.accounts.find(&name.parse()?).await?)
     }
 
-    pub async fn extend(&self, round: &Round, request: &Extend) -> Result<Extension> {
+    pub async fn extend(&self, round: &Round, request: &ExtendRequest) -> Result<Extension> {
         let user = self.user_called(&request.user).await?;
         Ok(self
             .app
@@ -70,7 +70,7 @@ impl Site {
             .await?)
     }
 
-    pub async fn override_mark(&self, viewer: &Viewer, round: &Round, request: &Override) -> Result<User> {
+    pub async fn override_mark(&self, viewer: &Viewer, round: &Round, request: &OverrideRequest) -> Result<User> {
         let rounds = &self.app.rounds;
         let user = self.user_called(&request.user).await?;
         if request.undo {
@@ -90,7 +90,7 @@ impl Site {
         Ok(user)
     }
 
-    pub async fn void(&self, viewer: &Viewer, id: &str, request: &Void) -> Result<Serial> {
+    pub async fn void(&self, viewer: &Viewer, id: &str, request: &VoidRequest) -> Result<Serial> {
         let serial = self.app.submissions.find_for(viewer, id).await?;
         let decision = (!request.undo).then(|| self.decision(viewer, &request.why));
         self.app.rounds.set_void(serial, decision.transpose()?).await?;

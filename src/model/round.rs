@@ -149,15 +149,10 @@ impl Round {
         self.window().phase(now) != Phase::Upcoming
     }
 
-    /// Whether it has closed for everyone, those with an extension too.
+    /// Whether it has closed for everyone, those with an extension too. Its marks then move only when a rejudge names it.
     pub fn is_over(&self, now: Timestamp) -> bool {
         let longest = self.extensions.values().max().copied().unwrap_or_default();
         self.rules.window(longest).phase(now) == Phase::Closed
-    }
-
-    /// Whether its marks move only when a rejudge names it.
-    pub fn holds_marks(&self, now: Timestamp) -> bool {
-        !self.is_removed && self.is_over(now)
     }
 
     pub fn feedback(&self, now: Timestamp) -> Feedback {

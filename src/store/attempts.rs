@@ -81,6 +81,7 @@ impl TestVerdicts {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Progress {
     pub epoch: i64,
+    pub people: i64,
     serial: Serial,
     judging: JudgingId,
 }
@@ -101,8 +102,10 @@ const MOST_CHANGES: i64 = 20_000;
 
 impl Store {
     pub async fn progress(&self) -> Result<Progress> {
+        let epoch = self.epoch().await?;
         Ok(Progress {
-            epoch: self.epoch().await?.number,
+            epoch: epoch.number,
+            people: epoch.people,
             serial: self
                 .db
                 .one(sql!("SELECT coalesce(max(serial), 0) FROM submissions"))
@@ -127,8 +130,13 @@ impl Store {
             to.judging,
             round
         );
-        let touched =
-            (from.epoch != to.epoch).then(|| sql!("UNION SELECT id FROM users WHERE touched > ?", from.epoch));
+        let touched = (from.epoch != to.epoch).then(|| {
+            sql!(
+                "UNION SELECT user_id FROM touches WHERE round_id = ? AND epoch > ?",
+                round,
+                from.epoch
+            )
+        });
         Ok(Changes::Of(BTreeSet::from_iter(
             self.db.all(query.then_all([touched])).await?,
         )))
@@ -154,6 +162,7 @@ impl Store {
         );
         let mut rows: Vec<AttemptRow> = self
             .db
+            .queue()
             .all(alike.then(whose.condition()).then(apart).then(grouping))
             .await?;
         for row in &mut rows {

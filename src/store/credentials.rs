@@ -59,7 +59,7 @@ fn grant(tx: &mut Tx, grants: &[Grant], kind: CredentialKind, expires_at: Option
         let insert = sql!("INSERT INTO credentials (hash, user_id, kind, created_at, expires_at) VALUES");
         tx.push(insert.rows(run.into_iter().map(row)));
     }
-    epoch::advance(tx);
+    epoch::advance_for_people(tx);
 }
 
 impl Store {

@@ -65,7 +65,7 @@ impl Store {
                 user, round, problem, points, why, author, at
             ));
         }
-        epoch::touch(&mut tx, sql!("?", user));
+        epoch::touch_one(&mut tx, round, user);
         tx.commit().await?;
         Ok(had_one)
     }
@@ -84,10 +84,7 @@ impl Store {
             ));
         }
         epoch::advance_for_recount(&mut tx);
-        epoch::touch(
-            &mut tx,
-            sql!("SELECT user_id FROM submissions WHERE serial = ?", serial),
-        );
+        epoch::touch(&mut tx, sql!("submissions s WHERE s.serial = ?", serial));
         tx.commit().await?;
         Ok(was_void)
     }

@@ -1,8 +1,9 @@
-//! Two counters that tell a server when what it remembers has gone stale.
+//! The counters that tell a server when what it remembers has gone stale.
 
 use super::db::driver::{Fetch, Tx};
 use super::db::sql::{Sql, row, sql};
 use super::{Result, Store};
+use crate::model::{RoundId, UserId};
 
 row! {
     #[derive(Debug, Clone, Copy, Default)]
@@ -11,6 +12,8 @@ row! {
         pub number: i64,
         /// It rises when a user is renamed or merged, or a submission voided.
         pub recounts: i64,
+        /// It rises when a user is added or changed.
+        pub people: i64,
     }
 }
 
@@ -25,16 +28,31 @@ pub(super) fn advance_for_recount(tx: &mut Tx) {
     tx.push(sql!("UPDATE epoch SET recounts = recounts + 1"));
 }
 
-/// Notes that the marks of the users whom `users` selects may have changed.
-pub(super) fn touch(tx: &mut Tx, users: Sql) {
+pub(super) fn advance_for_people(tx: &mut Tx) {
     advance(tx);
-    let update = sql!("UPDATE users SET touched = (SELECT number FROM epoch) WHERE id IN (");
-    tx.push(update.then(users).then(sql!(")")));
+    tx.push(sql!("UPDATE epoch SET people = people + 1"));
+}
+
+/// Notes whose marks may have changed. `rows` gives a table `s` with a round and a user, and ends in a condition.
+pub(super) fn touch(tx: &mut Tx, rows: Sql) {
+    advance(tx);
+    let insert =
+        sql!("INSERT INTO touches SELECT DISTINCT s.round_id, s.user_id, (SELECT number FROM epoch) FROM").then(rows);
+    tx.push(insert.then(sql!(
+        "AND s.round_id + 0 > 0 ON CONFLICT (round_id, user_id) DO UPDATE SET epoch = excluded.epoch"
+    )));
+}
+
+pub(super) fn touch_one(tx: &mut Tx, round: RoundId, user: UserId) {
+    touch(
+        tx,
+        sql!("(SELECT ? AS round_id, ? AS user_id) s WHERE TRUE", round, user),
+    );
 }
 
 impl Store {
     pub async fn epoch(&self) -> Result<Epoch> {
-        let query = sql!("SELECT number, recounts FROM epoch WHERE only_row = 1");
+        let query = sql!("SELECT number, recounts, people FROM epoch WHERE only_row = 1");
         Ok(self.db.optional(query).await?.unwrap_or_default())
     }
 }

@@ -30,7 +30,7 @@ row! {
 }
 
 row! {
-    struct ProblemRow {
+    struct RoundProblemRow {
         round_id: RoundId,
         problem: String,
         held_at: Option<RevisionId>,
@@ -50,7 +50,7 @@ const ROUNDS: &str = "SELECT * FROM rounds ORDER BY id";
 const PROBLEMS: &str = "SELECT * FROM round_problems ORDER BY position";
 const EXTENSIONS: &str = "SELECT * FROM extensions";
 
-fn assemble(rows: Vec<RoundRow>, problems: Vec<ProblemRow>, extensions: Vec<ExtensionRow>) -> Vec<Round> {
+fn assemble(rows: Vec<RoundRow>, problems: Vec<RoundProblemRow>, extensions: Vec<ExtensionRow>) -> Vec<Round> {
     let places: HashMap<_, _> = rows.iter().map(|row| row.id).zip(0..).collect();
     let round = |row: RoundRow| Round {
         id: row.id,
@@ -132,6 +132,12 @@ fn write(tx: &mut Tx, id: RoundId, rules: &RoundRules, problems: &[String]) {
     epoch::advance(tx);
 }
 
+/// The name of the round that has this one in any spelling.
+async fn namesake(tx: &mut Tx, name: &str) -> Result<Option<String>> {
+    let names: Vec<String> = tx.all(sql!("SELECT name FROM rounds WHERE removed = 0")).await?;
+    Ok(names.into_iter().find(|other| folded(other) == folded(name)))
+}
+
 impl Store {
     /// Every round as of one moment, oldest first, those that have been removed too.
     pub async fn rounds(&self) -> Result<Vec<Round>> {
@@ -154,7 +160,7 @@ impl Store {
         let now = self.clock.now();
         Ok(rounds
             .iter()
-            .filter(|round| round.holds_marks(now))
+            .filter(|round| round.is_over(now))
             .map(|round| round.id)
             .collect())
     }
@@ -162,8 +168,7 @@ impl Store {
     /// Adds nothing, and returns the other's name, if a round has this name in any spelling.
     pub async fn add_round(&self, name: &str, rules: &RoundRules, problems: &[String]) -> Result<Option<String>> {
         let mut tx = self.db.write(Access::Intake).await?;
-        let names: Vec<String> = tx.all(sql!("SELECT name FROM rounds WHERE removed = 0")).await?;
-        if let Some(other) = names.into_iter().find(|other| folded(other) == folded(name)) {
+        if let Some(other) = namesake(&mut tx, name).await? {
             return Ok(Some(other));
         }
         let id = tx
@@ -178,6 +183,18 @@ impl Store {
         let mut tx = self.db.write(Access::Intake).await?;
         write(&mut tx, id, rules, problems);
         tx.commit().await.map(drop)
+    }
+
+    /// Changes nothing, and says so, if another round has taken its name.
+    pub async fn restore_round(&self, round: &Round) -> Result<bool> {
+        let mut tx = self.db.write(Access::Intake).await?;
+        if namesake(&mut tx, &round.name).await?.is_some() {
+            return Ok(false);
+        }
+        tx.push(sql!("UPDATE rounds SET removed = 0 WHERE id = ?", round.id));
+        epoch::advance(&mut tx);
+        tx.commit().await?;
+        Ok(true)
     }
 
     pub async fn remove_round(&self, id: RoundId) -> Result<()> {
@@ -203,7 +220,7 @@ impl Store {
                 micros(length)
             ));
         }
-        epoch::touch(&mut tx, sql!("?", user));
+        epoch::touch_one(&mut tx, round, user);
         tx.commit().await.map(drop)
     }
 }

@@ -109,7 +109,10 @@ fn merge_standing_in_rounds(tx: &mut Tx, from: UserId, into: UserId) {
         from
     ));
     tx.push(sql!("DELETE FROM extensions WHERE user_id = ?", from));
-    epoch::touch(tx, sql!("?", into));
+    epoch::touch(
+        tx,
+        sql!("(SELECT id AS round_id, ? AS user_id FROM rounds) s WHERE TRUE", into),
+    );
 }
 
 impl Store {
@@ -189,7 +192,7 @@ impl Store {
         for (user, profile) in profiles {
             write_profile(&mut tx, *user, profile);
         }
-        epoch::advance(&mut tx);
+        epoch::advance_for_people(&mut tx);
         tx.commit().await.map(drop)
     }
 
@@ -214,7 +217,7 @@ impl Store {
             };
             tx.push(sql!("INSERT INTO users (name, folded, role, created_at) VALUES").rows(run.into_iter().map(row)));
         }
-        epoch::advance(&mut tx);
+        epoch::advance_for_people(&mut tx);
         tx.commit().await.map(drop)
     }
 
@@ -258,6 +261,7 @@ impl Store {
             user
         ));
         epoch::advance_for_recount(&mut tx);
+        epoch::advance_for_people(&mut tx);
         tx.commit().await?;
         Ok(None)
     }
@@ -288,6 +292,7 @@ impl Store {
         tx.push(sql!("DELETE FROM aliases WHERE user_id = ?", from));
         tx.push(sql!("DELETE FROM users WHERE id = ?", from));
         epoch::advance_for_recount(&mut tx);
+        epoch::advance_for_people(&mut tx);
         tx.commit().await?;
         Ok(Merged {
             submissions,

@@ -268,6 +268,12 @@ fn a_compile_error_and_a_judge_error_use_no_try_and_are_not_the_last() {
     judge
         .ok("scores --round hw --wide --csv")
         .says("the judge failed on 1 submission of tester");
+    judge.ok("submit sum a.c --user ada");
+    judge.ok("worker --drain");
+    let book = "Student,ID,hw (1)\ntester,1,\nada,2,\n";
+    judge
+        .pipe(book, "scores --round hw --fill -")
+        .prints("tester,1,100\nada,2,\n");
     judge.gives("sum", "a.c", SUM_C, "accepted", "hw");
     judge.refuses("submit sum a.c", "no tries left");
 }

@@ -54,7 +54,7 @@ fn a_roster_gives_the_same_users_however_it_was_saved() {
 #[test]
 fn the_lists_of_moodle_canvas_and_blackboard_are_one_set_of_people() {
     let judge = Judge::small();
-    let moodle = "\"First name\",\"Last name\",\"ID number\",\"Email address\",Groups\nAda,Lovelace,s1,ada@example.org,\"A, Lab 2\"\nBob,Stone,,bob@example.org,\n";
+    let moodle = "\"First name\",\"Last name\",\"ID number\",\"Email address\",Groups\nAda,Lovelace,s1,ada@example.org,\"A, Lab 2\"\nBob,Stone,N/A,bob@example.org,\n";
     let canvas = "Student,ID,SIS User ID,SIS Login ID,Section,hw (7)\n    Points Possible,,,,,100\n\"Lovelace, Ada\",501,s1,al17,,\n";
     let blackboard =
         "\"Last Name\",\"First Name\",\"Username\",\"Student ID\"\n\"Lovelace\",\"Ada\",\"a_love\",\"s1\"\n";

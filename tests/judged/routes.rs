@@ -22,6 +22,7 @@ const ROUTES: &[(&str, u16, u16, u16)] = &[
     ("GET /api/v1/rounds/{round}", 200, 200, 200),
     ("PATCH /api/v1/rounds/{round}", 403, 403, 415),
     ("GET /api/v1/rounds/{round}/scoreboard", 200, 200, 200),
+    ("POST /api/v1/rounds/{round}/restore", 403, 403, 404),
     ("POST /api/v1/rounds/{round}/extensions", 403, 415, 415),
     ("POST /api/v1/rounds/{round}/marks", 403, 415, 415),
     ("POST /api/v1/rounds/{round}/hand-ins", 403, 415, 415),
@@ -38,6 +39,7 @@ const ROUTES: &[(&str, u16, u16, u16)] = &[
     ("GET /rounds/{round}/settings", 403, 403, 200),
     ("POST /rounds/{round}/settings", 403, 403, 415),
     ("POST /rounds/{round}/remove", 403, 403, 415),
+    ("POST /rounds/{round}/restore", 403, 403, 404),
     ("GET /rounds/{round}/student", 403, 200, 200),
     ("POST /rounds/{round}/extend", 403, 415, 415),
     ("POST /rounds/{round}/mark", 403, 415, 415),
@@ -154,6 +156,14 @@ fn every_route_is_walked_by_every_role_once_the_round_has_opened() {
     let statuses =
         [&bob, &staff, &admin].map(|token| server.client(token).send("DELETE", "/api/v1/rounds/hw", b"").status);
     assert_eq!(statuses, [403, 403, 204]);
+    let marks = || server.client(&admin).get("/rounds/hw/marks.csv");
+    marks().is(404);
+    server.visitor(&admin).form("/rounds/hw/restore", "").is(303);
+    marks().shows(id);
+    server.visitor(&admin).form("/rounds/hw/remove", "").is(303);
+    judge.ok(HOMEWORK);
+    marks().hides(id);
+    judge.run("round restore hw").exits(2).says("there already is a round");
 }
 
 #[test]

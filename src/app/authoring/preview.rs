@@ -77,7 +77,7 @@ impl Authoring {
             .await?;
         let now = self.config.clock.now();
         let mut closed = self.store.rounds().await?;
-        closed.retain(|round| round.holds_marks(now));
+        closed.retain(|round| round.is_over(now));
         rows.retain(|row| closed.iter().all(|round| Some(round.id) != row.round_id));
         let has_programs = rows.iter().any(|row| row.cohort.kind == Kind::Program);
         if self.judge.delegates() && (has_programs || problem.answers_need_programs()) {

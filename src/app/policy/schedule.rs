@@ -88,6 +88,11 @@ impl Schedule {
         self.0.iter().filter(|round| !round.is_removed)
     }
 
+    /// Newest first.
+    pub fn removed(&self) -> impl Iterator<Item = &Arc<Round>> {
+        self.0.iter().rev().filter(|round| round.is_removed)
+    }
+
     /// It may have been removed.
     pub fn round(&self, id: RoundId) -> Option<&Arc<Round>> {
         let place = self.0.binary_search_by_key(&id, |round| round.id);

@@ -14,7 +14,7 @@ use crate::api::RoundView;
 use crate::config::Config;
 use crate::model::{Round, Timestamp};
 use crate::store::{Store, StoreError};
-use crate::text::NameError;
+use crate::text::{NameError, folded};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RoundError {
@@ -105,7 +105,18 @@ impl Rounds {
         }
     }
 
-    /// Its submissions stay.
+    /// Brings back the newest of the removed rounds that had this name.
+    pub async fn restore(&self, typed: &str) -> Result<Arc<Round>> {
+        let schedule = self.schedule.fresh().await?;
+        let round = schedule.removed().find(|round| folded(&round.name) == folded(typed));
+        let round = round.ok_or_else(|| NameError::unknown("removed round", typed, String::new()))?;
+        match self.store.restore_round(round).await? {
+            true => self.find(&round.name).await,
+            false => Err(RoundError::NameTaken(round.name.clone())),
+        }
+    }
+
+    /// Its submissions stay, and so does all that [`Self::restore`] needs.
     pub async fn remove(&self, round: &Round) -> Result<()> {
         Ok(self.store.remove_round(round.id).await?)
     }

@@ -98,7 +98,10 @@ fn fill_column(
     let mut unsettled = Vec::new();
     for &(row, place) in places {
         let RoundRow { marks: own, person, .. } = &board.rows[place];
-        let is_open = |mark: &Mark| mark.detail().overridden.is_none() && mark.shown.pending > 0;
+        let is_open = |mark: &Mark| {
+            let may_be_too_low = mark.detail().judge_errors > 0 && !mark.shown.solved;
+            mark.detail().overridden.is_none() && (mark.shown.pending > 0 || may_be_too_low)
+        };
         if own.problems.iter().any(is_open) {
             unsettled.push(person.to_string());
         } else if book.cell(row, column).eq_ignore_ascii_case("EX") {
@@ -117,7 +120,7 @@ fn fill_column(
         .push(format!("wrote {count} into `{heading}`{}", scaled.unwrap_or_default()));
     if !unsettled.is_empty() {
         filled.warnings.push(format!(
-            "verdicts are still owed to these, so `{heading}` is left as it was: {}",
+            "verdicts are still owed to these, or the judge has failed on their work, so `{heading}` is left as it was: {}",
             unsettled.join(", ")
         ));
     }

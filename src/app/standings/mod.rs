@@ -18,6 +18,8 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use quick_cache::sync::Cache;
+
 use super::judging::Judge;
 use super::schedule::ScheduleCache;
 use crate::api::Standing;
@@ -33,6 +35,7 @@ pub use marking::{BoardProblem, Marks, OwnRound};
 pub use round_board::{FailingTest, RoundBoard, RoundRow};
 
 const KEPT_ROUNDS: usize = 256;
+const KEPT_LISTS: usize = 4;
 
 /// Where results come from.
 #[derive(Clone)]
@@ -108,7 +111,8 @@ pub struct Standings {
     source: Source,
     schedule: Arc<ScheduleCache>,
     scoreboard: board::Scoreboard,
-    round_boards: quick_cache::sync::Cache<RoundId, round_board::Kept>,
+    round_boards: Cache<RoundId, round_board::Kept>,
+    students: Cache<i64, round_board::Students>,
 }
 
 impl Standings {
@@ -127,7 +131,8 @@ impl Standings {
             source,
             schedule: schedule.clone(),
             scoreboard: Default::default(),
-            round_boards: quick_cache::sync::Cache::new(KEPT_ROUNDS),
+            round_boards: Cache::new(KEPT_ROUNDS),
+            students: Cache::new(KEPT_LISTS),
         }
     }
 

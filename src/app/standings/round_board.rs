@@ -13,6 +13,8 @@ use crate::text::by_name;
 /// Past this many users with changes, it is quicker to start over.
 const MOST_USERS: usize = 250;
 
+/// Every student of the site, in order of name.
+pub(super) type Students = Arc<[Arc<Person>]>;
 pub(super) type Kept = Arc<tokio::sync::Mutex<Option<Arc<RoundBoard>>>>;
 
 #[derive(Clone)]
@@ -42,8 +44,6 @@ pub struct RoundBoard {
     /// In order of name.
     pub rows: Vec<RoundRow>,
     progress: Progress,
-    /// Every student of the site, in order of name.
-    students: Arc<[Arc<Person>]>,
     /// Of those who have submitted, or have had a mark set.
     entries: HashMap<UserId, Entry>,
 }
@@ -83,7 +83,6 @@ impl RoundBoard {
             problems,
             rows,
             progress: self.progress,
-            students: self.students.clone(),
             entries: HashMap::new(),
         }
     }
@@ -106,11 +105,15 @@ fn with_ranks(mut rows: Vec<RoundRow>) -> Vec<RoundRow> {
 }
 
 impl Standings {
-    async fn students(&self) -> Result<Arc<[Arc<Person>]>> {
-        let mut people = self.source.store.people().await?;
-        people.retain(|person| person.user.role == Role::Student);
-        people.sort_by(|a, b| by_name(a.user.name.as_str(), b.user.name.as_str()));
-        Ok(people.into_iter().map(Arc::new).collect())
+    /// No older than `people`, the count of changes to users.
+    async fn students(&self, people: i64) -> Result<Students> {
+        let load = async {
+            let mut people = self.source.store.people().await?;
+            people.retain(|person| person.user.role == Role::Student);
+            people.sort_by(|a, b| by_name(a.user.name.as_str(), b.user.name.as_str()));
+            Ok(people.into_iter().map(Arc::new).collect())
+        };
+        self.students.get_or_insert_async(&people, load).await
     }
 
     async fn entries(
@@ -185,8 +188,8 @@ impl Standings {
 
     /// `progress` is read before anything else, so a change that this misses is found the next time.
     async fn next_board(&self, id: RoundId, earlier: Option<&RoundBoard>, progress: Progress) -> Result<RoundBoard> {
-        let (round, problems, students) = match earlier.filter(|board| board.progress.epoch == progress.epoch) {
-            Some(board) => (board.round.clone(), board.problems.clone(), board.students.clone()),
+        let (round, problems) = match earlier.filter(|board| board.progress.epoch == progress.epoch) {
+            Some(board) => (board.round.clone(), board.problems.clone()),
             None => {
                 let schedule = self.schedule.at(progress.epoch).await?;
                 let round = schedule
@@ -196,7 +199,7 @@ impl Standings {
                 let problems = self
                     .board_problems(&round, &self.source.store.problems().await?)
                     .await?;
-                (round, problems, self.students().await?)
+                (round, problems)
             }
         };
         let kept = match earlier.filter(|board| board.has_terms(&round, &problems)) {
@@ -221,13 +224,13 @@ impl Standings {
                 marks: marks.clone(),
             })
         };
+        let students = self.students(progress.people).await?;
         let rows = with_ranks(students.iter().filter_map(row).collect());
         Ok(RoundBoard {
             round,
             problems,
             rows,
             progress,
-            students,
             entries,
         })
     }

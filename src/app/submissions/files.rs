@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, Seek, Write};
 
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{Result, Submissions};
-use crate::app::CacheError;
+use crate::app::{CacheError, off_thread};
 use crate::content::scratch_file;
 use crate::model::{Kind, Serial};
 use crate::upload::HandIn;
@@ -16,6 +16,8 @@ use crate::upload::names::plain_parts;
 
 /// How many small hand-ins are loaded at once.
 const BATCH: usize = 256;
+/// The writer of a zip goes back to the start of each member, which costs little while it is in memory.
+const ARCHIVE_IN_MEMORY: usize = 32 << 20;
 
 pub struct ExportedFile<'a> {
     pub path: String,
@@ -87,10 +89,11 @@ impl Submissions {
 
     /// The same as a zip in a file with no name. Sources are small, so nothing is compressed.
     pub async fn archive(&self, folders: &[(String, Serial)]) -> Result<std::result::Result<File, CacheError>> {
-        let mut zip = match scratch_file(&self.config.cache) {
-            Ok(file) => ZipWriter::new(BufWriter::new(file)),
+        let mut file = match scratch_file(&self.config.cache) {
+            Ok(file) => file,
             Err(error) => return Ok(Err(error.into())),
         };
+        let mut zip = ZipWriter::new(tempfile::spooled_tempfile_in(ARCHIVE_IN_MEMORY, &self.config.cache));
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         let add = |folder: &str, hand_in: HandIn| {
             exported_files(&hand_in).into_iter().try_for_each(|file| {
@@ -99,11 +102,12 @@ impl Submissions {
             })
         };
         let added = self.each_hand_in(folders, add).await?;
-        let finish = |()| -> io::Result<File> {
-            let mut file = zip.finish()?.into_inner()?;
-            file.rewind()?;
-            Ok(file)
+        let finish = move || -> io::Result<File> {
+            let mut archive = added.and_then(|()| Ok(zip.finish()?))?;
+            archive.rewind()?;
+            io::copy(&mut archive, &mut file)?;
+            file.rewind().map(|()| file)
         };
-        Ok(added.and_then(finish).map_err(CacheError))
+        Ok(off_thread(finish).await.map_err(CacheError))
     }
 }

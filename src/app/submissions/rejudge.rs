@@ -6,7 +6,6 @@ use super::{HeldTo, Result, Submissions};
 use crate::app::Usage;
 use crate::model::{Filter, RoundId, Serial};
 use crate::store::Selection;
-use crate::text::listed;
 
 #[derive(Debug, serde::Serialize, utoipa::ToSchema)]
 pub struct Rejudged {
@@ -31,18 +30,15 @@ impl Submissions {
         let now = self.config.clock.now();
         let rows = self.store.submissions_with(serials.into()).await?;
         let rounds = rows.iter().filter_map(|row| schedule.round(row.round_id?));
-        let closed: BTreeSet<_> = rounds
-            .filter(|round| round.holds_marks(now) && Some(round.id) != named)
-            .map(|round| &round.name)
-            .collect();
-        match closed.first() {
-            None => Ok(()),
-            Some(first) => Err(Usage(format!(
-                "{} has closed, so its marks move only by a rejudge that names it: add `--round {first}`, which is `round` in the API",
-                listed(&closed)
-            ))
-            .into()),
-        }
+        let mut closed = rounds.filter(|round| round.is_over(now) && Some(round.id) != named);
+        let Some(round) = closed.next() else { return Ok(()) };
+        let first_step = if round.is_removed { "restore it, and " } else { "" };
+        let name = &round.name;
+        let cure = format!("{first_step}add `--round {name}`, which is `round` in the API");
+        Err(Usage(format!(
+            "{name} has closed, so its marks move only by a rejudge that names it: {cure}"
+        ))
+        .into())
     }
 
     /// Queues the submissions with these ids, or else all that pass the filter.

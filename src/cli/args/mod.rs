@@ -76,7 +76,7 @@ Examples:
   judged problem inputs hdu2612 | ./mine | judged submit hdu2612 - --wait
   judged submit hdu2612 --each hand-ins --wait
   judged submit hdu2612 --each submissions.zip --round week1 --dry-run")]
-    Submit(Submit),
+    Submit(Box<Submit>),
     /// Show one submission, with a row for each test
     #[command(after_help = "Example:\n  judged status 5d1c9a07b3e2 --history")]
     Status(Status),
@@ -97,7 +97,7 @@ Examples:
     Scores(Scores),
     /// Add, change, list or remove assignments, and give extensions
     #[command(subcommand, after_help = "Example:\n  judged round show practice")]
-    Round(RoundCommand),
+    Round(Box<RoundCommand>),
     /// Override a student's mark for one problem of a round
     #[command(after_help = "Example:\n  judged mark week1 hdu2612 ada 80 --why 'right but for one typo'")]
     Mark(Mark),

@@ -13,7 +13,7 @@ pub enum RoundCommand {
     /// Make an assignment. Without times it is always open
     #[command(after_help = "\
 Example:
-  judged round add week2 --problems hdu2612 --due '2099-01-18 09:00' --closes '2099-01-21 09:00' --late-per-day 10")]
+  judged round add week2 --problems hdu2612 --due '2099-01-18 09:00' --tries 5")]
     Add {
         name: String,
         /// Its problems, separated by commas
@@ -44,7 +44,10 @@ Example:
     /// Show a round's options and extensions
     #[command(after_help = "Example:\n  judged round show week1")]
     Show { name: String },
-    /// Remove a round. Its submissions stay, and its marks can no longer be read
+    /// Bring a removed round back, with its marks
+    #[command(after_help = "Example:\n  judged round restore draft")]
+    Restore { name: String },
+    /// Remove a round. Its submissions stay
     #[command(after_help = "Example:\n  judged round remove draft")]
     Remove { name: String },
     /// Move the times at which a round is due and closes, for one user

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::Binary;
 use crate::api::{ClassReport, Extension, FilledGradebook, ProblemMark, RoundChange, RoundView, ScoreboardRow};
 use crate::app::policy::Viewer;
-use crate::http::course::{Extend, Override};
+use crate::http::course::{ExtendRequest, OverrideRequest};
 use crate::http::guard::{MayChangeRounds, MayMark};
 use crate::http::{Result, State};
 
@@ -65,6 +65,16 @@ pub async fn remove_round(site: State, _: MayChangeRounds, Path(name): Path<Stri
     Ok(StatusCode::NO_CONTENT)
 }
 
+/// Bring a removed round back, with its marks (admins only)
+#[utoipa::path(
+    post, path = "/api/v1/rounds/{round}/restore", params(("round" = String, Path)),
+    responses((status = 200, description = "The round", body = RoundView)),
+)]
+pub async fn restore_round(site: State, _: MayChangeRounds, Path(name): Path<String>) -> Result<Json<RoundView>> {
+    let round = site.app.rounds.restore(&name).await?;
+    Ok(Json(site.app.rounds.describe(&round).await?))
+}
+
 /// Read a round's marks
 ///
 /// A submitter gets only their own row, unless the round's `board` says otherwise. A public board needs no token.
@@ -98,28 +108,28 @@ pub async fn or_public(site: State, Path(name): Path<String>, request: Request, 
 
 /// Move a round's deadline for one user (staff and admins)
 #[utoipa::path(
-    post, path = "/api/v1/rounds/{round}/extensions", params(("round" = String, Path)), request_body = Extend,
+    post, path = "/api/v1/rounds/{round}/extensions", params(("round" = String, Path)), request_body = ExtendRequest,
     responses((status = 200, description = "The user's times", body = Extension)),
 )]
 pub async fn extend(
     site: State,
     _: MayMark,
     Path(name): Path<String>,
-    request: Json<Extend>,
+    request: Json<ExtendRequest>,
 ) -> Result<Json<Extension>> {
     Ok(Json(site.extend(&*site.app.rounds.find(&name).await?, &request).await?))
 }
 
 /// Override a mark, or undo that (staff and admins)
 #[utoipa::path(
-    post, path = "/api/v1/rounds/{round}/marks", params(("round" = String, Path)), request_body = Override,
+    post, path = "/api/v1/rounds/{round}/marks", params(("round" = String, Path)), request_body = OverrideRequest,
     responses((status = 200, description = "The mark as it is now", body = ProblemMark)),
 )]
 pub async fn mark(
     site: State,
     MayMark(viewer): MayMark,
     Path(name): Path<String>,
-    request: Json<Override>,
+    request: Json<OverrideRequest>,
 ) -> Result<Json<ProblemMark>> {
     let round = site.app.rounds.find(&name).await?;
     let user = site.override_mark(&viewer, &round, &request).await?;

@@ -14,7 +14,7 @@ use crate::api::{SubmissionSummary, SubmissionView};
 use crate::app::Usage;
 use crate::app::policy::Viewer;
 use crate::app::submissions::Detail;
-use crate::http::course::Void;
+use crate::http::course::VoidRequest;
 use crate::http::guard::MayMark;
 use crate::http::throttle::Holding;
 use crate::http::{Result, Site, State};
@@ -121,13 +121,13 @@ pub async fn submission(
 /// Let a submission count for nothing, or count again (staff and admins)
 #[utoipa::path(
     post, path = "/api/v1/submissions/{id}/void", params(("id" = String, Path, description = "The id, or its last 12 digits")),
-    request_body = Void, responses((status = 200, description = "The submission", body = SubmissionView)),
+    request_body = VoidRequest, responses((status = 200, description = "The submission", body = SubmissionView)),
 )]
 pub async fn void(
     site: State,
     MayMark(viewer): MayMark,
     Path(id): Path<String>,
-    request: Json<Void>,
+    request: Json<VoidRequest>,
 ) -> Result<Json<SubmissionView>> {
     let serial = site.void(&viewer, &id, &request).await?;
     Ok(Json(site.app.submissions.view(&viewer, serial, Detail::Tests).await?.0))

@@ -56,6 +56,7 @@ async fn student_page(site: &Site, viewer: &Viewer, title: &str, rounds: &[Arc<R
         .into_iter()
         .map(card)
         .collect();
+    cards.retain(|card| card.own.round.rules.is_timed() || !card.own.problems.is_empty());
     cards.sort_by_key(|card| urgency(&card.view));
     Ok(page(&StudentPage {
         viewer,

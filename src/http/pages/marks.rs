@@ -13,7 +13,7 @@ use crate::app::export;
 use crate::app::policy::Viewer;
 use crate::app::standings::OwnRound;
 use crate::http::connections::Connection;
-use crate::http::course::{Extend, Override, Void};
+use crate::http::course::{ExtendRequest, OverrideRequest, VoidRequest};
 use crate::http::download::attachment;
 use crate::http::guard::{MayMark, MaySeeEverything};
 use crate::http::{Result, Site, State};
@@ -77,7 +77,7 @@ fn to_student(round: &Round, user: &UserName) -> Redirect {
     ))
 }
 
-pub async fn extend(site: State, _: MayMark, Path(name): Path<String>, form: Form<Extend>) -> Result<Redirect> {
+pub async fn extend(site: State, _: MayMark, Path(name): Path<String>, form: Form<ExtendRequest>) -> Result<Redirect> {
     let round = site.app.rounds.find(&name).await?;
     Ok(to_student(&round, &site.extend(&round, &form).await?.user))
 }
@@ -86,7 +86,7 @@ pub async fn mark(
     site: State,
     MayMark(viewer): MayMark,
     Path(name): Path<String>,
-    form: Form<Override>,
+    form: Form<OverrideRequest>,
 ) -> Result<Redirect> {
     let round = site.app.rounds.find(&name).await?;
     Ok(to_student(
@@ -95,7 +95,12 @@ pub async fn mark(
     ))
 }
 
-pub async fn void(site: State, MayMark(viewer): MayMark, Path(id): Path<String>, form: Form<Void>) -> Result<Redirect> {
+pub async fn void(
+    site: State,
+    MayMark(viewer): MayMark,
+    Path(id): Path<String>,
+    form: Form<VoidRequest>,
+) -> Result<Redirect> {
     site.void(&viewer, &id, &form).await?;
     Ok(Redirect::to(&format!("/submissions/{}", show::escaped(&id))))
 }

@@ -48,6 +48,7 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
         .route("/rounds/{round}", get(home::round))
         .route("/rounds/{round}/settings", get(rounds::settings).post(rounds::change))
         .route("/rounds/{round}/remove", post(rounds::remove))
+        .route("/rounds/{round}/restore", post(rounds::restore))
         .route("/rounds/{round}/student", get(marks::student))
         .route("/rounds/{round}/extend", post(marks::extend))
         .route("/rounds/{round}/mark", post(marks::mark))

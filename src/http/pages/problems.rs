@@ -15,7 +15,7 @@ use crate::model::{Feedback, Kind, Phase, Timestamp};
 use crate::upload::allows;
 
 /// The round through which the viewer looks at the problem.
-struct Context {
+struct RoundContext {
     round: RoundView,
     mark: Mark,
 }
@@ -32,7 +32,7 @@ async fn context(
     viewer: &Viewer,
     problem: &str,
     wanted: Option<&str>,
-) -> Result<(Option<Context>, Vec<String>)> {
+) -> Result<(Option<RoundContext>, Vec<String>)> {
     let now = site.app.rounds.now();
     let schedule = site.app.rounds.schedule().await?;
     let rounds = schedule
@@ -55,7 +55,7 @@ async fn context(
         mark.parts.clear();
     }
     Ok((
-        mark.map(|mark| Context {
+        mark.map(|mark| RoundContext {
             round: viewer.view_of_round(round, now),
             mark,
         }),
@@ -75,7 +75,7 @@ struct ProblemPage<'a> {
     /// Each one's name and title.
     languages: Vec<(&'a String, &'a String)>,
     limit_mib: u32,
-    context: Option<Context>,
+    context: Option<RoundContext>,
     rounds: Vec<String>,
     now: Timestamp,
 }

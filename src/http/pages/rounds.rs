@@ -109,12 +109,21 @@ fn to_page_of(round: &Round) -> Redirect {
 struct ListPage {
     viewer: Viewer,
     rounds: Vec<RoundView>,
+    removed: BTreeSet<String>,
     form: RoundForm,
 }
 
 pub async fn list(site: State, MaySeeEverything(viewer): MaySeeEverything) -> Result<Html<String>> {
     Ok(page(&ListPage {
         rounds: site.app.rounds.list_for(&viewer).await?,
+        removed: site
+            .app
+            .rounds
+            .schedule()
+            .await?
+            .removed()
+            .map(|round| round.name.clone())
+            .collect(),
         form: RoundForm::of(&site, &viewer, None).await?,
         viewer,
     }))
@@ -154,15 +163,11 @@ pub async fn change(
     Ok(to_page_of(&*site.app.rounds.change(&name, &change_of(&form)?).await?))
 }
 
-pub async fn remove(
-    site: State,
-    _: MayChangeRounds,
-    Path(name): Path<String>,
-    form: Form<Vec<(String, String)>>,
-) -> Result<Redirect> {
-    if form.iter().all(|(key, _)| key != "sure") {
-        return Err(Usage("tick the box to say that you are sure".into()).into());
-    }
+pub async fn remove(site: State, _: MayChangeRounds, Path(name): Path<String>, _: Form<()>) -> Result<Redirect> {
     site.app.rounds.remove(&*site.app.rounds.find(&name).await?).await?;
     Ok(Redirect::to("/rounds"))
+}
+
+pub async fn restore(site: State, _: MayChangeRounds, Path(name): Path<String>) -> Result<Redirect> {
+    Ok(to_page_of(&*site.app.rounds.restore(&name).await?))
 }

@@ -24,7 +24,7 @@ pub struct PageNumber {
 
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "ranking.html")]
-struct Ranking {
+struct BoardTable {
     round: String,
     problems: Vec<String>,
     rows: Vec<ScoreboardRow>,
@@ -35,7 +35,7 @@ struct Ranking {
     pages: usize,
 }
 
-impl Ranking {
+impl BoardTable {
     async fn of(site: &Site, viewer: Option<&Viewer>, round: &Arc<Round>, wanted: &PageNumber) -> Result<Self> {
         let length = page_length(round.problems.len());
         let number = wanted.page.unwrap_or(1).max(1);
@@ -74,7 +74,7 @@ async fn other_boards(site: &Site, viewer: &Viewer) -> Result<Vec<String>> {
 struct RoundPage<'a> {
     viewer: &'a Viewer,
     rounds: Vec<String>,
-    ranking: Option<Ranking>,
+    ranking: Option<BoardTable>,
 }
 
 async fn round_page(
@@ -84,7 +84,7 @@ async fn round_page(
     wanted: &PageNumber,
 ) -> Result<Html<String>> {
     let ranking = match round {
-        Some(round) => Some(Ranking::of(site, Some(viewer), round, wanted).await?),
+        Some(round) => Some(BoardTable::of(site, Some(viewer), round, wanted).await?),
         None => None,
     };
     Ok(page(&RoundPage {
@@ -107,7 +107,7 @@ pub async fn of_round(
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "public_board.html")]
 struct PublicPage {
-    ranking: Ranking,
+    ranking: BoardTable,
 }
 
 /// Gives a stranger, who has been counted and sent to sign in, the board if it is public.
@@ -123,7 +123,7 @@ pub async fn or_public(
         && let Some(round) = site.app.standings.public_round(&name).await?
     {
         return Ok(page(&PublicPage {
-            ranking: Ranking::of(&site, None, &round, &wanted).await?,
+            ranking: BoardTable::of(&site, None, &round, &wanted).await?,
         })
         .into_response());
     }

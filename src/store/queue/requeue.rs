@@ -70,6 +70,7 @@ pub(in crate::store) async fn requeue(tx: &mut Tx, condition: Sql, reason: Reaso
              priority = CASE WHEN queue.priority < excluded.priority THEN queue.priority ELSE excluded.priority END,
              lane = excluded.lane, needs = excluded.needs, attempts = 0, token = NULL, held_until = NULL"
     );
+    epoch::touch(tx, sql!("submissions s WHERE").then(condition.clone()));
     tx.run(select.then(condition).then(conflict)).await
 }
 
@@ -119,10 +120,6 @@ impl Store {
                     .extend(tx.all::<RoundId>(rounds.then(sql!("AND")).then(choice.clone())).await?);
             }
             let choice = choice.then(sql!("AND")).then(outside(&closed));
-            epoch::touch(
-                &mut tx,
-                sql!("SELECT s.user_id FROM submissions s WHERE").then(choice.clone()),
-            );
             if let Some(revision) = &revision {
                 let update = sql!("UPDATE submissions AS s SET held_to =").then(revision.clone());
                 let differs = sql!("WHERE s.held_to <>").then(revision.clone());

@@ -43,6 +43,10 @@ fn field_of(heading: &str) -> Option<(Field, usize)> {
     HEADINGS.into_iter().find_map(place)
 }
 
+fn is_blank(cell: &str) -> bool {
+    matches!(cell, "" | "-" | "–" | "—" | "?" | "n/a" | "N/A" | "#N/A")
+}
+
 /// A spreadsheet shows a long number as 2.02E+11, and saves what it shows.
 fn is_rounded_number(cell: &str) -> bool {
     cell.contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok()
@@ -93,7 +97,7 @@ impl Columns {
         let columns = self.0.iter().filter(move |(known, _)| *known == field);
         columns
             .map(|&(_, column)| row.cell(column))
-            .filter(|cell| !cell.is_empty())
+            .filter(|cell| !is_blank(cell))
     }
 
     /// Beside only a first or only a last name, a column `Name` holds the other.

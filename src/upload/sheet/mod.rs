@@ -19,7 +19,7 @@ const MOST_CELLS: usize = 4_000_000;
 const MOST_TITLE_ROWS: usize = 30;
 /// A lone word further down is somebody's name.
 const MOST_TITLE_ROWS_OF_A_LIST: usize = 2;
-const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
+const DELIMITERS: [u8; 3] = *b"\t;,";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

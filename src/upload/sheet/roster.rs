@@ -131,7 +131,15 @@ impl Roster {
         }
         let (known, nameless): (Vec<_>, Vec<_>) =
             roster.rows.iter().partition(|row| row.profile.ids().next().is_some());
-        if !known.is_empty() && !nameless.is_empty() {
+        let unknown = kept
+            .iter()
+            .filter(|&&column| !columns.has(column) && !header.cell(column).is_empty());
+        let unknown = listed(unknown.map(|&column| format!("`{}`", excerpt(header.cell(column).as_bytes()))));
+        if known.is_empty() && !unknown.is_empty() {
+            roster.warnings.push(format!(
+                "no column is called number or email, so users go by their names; passed over {unknown}"
+            ));
+        } else if !known.is_empty() && !nameless.is_empty() {
             let rows = listed(
                 nameless
                     .iter()
