@@ -114,7 +114,7 @@ pub fn roster(sink: &mut impl Write, enrolment: &Enrolment) -> io::Result<()> {
         row.cells
             .iter()
             .map(|cell| text(cell))
-            .chain([or_empty(tokens.get(user))])
+            .chain([or_empty(user.as_ref().and_then(|user| tokens.get(user)))])
     });
     write(
         sink,

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::args::{Rejudge, Submit};
 use super::output::{self, Output};
-use super::{Exit, Outcome, class, folders, reports, status, usage};
+use super::{Exit, Failure, Outcome, class, folders, reports, status, usage};
 use crate::app::App;
 use crate::app::classes::ClassOptions;
 use crate::app::submissions::{Detail, HeldTo, Receipt, Repeat, SubmitRequest};
-use crate::model::{User, UserName, Zone};
+use crate::model::{Round, Timestamp, User, UserName, Zone};
 use crate::text::{counted, listed};
 use crate::upload::{FilesError, HandInOptions, Intake};
 
@@ -32,6 +32,31 @@ pub fn login_name() -> UserName {
         .chain(["anonymous".into()])
         .find_map(|name| name.parse().ok())
         .expect("the last name is valid")
+}
+
+/// Makes a student of a name that nobody has, unless it is likely a slip or its submission would be refused.
+async fn newcomer(
+    app: &App,
+    typed: Option<UserName>,
+    problem: &str,
+    round: Option<&Arc<Round>>,
+    at: Timestamp,
+) -> Result<User, Failure> {
+    let has_roster = app.accounts.directory().await?.has_roster();
+    let name = match typed {
+        Some(name) if has_roster => return Ok(app.accounts.find(&name).await?),
+        typed => typed.unwrap_or_else(login_name),
+    };
+    app.rounds
+        .schedule()
+        .await?
+        .place(&User::newcomer(name.clone()), problem, round, at)?;
+    if has_roster {
+        output::note(format_args!(
+            "{name} is now a student; `judged user add {name} --admin` keeps them out of the marks"
+        ));
+    }
+    Ok(app.accounts.find_or_add_one(&name).await?)
 }
 
 pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
@@ -63,21 +88,13 @@ pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
     let received_at = at.unwrap_or_else(|| app.rounds.now());
     let hand_in = app.submissions.hand_in(intake, &problem.revision, &options)?;
     hand_in.warnings.iter().for_each(output::warning);
-    let name = args.user.unwrap_or_else(login_name);
-    let known = app.accounts.look_up(&name).await?;
-    if known.is_none() {
-        // A submission that is refused must leave no new user behind.
-        let schedule = app.rounds.schedule().await?;
-        schedule.place(
-            &User::newcomer(name.clone()),
-            &problem.revision.name,
-            round.as_ref(),
-            received_at,
-        )?;
-    }
-    let user = match known {
+    let user = match app
+        .accounts
+        .look_up(args.user.as_ref().unwrap_or(&login_name()))
+        .await?
+    {
         Some(user) => user,
-        None => app.accounts.find_or_add_one(&name).await?,
+        None => newcomer(app, args.user, &problem.revision.name, round.as_ref(), received_at).await?,
     };
     let request = SubmitRequest {
         user: &user,

@@ -27,6 +27,7 @@ pub async fn run(app: &App, command: UserCommand, out: &mut Output) -> Outcome {
             number,
             email,
             group,
+            other_ids,
         }) => {
             let person = app
                 .accounts
@@ -37,6 +38,7 @@ pub async fn run(app: &App, command: UserCommand, out: &mut Output) -> Outcome {
                         number,
                         email,
                         group,
+                        other_ids,
                     },
                 )
                 .await?;

@@ -52,6 +52,18 @@ impl Languages {
             .collect()
     }
 
+    /// `path`, with the language's usual extension if it has none of the language's.
+    pub fn as_source(&self, language: &str, path: &str) -> String {
+        match self
+            .extensions(language)
+            .first()
+            .filter(|_| !self.is_source(language, path))
+        {
+            Some(extension) => format!("{path}.{extension}"),
+            None => path.into(),
+        }
+    }
+
     /// Whether the language's compiler takes a file of this name.
     pub fn is_source(&self, language: &str, path: &str) -> bool {
         let Some(own) = self.of_file(path) else {

@@ -59,11 +59,27 @@ async fn insert_revision(tx: &mut Tx, candidate: &Candidate, passed: &Passed) ->
     Ok(id)
 }
 
-/// Closed rounds keep the revision that their marks go by. One that is open again lets it go, unless it has missed a rejudge.
+/// A closed round that has submissions keeps the revision that its marks go by. One that is open again lets it go,
+/// unless it has missed a rejudge.
 fn hold_marks(tx: &mut Tx, problem: &str, before: RevisionId, closed: &[RoundId]) {
-    let update =
-        sql!("UPDATE round_problems SET held_at = CASE WHEN is_behind = 1 OR round_id").among(closed.iter().copied());
-    tx.push(update.then(sql!("THEN coalesce(held_at, ?) END WHERE problem = ?", before, problem)));
+    let release = sql!(
+        "UPDATE round_problems SET held_at = NULL WHERE is_behind = 0 AND problem = ?",
+        problem
+    );
+    if closed.is_empty() {
+        return tx.push(release);
+    }
+    tx.push(release.then(sql!("AND round_id NOT IN")).list(closed.iter().copied()));
+    let hold = sql!(
+        "UPDATE round_problems SET held_at = ? WHERE held_at IS NULL AND problem = ? AND round_id IN",
+        before,
+        problem
+    );
+    let is_used = sql!(
+        "AND round_id IN (SELECT round_id FROM submissions WHERE problem = ?)",
+        problem
+    );
+    tx.push(hold.list(closed.iter().copied()).then(is_used));
 }
 
 impl Store {

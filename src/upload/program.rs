@@ -210,11 +210,35 @@ impl Sorter<'_> {
             .filter(|_| self.options.own_name.is_empty())
     }
 
+    /// Which of several files the driver gets, if none has the name that it wants. A homework's files for several
+    /// problems often come together, so a file that is named for this one decides.
+    fn entry_for_driver(&self, language: &str, sources: &[SourceFile]) -> Result<Option<String>, Refusal> {
+        let names: Vec<_> = sources.iter().map(|file| split_last(&file.path).1).collect();
+        let called = |wanted: &str| {
+            names
+                .iter()
+                .find(|name| name.eq_ignore_ascii_case(wanted))
+                .map(|&name| name.to_owned())
+        };
+        let wanted = self.languages.setting_for(language, &self.problem.submit_as);
+        if self.own_entry().is_some() || sources.len() == 1 || wanted.and_then(|wanted| called(wanted)).is_some() {
+            return Ok(self.own_entry().map(String::from));
+        }
+        let named = self.options.entry.as_deref().and_then(called);
+        match self.languages.entry(language, sources, None) {
+            Err(unclear) if named.is_none() && wanted.is_some() => {
+                let own = called(&self.languages.as_source(language, self.problem_name));
+                Ok(Some(own.ok_or(unclear)?))
+            }
+            _ => Ok(named),
+        }
+    }
+
     /// Where the program starts. With a driver, it is the file that the driver imports, which matters only
     /// if none has the name that the driver wants.
     fn entry(&self, language: &str, sources: &[SourceFile]) -> Result<Option<String>, Refusal> {
         if self.languages.has_driver(language, &self.problem.includes) {
-            return Ok(self.own_entry().map(String::from));
+            return self.entry_for_driver(language, sources);
         }
         let named = self.options.entry.as_deref();
         let start = match self.languages.entry(language, sources, self.own_entry()) {

@@ -191,11 +191,12 @@ fn a_sqlite_installation_is_copied_whole() {
     let (judge, url) = (Judge::small().on_sqlite(), cluster.local_url("judged"));
     judge.ok("round add hw --problems small --due 2099-01-01T09:00 --late-per-day 2.5");
     judge.enrol();
+    judge.ok("user add bob");
     judge.ok("round extend hw 1001 --by 1d");
     judge.ok("mark hw small 1002 12.5 --why ill");
     judge.flood("王芳", WRONG, 300);
-    let id = judge.submit("ada", "22 33 \0");
     judge.ok("user add ada");
+    let id = judge.submit("ada", "22 33 \0");
     let mut worker = judge.worker();
     judge.judged(&id);
     judge.ok("test remove small 3");

@@ -297,7 +297,8 @@ fn a_submission_goes_to_the_open_round_and_a_timed_one_comes_first() {
     for (options, words) in [
         ("--user 1003", "several open rounds, hw, lab"),
         ("--user 1001 --round lab", "1001 does not take part in lab"),
-        ("--user newcomer --round hw --at 2027-03-30T12:00:01", "hw closed at"),
+        ("--round hw --at 2027-03-30T12:00:01", "hw closed at"),
+        ("--user Ada␣Lovelase --round hw", "did you mean `Ada Lovelace`?"),
         ("--user 1001 --round hw --at 2027-03-20T08:59", "hw opens at"),
         ("--user 1001 --at soon", "--at: `soon` is not a time"),
     ] {

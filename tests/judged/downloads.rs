@@ -210,3 +210,74 @@ fn staff_send_a_download_by_page_and_by_api() {
     );
     assert_eq!(points(&judge), json!([100.0, 100.0, 100.0, 66.7]));
 }
+
+#[test]
+fn an_id_under_a_strange_name_does_not_beat_the_student_whose_name_it_is_and_accents_may_be_lost() {
+    let judge = site(&[
+        ("quinnzed_1002_1_a.txt", b"22 33 44"),
+        ("stonebob_52_2_a.txt", b"22"),
+        ("mullerzoe_53_3_a.txt", b"22 33 44"),
+    ]);
+    judge.ok("user set 1001 --full-name Zoë␣Müller");
+    judge.run(EACH).exits(1).says("quinnzed_1002: it is ambiguous");
+    assert_eq!(points(&judge), json!([100.0, 0.0, 0.0, 0.0]));
+}
+
+#[test]
+fn a_student_who_goes_back_to_an_earlier_version_is_marked_on_it() {
+    let judge = site(&[
+        ("hw_ada_attempt_2027-03-21-10-00-00_a.txt", b"22 33 44"),
+        ("hw_ada_attempt_2027-03-22-10-00-00_a.txt", b"22"),
+        ("hw_ada_attempt_2027-03-27-12-00-01_a.txt", b"22 33 44"),
+    ]);
+    judge.ok("round set hw --counts last");
+    judge
+        .ok(EACH)
+        .says("enqueued 3")
+        .says("late, and here they count as on time: 1001 (ada)\n");
+    judge.ok(EACH).says("passed over 3");
+    for (file, answers, outcome) in [
+        (1, RIGHT, "enqueued 1"),
+        (2, "22", "enqueued 1"),
+        (3, RIGHT, "enqueued 1"),
+        (4, RIGHT, "passed over 1"),
+        (2, "22", "passed over 1"),
+    ] {
+        judge.write(
+            "download.zip",
+            archives::zip(&[(&format!("stonebob_1002_{file}_a.txt"), answers.as_bytes())]),
+        );
+        judge.ok(EACH).says(outcome);
+    }
+    assert_eq!(points(&judge), json!([100.0, 100.0, 0.0, 0.0]));
+    // Nothing in Moodle's names tells an old download from a return to the old files.
+    for (answers, words) in [
+        (RIGHT, "enqueued 1"),
+        ("22", "enqueued 1"),
+        (RIGHT, "has submitted something else since"),
+    ] {
+        judge.write(
+            "download.zip",
+            archives::zip(&[("Ada Lovelace_1_assignsubmission_file/b.txt", answers.as_bytes())]),
+        );
+        judge.ok(EACH).says(words);
+    }
+}
+
+#[test]
+fn a_match_is_remembered_through_a_merge_and_its_correction_names_what_to_void() {
+    let judge = site(&[("Wei Wang_8_assignsubmission_file/a.txt", b"22 33 44")]);
+    judge.ok(&format!("{EACH} --match Wei␣Wang_8=1003"));
+    judge.ok(EACH).says("passed over 1");
+    let first = column(&judge.json("list"), "id")[0][24..].to_owned();
+    let corrected = format!("{EACH} --match Wei␣Wang_8=1004");
+    judge.ok(&corrected).says(&format!(
+        "it went in for 1003 before, and still counts for them: void {first}"
+    ));
+    judge.ok(&corrected).says("passed over 1");
+    judge.ok("user merge 1003 1002");
+    judge
+        .ok(&format!("{EACH} --match Wei␣Wang_8=1002"))
+        .says("passed over 1");
+    assert_eq!(judge.count("submissions"), 2);
+}

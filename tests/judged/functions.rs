@@ -42,6 +42,25 @@ fn a_right_function_passes_whatever_its_file_is_called_and_only_languages_with_a
         ],
     );
     judge.ok("submit sum project --wait");
+    let other = "def double(n):\n    return 2 * n\n";
+    judge.write_all(
+        "class",
+        &[
+            ("ada/sum.py", PYTHON),
+            ("ada/double.py", other),
+            ("bob/task1.py", PYTHON),
+            ("bob/task2.py", other),
+        ],
+    );
+    judge
+        .run("submit sum --each class --wait")
+        .exits(1)
+        .prints("accepted")
+        .says("bob: ")
+        .says("--entry");
+    judge
+        .ok("submit sum --each class --entry task1.py --wait")
+        .says("enqueued 1 hand-in");
     judge.write("a.cpp", "int main() {}");
     judge.refuses("submit sum a.cpp", "sum takes programs only in c, pypy3, python3");
 
@@ -59,6 +78,12 @@ fn a_right_function_passes_whatever_its_file_is_called_and_only_languages_with_a
         &[("=text", PYTHON.as_bytes()), ("=language", b"python3")],
     );
     assert_eq!(pasted.json()["verdict"], "accepted");
+    judge
+        .ok(&format!(
+            "export {} --out pasted",
+            pasted.json()["id"].as_str().unwrap()
+        ))
+        .prints("pasted text.py");
 }
 
 #[test]

@@ -110,3 +110,24 @@ fn a_column_that_is_in_doubt_is_asked_for() {
     .prints("1001,,,100\n");
     fill(&judge, "a,b\n1,2\n", "").exits(2).says("no row has headings");
 }
+
+#[test]
+fn a_mark_goes_into_no_row_whose_id_is_the_students_only_by_chance() {
+    let judge = site();
+    let book = |[zed, wei, robert]: [&str; 3]| {
+        format!(
+            "Student,ID,SIS User ID,hw (1)\nZed Quinn,1004,77,{zed}\nWei Wang,52,1004,{wei}\nRobert Stone,1001,1002,{robert}\n"
+        )
+    };
+    let ran = fill(&judge, book(["", "12", ""]), "")
+        .exits(0)
+        .says("row 2 (Zed Quinn), row 4 (Robert Stone)");
+    assert_eq!(
+        ran.says("are replaced: 1004 (Wei Wang) had 12").stdout,
+        book(["", "66.7", ""])
+    );
+    let both = "Student,ID,hw (1),small (2)\nAda King,1001,,\nBob Stone,1002,,\n";
+    let ran = fill(&judge, both, "--problem small").exits(0).prints("1001,,100\n");
+    ran.says("although the names differ: row 2 (Ada King)")
+        .says("no submission that counts, and get 0: 1002 (Bob Stone)");
+}

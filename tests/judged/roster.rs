@@ -137,7 +137,16 @@ fn namesakes_stay_two_people_and_their_name_alone_is_refused() {
 #[test]
 fn a_bad_roster_is_refused_with_its_row_and_the_cure_and_adds_nobody() {
     let judge = Judge::small();
-    let cases: [(&[u8], &str); 12] = [
+    let cases: [(&[u8], &str); 15] = [
+        (
+            b"Name,Number,Notes\nAl,1,\"tall\nBe,2,x\nCe,3,\"y\"\n",
+            "row 2: `\"tall",
+        ),
+        (b"Al Aa,3001,Student\nBe Bb,3002,Teacher\n", "it has several columns"),
+        (
+            b"Name,Number,Group\nAl,1,A\nNumber,Name\n2,Be\n",
+            "row 3: it holds other headings",
+        ),
         (
             b"Name;Number\nAda;1\nJos\xE9;2\n",
             "line 3 is not UTF-8, so the file is in a legacy code page",
@@ -168,7 +177,7 @@ fn a_bad_roster_is_refused_with_its_row_and_the_cure_and_adds_nobody() {
         (b"Name,Number\nLovelace, Ada,1\n", "row 2: it has more cells"),
         (
             b"Name,Number\nAda,1\n\"Bob,2\nEve,3\n",
-            "row 3: `Bob,2\\nEve,3` runs over several lines",
+            "row 3: `\"Bob,2\\nEve,3` runs over several lines",
         ),
         (
             b"Name,Number,Group\nAda,1,A\n,,B\n",
@@ -203,4 +212,30 @@ fn an_admin_imports_a_roster_by_page_and_by_api() {
         .hides("<b>Eve");
     admin.form("/users/set", "name=1005&detail=group&value=C").is(200);
     assert_eq!(admin.get("/api/v1/users").json()[4]["group"], "C");
+}
+
+#[test]
+fn a_row_under_another_name_changes_nothing_and_a_changed_name_makes_no_second_user() {
+    let judge = Judge::small();
+    judge.enrol();
+    let before = judge.json("user list");
+    for roster in [
+        "Name,Number,Email\nCy Young,1001,cy@example.org\n",
+        "Student,ID,SIS User ID\n\"King, Ada\",88001,1001\n\"Student, Test\",9,\n",
+    ] {
+        judge
+            .pipe(roster, "user add --from -")
+            .exits(0)
+            .says("not `Ada Lovelace`")
+            .says("made 0 tokens");
+        assert_eq!(judge.json("user list"), before);
+    }
+    judge
+        .pipe(
+            "Name,Number\nAl,1\nName,Number,Email\nBe,2,b@example.org\n",
+            "user add --from -",
+        )
+        .says("taken for titles: row 1 (`Name`), row 2 (`Al`)");
+    judge.ok("user set 1001 --other-ids al17,501");
+    assert_eq!(judge.json("user add AL17")["name"], "1001");
 }

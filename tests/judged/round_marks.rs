@@ -222,7 +222,7 @@ fn a_servers_board_follows_a_seeded_history_just_as_a_fresh_one_does() {
             ),
             9 => drop(judge.ok(&format!("rejudge {id}"))),
             10 => drop(judge.ok(&format!("round set hw --counts {}", if undo { "last" } else { "best" }))),
-            _ => drop(judge.submit_with(answers, &format!("--user new{step}"))),
+            _ => drop(judge.ok(&format!("user add new{step}"))),
         }
         assert_eq!(
             staff.get("/api/v1/rounds/hw/scoreboard").json(),
@@ -280,4 +280,28 @@ fn an_admin_makes_and_changes_a_round_by_api_and_members_see_no_reasons_but_thei
     board("1002").shows("private");
     board("1003").is(404);
     server.stranger().get("/api/v1/rounds/lab/scoreboard").is(401);
+}
+
+#[test]
+fn work_that_comes_after_a_closed_rounds_problem_has_changed_gets_its_share_of_the_points() {
+    let judge = Judge::echo(&[1, 2]);
+    for round in ["used", "unused"] {
+        judge.ok(&format!("round add {round} --problems echo --due 2020-01-01T10:00"));
+    }
+    judge.write_all("first/ada", &[("01.out", "1"), ("02.out", "0")]);
+    judge.write_all("second/bob", &[("01.out", "1"), ("02.out", "2")]);
+    judge.run("submit echo --each first --round used --wait").exits(1);
+    judge.write("problems/echo/data/secret/test_group.yaml", "max_score: 20\n");
+    judge.ok("problem publish echo");
+    let mark = |round: &str, user: &str| {
+        let mark = &judge.row(round, user)["problems"]["echo"];
+        json!([mark["points"], mark["detail"]["max_points"], mark["solved"]])
+    };
+    for round in ["used", "unused"] {
+        judge.ok(&format!("submit echo --each second --round {round}"));
+    }
+    assert_eq!(
+        json!([mark("used", "ada"), mark("used", "bob"), mark("unused", "bob")]),
+        json!([[50.0, 100.0, false], [100.0, 100.0, true], [20.0, 20.0, true]])
+    );
 }

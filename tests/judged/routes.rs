@@ -262,6 +262,9 @@ fn nothing_that_a_student_is_told_depends_on_a_problem_that_is_not_offered_to_th
     }
     judge.write("problems/tapir/data/secret/03-c.in", "no map");
     judge.ok("round set exam --add zebra,tapir,small");
+    judge
+        .ok("round show practice")
+        .says("students see small here before the round exam opens");
     judge.ok("round add other --problems quagga --group B --board members");
     let mut events = server.client(&ada).events();
     let mut ids = Vec::new();

@@ -22,8 +22,8 @@ pub struct EnrolOptions {
 /// What came of a roster.
 pub struct Enrolment {
     pub roster: Roster,
-    /// The user of each of its rows.
-    pub users: Vec<UserName>,
+    /// The user of each of its rows, but for those that are in doubt.
+    pub users: Vec<Option<UserName>>,
     pub issued: Vec<Issued>,
     /// How many were passed over because they have access.
     pub had_access: usize,
@@ -59,8 +59,12 @@ fn known_otherwise<'a>(directory: &'a Directory, row: &RosterRow) -> Vec<&'a Per
     let sharing = |id: &str| {
         let is_same = |person: &&Person| {
             let has_id = person.user.name.folded() == folded(id) || person.profile.aliases().contains(&folded(id));
-            let has_two_numbers = new.number.is_some() && person.profile.number.is_some();
-            has_id && (have_one_name(new, &person.profile) || new.email.as_deref() == Some(id) && !has_two_numbers)
+            let is_decisive = match new.email.as_deref() == Some(id) {
+                // Two people with numbers of their own may share an address.
+                true => new.number.is_none() || person.profile.number.is_none(),
+                false => new.ids().next() == Some(id) || directory.with_own_id(id).contains(person),
+            };
+            has_id && (is_decisive || have_one_name(new, &person.profile))
         };
         Vec::from_iter(directory.with_any_id(id).into_iter().filter(is_same))
     };
@@ -148,7 +152,12 @@ fn remark_on(directory: &Directory, row: &RosterRow, known: Option<&Person>, upd
 
 impl Accounts {
     /// Makes a user of each newcomer, and completes what is known of the others. Returns each row's user.
-    async fn register(&self, rows: &[RosterRow], update: bool, warnings: &mut Vec<String>) -> Result<Vec<UserName>> {
+    async fn register(
+        &self,
+        rows: &[RosterRow],
+        update: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Option<UserName>>> {
         let directory = self.directory().await?;
         let known = recognise(&directory, rows)?;
         let remarks = rows
@@ -162,23 +171,33 @@ impl Accounts {
         self.store.add_users(&names).await?;
         let users = self.find_or_add(&names).await?;
         let mut profiles = Vec::new();
+        let mut accepted = Vec::new();
         for ((row, known), user) in rows.iter().zip(known).zip(users) {
             let before = known.map(|person| person.profile.clone()).unwrap_or_default();
+            // Under another name the row may be somebody else's, with a slip in their number.
+            if !update && !have_one_name(&before, &row.profile) {
+                accepted.push(None);
+                continue;
+            }
             let after = match update || known.is_none() {
                 true => row.profile.completed_by(&before),
                 false => before.completed_by(&row.profile),
             };
             profiles.extend((after != before).then_some((user.id, after)));
+            accepted.push(Some(user.name));
         }
         self.store.set_profiles(&profiles).await?;
-        Ok(names)
+        Ok(accepted)
     }
 
     /// Gives a token to each on the roster who has no access. Revoked users stay out.
     pub async fn enrol(&self, mut roster: Roster, options: EnrolOptions) -> Result<Enrolment> {
         let mut warnings = std::mem::take(&mut roster.warnings);
         let users = self.register(&roster.rows, options.update, &mut warnings).await?;
-        let accounts = self.accounts_of(&users).await?.into_iter();
+        let accounts = self
+            .accounts_of(&Vec::from_iter(users.iter().flatten().cloned()))
+            .await?
+            .into_iter();
         let (revoked, welcome): (Vec<_>, Vec<_>) = accounts.partition(|account| account.revoked);
         let (passed_over, chosen): (Vec<_>, Vec<_>) = welcome
             .into_iter()

@@ -18,7 +18,7 @@ use crate::store::{Account, Store, StoreError, Whose};
 use crate::text::{NameError, by_name, did_you_mean, listed};
 use sessions::AuthCache;
 
-pub use directory::{Directory, Identity, doubt_shared_names};
+pub use directory::{Directory, Identity, doubt_rivals};
 pub use enrol::{EnrolOptions, Enrolment};
 pub use profile::ProfileChange;
 pub use sessions::SESSION_LIFETIME;

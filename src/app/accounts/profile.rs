@@ -12,16 +12,19 @@ pub struct ProfileChange {
     pub number: Option<String>,
     pub email: Option<String>,
     pub group: Option<String>,
+    /// Commas separate several.
+    pub other_ids: Option<String>,
 }
 
 impl ProfileChange {
     /// Each field in turn: the option that sets it, and its text unless that is blank.
-    fn fields(&self) -> [(&str, Option<Option<&str>>); 4] {
+    fn fields(&self) -> [(&str, Option<Option<&str>>); 5] {
         let fields = [
             ("full-name", &self.full_name),
             ("number", &self.number),
             ("email", &self.email),
             ("group", &self.group),
+            ("other-ids", &self.other_ids),
         ];
         fields.map(|(option, typed)| {
             (
@@ -73,6 +76,14 @@ impl Accounts {
             .into());
         }
         let profile = &mut person.profile;
+        if let Some(ids) = &change.other_ids {
+            profile.other_ids = ids
+                .split(',')
+                .map(str::trim)
+                .filter(|id| !id.is_empty())
+                .map(String::from)
+                .collect();
+        }
         let stored = [
             &mut profile.full_name,
             &mut profile.number,

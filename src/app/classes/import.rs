@@ -9,8 +9,8 @@ use super::senders::Owner;
 use super::{ClassOptions, Classes, Result};
 use crate::api::{ClassReport, EntryOutcome, EntryReport};
 use crate::app::off_thread;
-use crate::app::submissions::{Receipt, Repeat, SubmissionError, SubmitRequest};
-use crate::model::{Timestamp, User};
+use crate::app::submissions::{EarlierRequest, Receipt, Repeat, SubmissionError, SubmitRequest};
+use crate::model::{Counts, Filter, Timestamp, User, UserId};
 use crate::text::folded;
 use crate::upload::{ClassEntry, HandIn, HandInOptions};
 
@@ -20,9 +20,20 @@ const COMMIT_BYTES: usize = 8 << 20;
 struct Pending {
     /// Its place in the report.
     line: usize,
-    /// A newcomer has no id yet.
+    /// There is none if the entry fits nobody or several. A newcomer has no id yet.
+    user: Option<User>,
+    /// Everyone whom the entry is for.
+    partners: Vec<UserId>,
+    /// What a second run knows it by: the entry itself, and then the entry as this user's.
+    senders: [String; 2],
+    has_version: bool,
+    hand_in: HandIn,
+}
+
+/// A hand-in that is to go in.
+struct Fresh {
+    line: usize,
     user: User,
-    /// What a second run knows the sender by.
     sender: String,
     hand_in: HandIn,
 }
@@ -34,8 +45,8 @@ pub struct Import<'a> {
     received_at: Timestamp,
     /// The first entry of each user, by their folded name.
     first_entries: HashMap<String, String>,
-    /// In a dry run, how many of each user's hand-ins would have gone in so far.
-    rehearsed: HashMap<String, u64>,
+    /// How many of each user's hand-ins are to go in, and have not been stored.
+    ahead: HashMap<String, u64>,
     pending: Vec<Pending>,
     pending_bytes: usize,
 }
@@ -53,20 +64,22 @@ impl<'a> Import<'a> {
             report,
             received_at,
             first_entries: HashMap::new(),
-            rehearsed: HashMap::new(),
+            ahead: HashMap::new(),
             pending: Vec::new(),
             pending_bytes: 0,
         }
     }
 
     fn note(&mut self, entry: &ClassEntry, user: Option<&User>, outcome: EntryOutcome, cause: Option<String>) -> usize {
+        let round = self.options.round.as_ref();
+        let due = round.zip(user).and_then(|(round, user)| round.window_for(user.id).due);
         self.report.entries.push(EntryReport {
             entry: entry.name.clone(),
             user: user.map(|user| user.name.to_string()),
             outcome,
             cause,
             files: Vec::new(),
-            late: entry.is_late,
+            late: entry.is_late || due.zip(entry.time).is_some_and(|(due, time)| time > due),
             id: None,
             round: None,
             serial: None,
@@ -97,7 +110,7 @@ impl<'a> Import<'a> {
         .await
     }
 
-    fn hold(&mut self, entry: &ClassEntry, user: User, is_stated: bool, hand_in: HandIn) {
+    fn warn_of_second_entry(&mut self, entry: &ClassEntry, user: &User) {
         let first = self
             .first_entries
             .entry(user.name.folded())
@@ -109,59 +122,68 @@ impl<'a> Import<'a> {
             );
             self.report.warnings.push(warning);
         }
-        // An entry that is named by hand stays the same when its user is renamed. Any other may be given to another user.
-        let sender = match is_stated || self.report.lms.is_some() {
-            true => format!("\0{}", user.id.0),
-            false => folded(&entry.sender.label),
-        };
-        let line = self.note(
-            entry,
-            Some(&user),
-            EntryOutcome::Refused,
-            Some("it was not reached".into()),
-        );
+    }
+
+    fn hold(&mut self, line: usize, entry: &ClassEntry, user: Option<User>, partners: &[UserId], hand_in: HandIn) {
         let own_path = |name: &String| {
             name.strip_prefix(&format!("{}/", entry.name))
                 .unwrap_or(name)
                 .to_owned()
         };
         self.report.entries[line].files = hand_in.names.iter().map(own_path).collect();
+        let id = entry.sender.ids.first().unwrap_or(&entry.sender.label);
+        let sender = format!("{}\0{}", folded(id), entry.version);
+        let as_users = format!("{sender}\0{}", user.as_ref().map_or(UserId::NOBODY, |user| user.id).0);
         self.pending_bytes += hand_in.contents.len();
         self.pending.push(Pending {
             line,
             user,
-            sender,
+            partners: partners.into(),
+            senders: [sender, as_users],
+            has_version: !entry.version.is_empty(),
             hand_in,
         });
     }
 
-    pub async fn add(&mut self, entry: ClassEntry, owner: Owner) -> Result<()> {
-        let is_stated = matches!(owner, Owner::Stated(_));
-        let users = match owner {
-            Owner::Found(user) => vec![user],
-            Owner::Stated(users) => users,
-            Owner::Newcomer(name) => vec![User::newcomer(name)],
-            Owner::Unknown(outcome, cause) => {
-                self.note(&entry, None, outcome, Some(cause));
-                return Ok(());
+    async fn add_for(&mut self, entry: &Arc<ClassEntry>, users: Vec<User>) {
+        let hand_in = match self.read(entry).await {
+            Ok(hand_in) => hand_in,
+            Err(cause) => {
+                self.note(entry, users.first(), EntryOutcome::Refused, Some(cause));
+                return;
             }
         };
+        self.report.warnings.extend(
+            hand_in
+                .warnings
+                .iter()
+                .map(|warning| format!("{}: {warning}", entry.name)),
+        );
+        let partners: Vec<_> = users.iter().map(|user| user.id).collect();
+        for (user, hand_in) in users.into_iter().zip(std::iter::repeat_n(hand_in, partners.len())) {
+            self.warn_of_second_entry(entry, &user);
+            let line = self.note(
+                entry,
+                Some(&user),
+                EntryOutcome::Refused,
+                Some("it was not reached".into()),
+            );
+            self.hold(line, entry, Some(user), &partners, hand_in);
+        }
+    }
+
+    pub async fn add(&mut self, entry: ClassEntry, owner: Owner) -> Result<()> {
         let entry = Arc::new(entry);
-        match self.read(&entry).await {
-            Ok(hand_in) => {
-                self.report.warnings.extend(
-                    hand_in
-                        .warnings
-                        .iter()
-                        .map(|warning| format!("{}: {warning}", entry.name)),
-                );
-                let copies = std::iter::repeat_n(hand_in, users.len());
-                users
-                    .into_iter()
-                    .zip(copies)
-                    .for_each(|(user, hand_in)| self.hold(&entry, user, is_stated, hand_in));
+        match owner {
+            Owner::Users(users) => self.add_for(&entry, users).await,
+            Owner::Newcomer(name) => self.add_for(&entry, vec![User::newcomer(name)]).await,
+            Owner::Unknown(outcome, cause) => {
+                let line = self.note(&entry, None, outcome, Some(cause));
+                // An earlier run may have been told whose it is.
+                if let Ok(hand_in) = self.read(&entry).await {
+                    self.hold(line, &entry, None, &[], hand_in);
+                }
             }
-            Err(cause) => drop(self.note(&entry, users.first(), EntryOutcome::Refused, Some(cause))),
         }
         if self.pending_bytes >= COMMIT_BYTES {
             self.submit_pending().await?;
@@ -194,29 +216,95 @@ impl<'a> Import<'a> {
         Ok(())
     }
 
+    /// Whether it is what the user has submitted last, by whatever way.
+    async fn is_newest(&self, user: &User, hand_in: &HandIn) -> Result<bool> {
+        let filter = Filter {
+            problem: Some(self.options.problem.revision.name.clone()),
+            user: Some(user.id),
+            round: self.options.round.as_ref().map(|round| round.id),
+            ..Filter::default()
+        };
+        Ok(self
+            .classes
+            .submissions
+            .is_newest(&filter, hand_in, self.received_at)
+            .await?)
+    }
+
+    /// Whether it has gone in before, with a warning where that may not be what was meant.
+    async fn is_unchanged(&mut self, one: &Pending, earlier: &[EarlierRequest]) -> Result<bool> {
+        let Some(user) = one.user.as_ref().filter(|user| user.id != UserId::NOBODY) else {
+            return Ok(!earlier.is_empty());
+        };
+        let entry = self.report.entries[one.line].entry.clone();
+        if earlier.iter().any(|request| request.user_id == user.id) {
+            let counts_last = self
+                .options
+                .round
+                .as_ref()
+                .is_some_and(|round| round.rules.counts == Counts::Last);
+            if counts_last && !one.has_version && !self.is_newest(user, &one.hand_in).await? {
+                self.report.warnings.push(format!(
+                    "{entry}: it went in before, and {} has submitted something else since, which counts; if they have gone back to this, submit it by itself",
+                    user.name
+                ));
+            }
+            return Ok(true);
+        }
+        let strangers = earlier
+            .iter()
+            .filter(|request| !one.partners.contains(&request.user_id));
+        for other in self
+            .classes
+            .submissions
+            .summaries(strangers.map(|request| request.serial).collect())
+            .await?
+        {
+            if other.void.is_none() {
+                let id = other.id.short();
+                self.report.warnings.push(format!(
+                    "{entry}: it went in for {} before, and still counts for them: void {id} if that was a slip",
+                    other.user
+                ));
+            }
+        }
+        let follows_another = self.ahead.contains_key(&user.name.folded());
+        Ok(!follows_another && self.is_newest(user, &one.hand_in).await?)
+    }
+
     /// Leaves out what went in before and what a round would refuse, so that neither makes a user.
-    async fn sift(&mut self, pending: Vec<Pending>) -> Result<Vec<Pending>> {
+    async fn sift(&mut self, pending: Vec<Pending>) -> Result<Vec<Fresh>> {
         let submissions = &self.classes.submissions;
-        let hand_ins: Vec<_> = pending.iter().map(|one| (one.sender.as_str(), &one.hand_in)).collect();
+        let hand_ins: Vec<_> = pending.iter().map(|one| (&one.senders[..], &one.hand_in)).collect();
         let round = self.options.round.as_ref().map(|round| round.id);
-        let went_in = submissions
-            .went_in_before(&self.options.problem.revision.name, round, &hand_ins)
+        let earlier = submissions
+            .earlier_hand_ins(&self.options.problem.revision.name, round, &hand_ins)
             .await?;
         let mut fresh = Vec::new();
-        for (one, went_in) in pending.into_iter().zip(went_in) {
-            if went_in {
+        for (one, earlier) in pending.into_iter().zip(earlier) {
+            if self.is_unchanged(&one, &earlier).await? {
                 self.settle(one.line, Ok(EntryOutcome::Unchanged))?;
                 continue;
             }
-            let request = self.request(&one.user, &one.sender, HandIn::default());
-            let ahead = self.rehearsed.entry(one.user.name.folded()).or_default();
-            match submissions.rehearse(&request, *ahead).await {
-                Ok(()) if self.report.dry_run => {
-                    *ahead += 1;
-                    self.settle(one.line, Ok(EntryOutcome::Enqueued))?;
-                }
-                Ok(()) => fresh.push(one),
-                Err(refusal) => self.settle(one.line, Err(refusal))?,
+            let Some(user) = one.user else { continue };
+            let [sender, as_users] = one.senders;
+            let is_first = earlier.is_empty() && one.partners.first() == Some(&user.id);
+            let sender = if is_first { sender } else { as_users };
+            let ahead = self.ahead.get(&user.name.folded()).copied().unwrap_or(0);
+            let rehearsal = submissions
+                .rehearse(&self.request(&user, &sender, HandIn::default()), ahead)
+                .await;
+            if rehearsal.is_ok() {
+                self.ahead.insert(user.name.folded(), ahead + 1);
+            }
+            match rehearsal {
+                Ok(()) if !self.report.dry_run => fresh.push(Fresh {
+                    line: one.line,
+                    user,
+                    sender,
+                    hand_in: one.hand_in,
+                }),
+                outcome => self.settle(one.line, outcome.map(|()| EntryOutcome::Enqueued))?,
             }
         }
         Ok(fresh)
@@ -226,6 +314,9 @@ impl<'a> Import<'a> {
         self.pending_bytes = 0;
         let pending = std::mem::take(&mut self.pending);
         let fresh = self.sift(pending).await?;
+        if !self.report.dry_run {
+            self.ahead.clear();
+        }
         let names: Vec<_> = fresh.iter().map(|one| one.user.name.clone()).collect();
         let users = self.classes.accounts.find_or_add(&names).await?;
         let lines: Vec<_> = fresh.iter().map(|one| one.line).collect();

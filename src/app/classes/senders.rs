@@ -5,16 +5,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::{Classes, Result};
 use crate::api::EntryOutcome;
 use crate::app::Usage;
-use crate::app::accounts::{Directory, Identity, doubt_shared_names};
+use crate::app::accounts::{Directory, Identity, doubt_rivals};
 use crate::model::{User, UserId, UserName};
 use crate::text::{did_you_mean, excerpt, folded, listed};
 use crate::upload::{Download, Sender};
 
 #[derive(Clone)]
 pub enum Owner {
-    Found(User),
-    /// Staff have said so. There are several for joint work.
-    Stated(Vec<User>),
+    /// There are several where staff have said that it is joint work.
+    Users(Vec<User>),
     /// On a site with no roster, an entry's name makes a user.
     Newcomer(UserName),
     Unknown(EntryOutcome, String),
@@ -38,7 +37,9 @@ fn unknown(sender: &Sender, outcome: EntryOutcome, cause: String) -> Owner {
 
 fn owner_of(sender: &Sender, identity: Identity, directory: &Directory) -> Owner {
     match identity {
-        Identity::ById(person) | Identity::ByName(person) => Owner::Found(person.user.clone()),
+        Identity::Sure(person) | Identity::ById(person) | Identity::ByName(person) => {
+            Owner::Users(vec![person.user.clone()])
+        }
         Identity::Several(people) => match people[..] {
             [person] => unknown(
                 sender,
@@ -105,7 +106,7 @@ impl Classes {
             .accounts
             .look_up(&name)
             .await?
-            .map_or(Owner::Newcomer(name), Owner::Found))
+            .map_or(Owner::Newcomer(name), |user| Owner::Users(vec![user])))
     }
 
     pub(super) async fn owners(
@@ -123,7 +124,7 @@ impl Classes {
         let mut owners = Owners::default();
         owners
             .by_label
-            .extend(stated.into_iter().map(|(label, users)| (label, Owner::Stated(users))));
+            .extend(stated.into_iter().map(|(label, users)| (label, Owner::Users(users))));
         if download.lms.is_none() && !directory.has_roster() {
             for sender in open {
                 owners
@@ -134,17 +135,13 @@ impl Classes {
             let identify =
                 |sender: &&Sender| directory.identify(sender.ids.iter().map(String::as_str), sender.name.as_deref());
             let mut identities: Vec<_> = open.iter().map(identify).collect();
-            doubt_shared_names(&mut identities);
+            doubt_rivals(&mut identities);
             for (sender, identity) in open.into_iter().zip(identities) {
-                match (&identity, &sender.name) {
-                    (Identity::Several(people), _) => {
+                match &identity {
+                    Identity::Several(people) => {
                         owners.accounted_for.extend(people.iter().map(|person| person.user.id))
                     }
-                    (Identity::ById(person), Some(name))
-                        if download.lms.is_some()
-                            && person.profile.full_name.is_some()
-                            && directory.with_name(name).is_empty() =>
-                    {
+                    Identity::ById(person) if download.lms.is_some() => {
                         owners.warnings.push(format!(
                             "{}: it goes to {person} by its id, although the name differs",
                             sender.label
@@ -158,12 +155,9 @@ impl Classes {
             }
         }
         for owner in owners.by_label.values() {
-            let users = match owner {
-                Owner::Found(user) => std::slice::from_ref(user),
-                Owner::Stated(users) => users,
-                Owner::Newcomer(_) | Owner::Unknown(..) => &[],
-            };
-            owners.accounted_for.extend(users.iter().map(|user| user.id));
+            if let Owner::Users(users) = owner {
+                owners.accounted_for.extend(users.iter().map(|user| user.id));
+            }
         }
         Ok(owners)
     }

@@ -10,13 +10,13 @@ use crate::text::{NameError, did_you_mean, folded, listed};
 /// Why a round does not take a submission.
 #[derive(Debug, thiserror::Error)]
 pub enum Barred {
-    #[error("{round} opens at {}, and takes nothing from {}", opens.local(), at.local())]
+    #[error("{round} opens at {}, and this submission is dated {}", opens.local(), at.local())]
     Early {
         round: String,
         opens: Timestamp,
         at: Timestamp,
     },
-    #[error("{round} closed at {}, and takes nothing from {}", closes.local(), at.local())]
+    #[error("{round} closed at {}, and this submission is dated {}", closes.local(), at.local())]
     Closed {
         round: String,
         closes: Timestamp,
@@ -34,9 +34,7 @@ pub enum Barred {
     Several { problem: String, rounds: String },
     #[error("no round that has {0} is open to you")]
     NoRound(String),
-    #[error(
-        "{user} has no tries left for {problem} in {round}, which allows {most}. A submission holds its try until a compile error or a judge error gives it back"
-    )]
+    #[error("{user} has no tries left for {problem} in {round}, which allows {most}")]
     NoTries {
         user: String,
         problem: String,

@@ -95,6 +95,11 @@ impl Rounds {
             return invalid("the points are a number from 0 up");
         }
         let problem = self.problem_in(round, problem)?;
+        if self.store.problem(&problem).await?.is_none() {
+            return invalid(format!(
+                "{problem} is not in force yet: `judged problem publish {problem}` checks it"
+            ));
+        }
         // One who has changed groups keeps the marks of what they submitted.
         match self.store.tries_used(round.id, &problem, user.id).await? {
             0 => must_take_part(user, round)?,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Result, Rounds};
 use crate::api::{Extension, RoundView};
 use crate::app::policy::{Schedule, staff_view_of};
-use crate::model::{Person, Round, RoundRules, Timestamp, groups_in};
+use crate::model::{Person, Phase, Round, RoundRules, Timestamp, groups_in};
 use crate::text::{by_name, did_you_mean, folded, listed};
 
 fn remarks_on_rules(round: &Round) -> impl Iterator<Item = String> {
@@ -67,6 +67,27 @@ fn remarks_on_sharing(round: &Round, schedule: &Schedule, now: Timestamp) -> Vec
     others.filter_map(|other| remark(other)).collect()
 }
 
+/// This round may show the problems of one that opens later.
+fn remarks_on_showing(round: &Round, schedule: &Schedule, now: Timestamp) -> Vec<String> {
+    let remark = |other: &Round| {
+        let shared: Vec<_> = round.problem_names().filter(|name| other.has(name)).collect();
+        let matters =
+            round.rules.opens < other.rules.opens && share_students(&round.rules, &other.rules) && !shared.is_empty();
+        matters.then(|| {
+            format!(
+                "students see {} here before the round {} opens",
+                listed(shared),
+                other.name
+            )
+        })
+    };
+    schedule
+        .rounds()
+        .filter(|other| !other.has_opened(now))
+        .filter_map(|other| remark(other))
+        .collect()
+}
+
 impl Round {
     /// A sentence, if a change of its problems has not reached its marks.
     pub fn remark_on_changes(&self) -> Option<String> {
@@ -117,7 +138,13 @@ impl Rounds {
         extensions.sort_by(|a, b| by_name(a.user.as_str(), b.user.as_str()));
         let mut warnings: Vec<_> = remarks_on_rules(round).collect();
         warnings.extend(remarks_on_groups(round, &self.store.groups().await?));
-        warnings.extend(remarks_on_sharing(round, &*self.schedule.fresh().await?, now));
+        let schedule = self.schedule.fresh().await?;
+        warnings.extend(remarks_on_sharing(round, &schedule, now));
+        warnings.extend(remarks_on_showing(round, &schedule, now));
+        if round.window().phase(now) == Phase::Closed && !round.is_over(now) {
+            warnings
+                .push("an extension is still running, so a change to a problem still has everyone judged again".into());
+        }
         warnings.extend(round.remark_on_changes());
         Ok(RoundView {
             extensions: Some(extensions),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{BoardProblem, Mark, RoundBoard, RoundRow};
 use crate::api::FilledGradebook;
-use crate::app::accounts::{Directory, Identity, doubt_shared_names};
+use crate::app::accounts::{Directory, Identity, doubt_rivals};
 use crate::text::{counted, listed, rounded};
 use crate::upload::sheet::{Gradebook, GradebookRow, MarkColumn, SheetError};
 
@@ -24,10 +24,11 @@ fn columns<'a>(
         Some((column, Some(problem.name.as_str())))
     };
     let of_problems: Option<Vec<_>> = board.problems.iter().map(of_problem).collect();
-    Ok(match (book.column_called(&board.round.name), of_problems) {
+    let of_round = book.column_called(&board.round.name).filter(|_| !board.is_narrowed);
+    Ok(match (of_round, of_problems) {
         (Some(column), _) => vec![(column, None)],
-        (None, Some(columns)) if !columns.is_empty() => columns,
-        (None, _) => vec![(book.only_column()?, None)],
+        (None, Some(columns)) => columns,
+        (None, None) => vec![(book.only_column()?, None)],
     })
 }
 
@@ -45,20 +46,22 @@ fn places<'a>(
 ) -> Vec<(&'a GradebookRow, usize)> {
     let identify = |row: &GradebookRow| directory.identify(row.profile.ids(), row.profile.full_name.as_deref());
     let mut identities: Vec<_> = rows.iter().map(identify).collect();
-    doubt_shared_names(&mut identities);
+    doubt_rivals(&mut identities);
     let on_board: HashMap<_, _> = board.rows.iter().map(|row| row.person.user.id).zip(0..).collect();
     let mut places = Vec::new();
     let mut unmatched = Vec::new();
     let mut ambiguous = Vec::new();
     let mut outside = Vec::new();
+    let mut renamed = Vec::new();
     for (row, identity) in rows.iter().zip(identities) {
-        match identity {
-            Identity::ById(person) | Identity::ByName(person) => match on_board.get(&person.user.id) {
-                Some(&place) => places.push((row, place)),
-                None => outside.push(label(row)),
-            },
-            Identity::Several(_) => ambiguous.push(label(row)),
-            Identity::Nobody => unmatched.push(label(row)),
+        match identity.person().map(|person| on_board.get(&person.user.id)) {
+            Some(Some(&place)) => places.push((row, place)),
+            Some(None) => outside.push(label(row)),
+            None if matches!(identity, Identity::Nobody) => unmatched.push(label(row)),
+            None => ambiguous.push(label(row)),
+        }
+        if let Identity::ById(person) = identity {
+            renamed.push(format!("{} for {person}", label(row)));
         }
     }
     let found: HashSet<_> = places.iter().map(|&(_, place)| place).collect();
@@ -68,6 +71,7 @@ fn places<'a>(
         .enumerate()
         .filter(|(place, _)| !found.contains(place));
     for (what, names) in [
+        ("these are taken by their ids, although the names differ", renamed),
         ("these match nobody, and are left as they were", unmatched),
         ("these are ambiguous, and are left as they were", ambiguous),
         ("these are no students of the round, and are left as they were", outside),
@@ -96,6 +100,8 @@ fn fill_column(
     let factor = scale.map_or(1.0, |(ours, theirs)| theirs / ours);
     let mut marks = Vec::new();
     let mut unsettled = Vec::new();
+    let mut replaced = Vec::new();
+    let mut idle = Vec::new();
     for &(row, place) in places {
         let RoundRow { marks: own, person, .. } = &board.rows[place];
         let is_open = |mark: &Mark| {
@@ -109,7 +115,18 @@ fn fill_column(
                 .notes
                 .push(format!("{} is excused in `{heading}`, and stays so", label(row)));
         } else {
-            marks.push((row, own.total * factor));
+            let points = own.total * factor;
+            if book.would_change(row, column, points) {
+                replaced.push(format!("{person} had {}", listed([book.cell(row, column)])));
+            }
+            if own
+                .problems
+                .iter()
+                .all(|mark| mark.counted.is_empty() && mark.detail().overridden.is_none())
+            {
+                idle.push(person.to_string());
+            }
+            marks.push((row, points));
         }
     }
     let scaled =
@@ -118,11 +135,17 @@ fn fill_column(
     filled
         .notes
         .push(format!("wrote {count} into `{heading}`{}", scaled.unwrap_or_default()));
-    if !unsettled.is_empty() {
-        filled.warnings.push(format!(
-            "verdicts are still owed to these, or the judge has failed on their work, so `{heading}` is left as it was: {}",
-            unsettled.join(", ")
-        ));
+    for (what, names) in [
+        (
+            "verdicts are still owed to these, or the judge has failed on their work, so their cells are left as they were",
+            unsettled,
+        ),
+        ("these have no submission that counts, and get 0", idle),
+        ("these marks were there before, and are replaced", replaced),
+    ] {
+        filled
+            .warnings
+            .extend((!names.is_empty()).then(|| format!("in `{heading}`, {what}: {}", names.join(", "))));
     }
     book.fill(column, marks);
 }
@@ -135,6 +158,12 @@ impl RoundBoard {
         column: Option<&str>,
         directory: &Directory,
     ) -> Result<FilledGradebook, SheetError> {
+        if self.problems.is_empty() {
+            return Err(SheetError(format!(
+                "no problem of {} is in force, so there are no marks",
+                self.round.name
+            )));
+        }
         let mut book = Gradebook::parse(file)?;
         let rows = book.rows()?;
         let mut filled = FilledGradebook {

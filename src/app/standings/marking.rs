@@ -8,6 +8,7 @@ use super::assignment::{Mark, Terms, Try};
 use super::mark::Outcome;
 use crate::app::policy::Viewer;
 use crate::model::{Kind, RevisionId, Round, RoundId, UserId};
+use crate::problem::scoring::tidy;
 use crate::problem::{Revision, Scoring};
 use crate::store::{AttemptRow, Override, ProblemRow, Result, Whose};
 use crate::text::rounded;
@@ -21,6 +22,8 @@ pub struct BoardProblem {
     pub is_withdrawn: bool,
     /// The one that the round's marks go by.
     pub(super) revision: Arc<Revision>,
+    /// That is not the one in force, since the round had closed before the problem changed.
+    is_held: bool,
 }
 
 /// One user's marks in one round.
@@ -64,6 +67,13 @@ impl Marks {
     }
 }
 
+fn max_points(revision: &Revision) -> Option<f64> {
+    match revision.problem.scoring {
+        Scoring::PassFail => Some(100.0),
+        _ => revision.max_score,
+    }
+}
+
 /// Nothing, if any problem has no maximum.
 pub(super) fn max_total(problems: &[BoardProblem]) -> Option<f64> {
     problems
@@ -99,10 +109,8 @@ impl Standings {
             problems.push(BoardProblem {
                 name: row.name.clone(),
                 title: self.source.store.revision(row.revision).await?.problem.title.clone(),
-                max_points: match revision.problem.scoring {
-                    Scoring::PassFail => Some(100.0),
-                    _ => revision.max_score,
-                },
+                max_points: max_points(&revision),
+                is_held: problem.held_at.is_some(),
                 is_withdrawn: row.withdrawn,
                 revision,
             });
@@ -138,8 +146,24 @@ impl Standings {
         Ok(records)
     }
 
-    async fn try_of(&self, row: AttemptRow, revision: RevisionId) -> Result<Try> {
-        let outdated = self.source.judge.is_outdated(&row.cohort, revision).await?;
+    /// Work that is judged after a closed round's problem has changed earns its share of the points that the round had.
+    async fn scale(&self, problem: &BoardProblem, judged: Option<RevisionId>) -> Result<f64> {
+        let Some(judged) = judged.filter(|&judged| problem.is_held && judged > problem.revision.id) else {
+            return Ok(1.0);
+        };
+        let own = max_points(&*self.source.store.revision(judged).await?).filter(|&most| most > 0.0);
+        Ok(problem.max_points.zip(own).map_or(1.0, |(held, own)| held / own))
+    }
+
+    async fn try_of(&self, row: AttemptRow, problem: &BoardProblem) -> Result<Try> {
+        let outdated = self.source.judge.is_outdated(&row.cohort, problem.revision.id).await?;
+        let scale = self.scale(problem, row.revision).await?;
+        let scaled = |points: f64| tidy(points * scale);
+        let mut parts = row.parts.unwrap_or_default().0;
+        for part in &mut parts {
+            part.score = scaled(part.score);
+            part.max_score = part.max_score.map(scaled);
+        }
         Ok(Try {
             serial: row.serial,
             id: row.id,
@@ -150,9 +174,9 @@ impl Standings {
             result: row.verdict.map(|verdict| Outcome {
                 is_answers: row.cohort.kind == Kind::Answers,
                 verdict,
-                score: row.score,
-                max_score: row.max_score,
-                parts: row.parts.unwrap_or_default().0,
+                score: row.score.map(scaled),
+                max_score: row.max_score.map(scaled),
+                parts,
                 outdated,
             }),
         })
@@ -173,7 +197,7 @@ impl Standings {
         for problem in problems {
             let mut tries = Vec::new();
             for row in attempts.remove(&problem.name).unwrap_or_default() {
-                tries.push(self.try_of(row, problem.revision.id).await?);
+                tries.push(self.try_of(row, problem).await?);
             }
             let overridden = record.overrides.iter().find(|row| row.problem == problem.name);
             let terms = Terms {

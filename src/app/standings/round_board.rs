@@ -43,6 +43,8 @@ pub struct RoundBoard {
     pub problems: Vec<BoardProblem>,
     /// In order of name.
     pub rows: Vec<RoundRow>,
+    /// It has only one of the round's problems.
+    pub(super) is_narrowed: bool,
     progress: Progress,
     /// Of those who have submitted, or have had a mark set.
     entries: HashMap<UserId, Entry>,
@@ -69,7 +71,10 @@ impl RoundBoard {
             ..row.clone()
         };
         let problems = places.iter().map(|&place| self.problems[place].clone()).collect();
-        self.excerpt(problems, with_ranks(self.rows.iter().map(narrow).collect()))
+        Self {
+            is_narrowed: true,
+            ..self.excerpt(problems, with_ranks(self.rows.iter().map(narrow).collect()))
+        }
     }
 
     pub fn of_user(&self, user: UserId) -> Self {
@@ -82,6 +87,7 @@ impl RoundBoard {
             round: self.round.clone(),
             problems,
             rows,
+            is_narrowed: self.is_narrowed,
             progress: self.progress,
             entries: HashMap::new(),
         }
@@ -227,6 +233,7 @@ impl Standings {
         let students = self.students(progress.people).await?;
         let rows = with_ranks(students.iter().filter_map(row).collect());
         Ok(RoundBoard {
+            is_narrowed: false,
             round,
             problems,
             rows,

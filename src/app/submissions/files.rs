@@ -65,6 +65,14 @@ pub fn exported_files(hand_in: &HandIn) -> Vec<ExportedFile<'_>> {
 }
 
 impl Submissions {
+    /// Other tools tell a source by its extension, which pasted text lacks.
+    fn named_for_tools(&self, mut hand_in: HandIn) -> HandIn {
+        if let (Some(language), [name]) = (&hand_in.language, &mut hand_in.names[..]) {
+            *name = self.config.languages.as_source(language, name);
+        }
+        hand_in
+    }
+
     /// Gives `visit` each submission's folder and hand-in in turn, so that few are in memory at once.
     pub async fn each_hand_in<E>(
         &self,
@@ -79,7 +87,7 @@ impl Submissions {
                     Some(hand_in) => hand_in,
                     None => self.store.hand_in(*serial).await?,
                 };
-                if let Err(error) = visit(folder, hand_in) {
+                if let Err(error) = visit(folder, self.named_for_tools(hand_in)) {
                     return Ok(Err(error));
                 }
             }

@@ -5,6 +5,7 @@ mod files;
 mod intake;
 mod quota;
 mod rejudge;
+mod repeats;
 mod reports;
 mod submit;
 mod views;
@@ -23,6 +24,7 @@ use crate::store::{Store, StoreError};
 use crate::text::NameError;
 use intake::SubmissionIntake;
 
+pub use crate::store::EarlierRequest;
 pub use crate::store::HeldTo;
 pub use feed::{Feed, Subscription};
 pub use files::{ExportedFile, exported_files};

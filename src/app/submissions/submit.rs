@@ -1,10 +1,10 @@
 //! The one door through which commands, pages and the API all submit.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::intake::{Admission, Arrival};
 use super::quota::OverQuota;
+use super::repeats::{digest_of_files, key_of_files};
 use super::reports::days_late;
 use super::{Result, SubmissionError, Submissions};
 use crate::api::SubmissionSummary;
@@ -53,20 +53,6 @@ impl Receipt {
         let (Self::New { serial, .. } | Self::Repeated(serial)) = self;
         *serial
     }
-}
-
-fn digest_of_files(sender: &str, problem: &str, hand_in: &HandIn) -> ContentHash {
-    // The stored order of the files follows the tests, which may have changed meanwhile.
-    let mut files: Vec<_> = hand_in
-        .files()
-        .map(|(name, bytes)| (name, ContentHash::of(bytes)))
-        .collect();
-    files.sort();
-    ContentHash::of_facts(&(sender, problem, &hand_in.language, &hand_in.entry, files))
-}
-
-fn key_of_files(digest: ContentHash, round: Option<RoundId>) -> ContentHash {
-    ContentHash::of_facts(&(digest, round))
 }
 
 /// Without an entry or a round it is what format 1 stored for the same request.
@@ -129,7 +115,7 @@ impl SubmitRequest<'_> {
                 request: digest_of_request(problem, self.round.map(|round| round.id), hand_in),
             }),
             Repeat::ByFiles(sender) => {
-                let key = key_of_files(digest_of_files(sender, problem, hand_in), placed);
+                let key = key_of_files(digest_of_files(problem, hand_in), sender, placed);
                 Some(RequestKey { key, request: key })
             }
         }
@@ -169,36 +155,6 @@ impl Submissions {
             options,
         };
         sorter.hand_in(intake)
-    }
-
-    /// For each sender's hand-in, whether [`Repeat::ByFiles`] has taken it into this round, or without one into any.
-    pub async fn went_in_before(
-        &self,
-        problem: &str,
-        round: Option<RoundId>,
-        hand_ins: &[(&str, &HandIn)],
-    ) -> Result<Vec<bool>> {
-        let schedule = self.schedule.current().await?;
-        let any = || {
-            schedule
-                .rounds()
-                .filter(|round| round.has(problem))
-                .map(|round| Some(round.id))
-                .chain([None])
-                .collect()
-        };
-        let rounds = round.map_or_else(any, |round| vec![Some(round)]);
-        let keys_of = |&(sender, hand_in): &(&str, &HandIn)| {
-            let digest = digest_of_files(sender, problem, hand_in);
-            Vec::from_iter(rounds.iter().map(|&round| key_of_files(digest, round)))
-        };
-        let keys: Vec<_> = hand_ins.iter().map(keys_of).collect();
-        let earlier = self.store.earlier_requests(keys.concat()).await?;
-        let used: HashSet<_> = earlier.into_iter().map(|request| request.key).collect();
-        Ok(keys
-            .iter()
-            .map(|keys| keys.iter().any(|key| used.contains(key)))
-            .collect())
     }
 
     async fn place(&self, request: &SubmitRequest<'_>) -> Result<Option<Arc<Round>>> {

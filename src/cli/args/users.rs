@@ -16,7 +16,7 @@ pub enum UserCommand {
     /// List the users
     #[command(after_help = "Example:\n  judged user list")]
     List,
-    /// Change a user's full name, number, e-mail or group. An empty value takes it away
+    /// Change a user's full name, number, e-mail, group or other ids. An empty value takes it away
     #[command(after_help = "Example:\n  judged user set ada --group 'Lab 2'")]
     Set(UserSet),
     /// End all of a user's tokens and sessions at once. Their submissions stay
@@ -64,4 +64,7 @@ pub struct UserSet {
     /// Commas separate several
     #[arg(long)]
     pub group: Option<String>,
+    /// What else an LMS knows them by, such as logins. Commas separate several
+    #[arg(long, value_name = "A,B")]
+    pub other_ids: Option<String>,
 }

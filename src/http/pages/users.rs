@@ -104,6 +104,7 @@ enum Detail {
     FullName,
     Number,
     Email,
+    OtherIds,
 }
 
 pub async fn set(
@@ -116,6 +117,7 @@ pub async fn set(
         Detail::Group => &mut change.group,
         Detail::FullName => &mut change.full_name,
         Detail::Number => &mut change.number,
+        Detail::OtherIds => &mut change.other_ids,
         Detail::Email => &mut change.email,
     };
     *detail = Some(form.value);

@@ -4,16 +4,19 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
+use crate::model::{Timestamp, Zone};
+
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
 static MOODLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?<name>.*)_(?<id>\d+)_assignsubmission_(?<plugin>[a-z]+)_?(?<file>.*)$"));
-static CANVAS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?<name>.*?)_(?<late>(?i:late)_)?(?<id>\d+)_(?:\d+_(?<file>.+)|(?:text|link)\.html)$"));
+static CANVAS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?<name>.*?)_(?<late>(?i:late)_)?(?<id>\d+)_(?:(?<upload>\d+)_(?<file>.+)|(?:text|link)\.html)$")
+});
 static CANVAS_ANONYMOUS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?<late>LATE_)?(?<name>anon_[^_]+)_\d+_(?<file>.+)$"));
+    LazyLock::new(|| pattern(r"^(?<late>LATE_)?(?<name>anon_[^_]+)_(?<upload>\d+)_(?<file>.+)$"));
 /// The word before the time is `attempt`, or its translation.
 static BLACKBOARD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?<head>.+?_.+?)_[^_]+_(?<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?<file>.+))$"));
@@ -47,6 +50,8 @@ pub struct Reading {
     pub sender: Sender,
     /// When it was handed in, where the download has several attempts of one person.
     pub attempt: String,
+    /// What tells this upload of the file from another with the same contents, where the LMS has that.
+    pub upload: String,
     pub is_late: bool,
     pub item: Item,
 }
@@ -56,6 +61,7 @@ impl Reading {
         Self {
             sender,
             attempt: found.name("time").map(|time| time.as_str().into()).unwrap_or_default(),
+            upload: found.name("upload").map(|id| id.as_str().into()).unwrap_or_default(),
             is_late: found.name("late").is_some(),
             item: found
                 .name("file")
@@ -148,4 +154,12 @@ pub fn before_renumbering(name: &str) -> Option<String> {
     let (own, count) = stem.rsplit_once('-')?;
     (!own.is_empty() && count.parse::<u8>().is_ok() && !count.starts_with(['0', '+']))
         .then(|| format!("{own}{extension}"))
+}
+
+/// Blackboard's `2027-01-18-09-00-00`, which is taken to be in the site's zone.
+pub fn time_of(attempt: &str) -> Option<Timestamp> {
+    let (date, time) = attempt.split_at_checked("2027-01-18".len())?;
+    Zone::of_site()
+        .parse(&format!("{date} {}", time.get(1..)?.replace('-', ":")))
+        .ok()
 }

@@ -10,9 +10,10 @@ use super::matching::TestIndex;
 use super::names::{answer_stem, archive_stem, could_be_answer};
 use super::{FilesError, Intake};
 use crate::language::Languages;
+use crate::model::Timestamp;
 use crate::problem::Problem;
 use listing::Entry;
-use lms::{Item, before_renumbering};
+use lms::{Item, before_renumbering, time_of};
 
 pub use lms::{Lms, Sender};
 
@@ -23,6 +24,10 @@ pub struct ClassEntry {
     pub sender: Sender,
     /// The LMS says so.
     pub is_late: bool,
+    /// When it was handed in, if the LMS says.
+    pub time: Option<Timestamp>,
+    /// What tells it from the sender's other hand-ins with the same files. It is empty if nothing does.
+    pub version: String,
     /// Each under its own name, which is empty where it is the whole hand-in. There are none if it was only typed.
     files: Vec<(String, Entry)>,
     may_be_renumbered: bool,
@@ -86,6 +91,8 @@ impl Download {
                     label: user,
                 },
                 is_late: false,
+                time: None,
+                version: String::new(),
                 files: vec![(String::new(), entry)],
                 may_be_renumbered: false,
             }
@@ -112,15 +119,18 @@ impl Download {
                 Item::Receipt => continue,
             };
             let hand_in = hand_ins
-                .entry((reading.sender.clone(), reading.attempt))
+                .entry((reading.sender.clone(), reading.attempt.clone()))
                 .or_insert(ClassEntry {
                     name: reading.sender.label.clone(),
                     sender: reading.sender,
                     is_late: false,
+                    time: time_of(&reading.attempt),
+                    version: reading.attempt,
                     files: Vec::new(),
                     may_be_renumbered: lms == Lms::Canvas,
                 });
             hand_in.is_late |= reading.is_late;
+            hand_in.version += &reading.upload;
             hand_in.files.extend(file);
         }
         Some(Self {

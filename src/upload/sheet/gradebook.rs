@@ -1,10 +1,9 @@
 //! Canvas's gradebook or Moodle's grading worksheet, into which marks are written and nothing else.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use super::columns::{Columns, gives_most_points};
-use super::{Result, Row, Sheet, SheetError};
+use super::{Result, Sheet, SheetError};
 use crate::model::Profile;
 use crate::text::{BYTE_ORDER_MARKS, did_you_mean, letters, listed, printable};
 
@@ -174,6 +173,12 @@ impl Gradebook {
         self.cell_of_most(column).and_then(number_in).filter(|&most| most > 0.0)
     }
 
+    /// Whether the cell holds some other mark now.
+    pub fn would_change(&self, row: &GradebookRow, column: MarkColumn, points: f64) -> bool {
+        let cell = self.cell(row, column);
+        !matches!(cell, "" | "-") && number_in(cell).is_none_or(|before| (before - points).abs() > 0.006)
+    }
+
     /// Writes each mark to two decimals, with the decimal sign that the file has.
     pub fn fill<'a>(&mut self, column: MarkColumn, marks: impl IntoIterator<Item = (&'a GradebookRow, f64)>) {
         let last_sign = |cell: &str| cell.chars().rfind(|c| matches!(c, '.' | ','));
@@ -190,24 +195,6 @@ impl Gradebook {
         }
     }
 
-    /// Where each of a row's cells lies in the text. A quote counts only in a cell that starts with one.
-    fn spans(&self, row: &Row) -> Vec<Range<usize>> {
-        let text = self.sheet.text.as_bytes();
-        let mut spans = Vec::new();
-        let mut start = row.span.start;
-        let mut is_quoted = false;
-        for offset in row.span.clone() {
-            if text[offset] == b'"' && text[start] == b'"' {
-                is_quoted = !is_quoted;
-            } else if text[offset] == self.sheet.delimiter && !is_quoted {
-                spans.push(start..offset);
-                start = offset + 1;
-            }
-        }
-        spans.push(start..row.span.end);
-        spans
-    }
-
     /// The file as it came, in its own encoding, but for the marks.
     pub fn to_bytes(&self) -> Vec<u8> {
         let original = &self.sheet.text;
@@ -216,7 +203,7 @@ impl Gradebook {
         let marks: Vec<_> = self.marks.iter().collect();
         for of_row in marks.chunk_by(|(one, _), (other, _)| one.0 == other.0) {
             let row = &self.sheet.rows[of_row[0].0.0];
-            let spans = self.spans(row);
+            let spans = self.sheet.spans(row);
             let mut last_column = spans.len() - 1;
             for &(&(_, MarkColumn(column)), mark) in of_row {
                 let span = spans.get(column).cloned().unwrap_or(row.span.end..row.span.end);

@@ -6,7 +6,7 @@ mod roster;
 
 use std::ops::Range;
 
-use crate::text::{line_at, read_decoded};
+use crate::text::{excerpt, line_at, read_decoded};
 use columns::Columns;
 
 pub use gradebook::{Gradebook, GradebookRow, MarkColumn};
@@ -23,7 +23,7 @@ const DELIMITERS: [u8; 3] = *b"\t;,";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct SheetError(String);
+pub struct SheetError(pub String);
 
 type Result<T> = std::result::Result<T, SheetError>;
 
@@ -129,7 +129,15 @@ fn split(text: &str, delimiter: u8) -> Result<Vec<Row>> {
 fn find_header(rows: &[Row]) -> Option<(usize, usize)> {
     let known = |(index, row): (usize, &Row)| {
         let count = Columns::count_known(row);
-        (count > 1 || count == 1 && (row.width() > 1 || index <= MOST_TITLE_ROWS_OF_A_LIST)).then_some((index, count))
+        let is_data = |cell: &String| cell.contains('@') || cell.parse::<u64>().is_ok();
+        let is_header = match (count, row.width()) {
+            (0, _) => false,
+            (1, 1) => index <= MOST_TITLE_ROWS_OF_A_LIST,
+            // A row of data may have a cell that says `Student`.
+            (1, _) => !row.cells.iter().any(is_data),
+            _ => true,
+        };
+        is_header.then_some((index, count))
     };
     let candidates = rows.iter().enumerate().take(MOST_TITLE_ROWS).filter_map(known);
     candidates.min_by_key(|&(_, count)| std::cmp::Reverse(count))
@@ -149,12 +157,51 @@ impl Sheet {
             (header.map(|(_, count)| count), cells)
         };
         let (delimiter, header, rows) = readings.into_iter().max_by_key(merit).expect("there are delimiters");
-        Ok(Self {
+        let sheet = Self {
             text,
             delimiter,
             rows,
             header: header.map(|(index, _)| index),
-        })
+        };
+        sheet.rows.iter().try_for_each(|row| sheet.must_close_quotes(row))?;
+        Ok(sheet)
+    }
+
+    /// A quote that is never closed takes the rows below it into its cell, and the reader does not mind.
+    fn must_close_quotes(&self, row: &Row) -> Result<()> {
+        if !self.text[row.span.clone()].contains(['\r', '\n']) {
+            return Ok(());
+        }
+        let is_closed = |cell: &str| {
+            let inner = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            inner.is_some_and(|inner| !inner.replace("\"\"", "").contains('"'))
+        };
+        let mut cells = self.spans(row).into_iter().map(|span| &self.text[span]);
+        match cells.find(|cell| cell.contains(['\r', '\n']) && !is_closed(cell)) {
+            Some(cell) => Err(row.fault(format!(
+                "`{}` runs over several lines: look for a stray double quote",
+                excerpt(cell.as_bytes())
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Where each of a row's cells lies in the text. A quote counts only in a cell that starts with one.
+    fn spans(&self, row: &Row) -> Vec<Range<usize>> {
+        let text = self.text.as_bytes();
+        let mut spans = Vec::new();
+        let mut start = row.span.start;
+        let mut is_quoted = false;
+        for offset in row.span.clone() {
+            if text[offset] == b'"' && text[start] == b'"' {
+                is_quoted = !is_quoted;
+            } else if text[offset] == self.delimiter && !is_quoted {
+                spans.push(start..offset);
+                start = offset + 1;
+            }
+        }
+        spans.push(start..row.span.end);
+        spans
     }
 
     fn header(&self) -> Option<&Row> {

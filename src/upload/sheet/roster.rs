@@ -39,17 +39,18 @@ impl Roster {
         if roster.rows.is_empty() {
             return Err(SheetError("the list holds no names".into()));
         }
-        // In one column, nothing but its place tells a title from a name.
-        if sheet.header().is_some_and(|header| header.width() == 1) {
-            let titles = sheet.rows.iter().take(sheet.header.unwrap_or(0));
-            let remark = |row: &Row| {
-                format!(
-                    "took `{}` on line {} for a title",
-                    excerpt(row.cell(0).as_bytes()),
-                    row.number
-                )
-            };
-            roster.warnings.extend(titles.map(remark));
+        // Only its place tells a title from a person, if it fills as many columns as one would.
+        let is_in_doubt = |row: &&Row| {
+            sheet
+                .header()
+                .is_some_and(|header| row.width() >= header.width().min(2))
+        };
+        let titles = sheet.rows.iter().take(sheet.header.unwrap_or(0)).filter(is_in_doubt);
+        let titles = listed(titles.map(|row| format!("row {} (`{}`)", row.number, excerpt(row.cell(0).as_bytes()))));
+        if !titles.is_empty() {
+            roster.warnings.push(format!(
+                "these stand above the headings, and were taken for titles: {titles}"
+            ));
         }
         Ok(roster)
     }
@@ -113,6 +114,16 @@ impl Roster {
             if row.width() > header.cells.len() {
                 return Err(row
                     .fault("it has more cells than there are headings: put a name that has a comma in double quotes"));
+            }
+            if Columns::count_known(row) > 1 && Columns::count_known(row) == row.width() {
+                return Err(row.fault("it holds other headings: import each table from a file of its own"));
+            }
+            // Canvas adds this one to a course, for teachers to try things as.
+            if row.cell(0) == "Student, Test" {
+                roster
+                    .warnings
+                    .push(format!("passed over Canvas's test student in row {}", row.number));
+                continue;
             }
             let Some(profile) = columns.profile(row)? else { continue };
             let new = RosterRow {
