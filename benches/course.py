@@ -1,6 +1,5 @@
 """A course of 1,000 students, 12 rounds and 200,000 submissions: every page's latency, and each export."""
 
-import http.client
 import json
 import os
 import random
@@ -11,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from harness import Word, databases, judged, medians, ms, new_judge, peak_mib_of, percentile, probe, report, run
-from web import USERS, serving
+from web import USERS, Client, serving
 
 ROUNDS = 12
 PROBLEMS = 4
@@ -65,25 +64,12 @@ def pages(judge: Path, tokens: list[str], rng: random.Random) -> None:
     """Before every tenth request a student submits, and before every fiftieth a mark is overridden."""
     admin = run(judged(), "user", "add", "teacher", "--admin", cwd=judge).output.decode().strip()
     with serving(judge) as server:
-        connection = http.client.HTTPConnection(server.address)
-
-        def ask(path: str, token: str, body: bytes | None = None) -> tuple[float, bytes]:
-            kind = "application/json" if path.endswith("/marks") else "multipart/form-data; boundary=b"
-            started = time.perf_counter()
-            connection.request(
-                "POST" if body else "GET", path, body, {"Authorization": f"Bearer {token}", "Content-Type": kind}
-            )
-            answer = connection.getresponse()
-            content = answer.read()
-            assert answer.status < 300, (path, content)
-            return time.perf_counter() - started, content
-
+        client = Client(server)
         started = time.perf_counter()
         for week in range(1, ROUNDS + 1):
-            ask(f"/rounds/week{week}", admin)
-        ask("/scoreboard", admin)
+            client.ask(f"/rounds/week{week}", admin)
+        client.ask("/scoreboard", admin)
         report("making every board after a start", ms(time.perf_counter() - started))
-        upload = b'--b\r\nContent-Disposition: form-data; name="file"; filename="1.out"\r\n\r\n66 88 6\r\n--b--'
         for role, paths in (("student", STUDENT_PAGES), ("staff", STAFF_PAGES)):
             for path in paths.split():
                 times = []
@@ -91,17 +77,19 @@ def pages(judge: Path, tokens: list[str], rng: random.Random) -> None:
                     user = f"student{rng.randrange(USERS)}"
                     if number % 10 == 0:
                         token = rng.choice(tokens)
-                        newest = json.loads(ask(f"/api/v1/problems/{CURRENT}a/submissions?wait=true", token, upload)[1])
+                        newest = json.loads(client.submit(f"{CURRENT}a", token)[1])
                     if number % 50 == 0:
                         mark = {"problem": f"{CURRENT}b", "user": user, "points": 50, "why": "shown in the lab"}
-                        ask(f"/api/v1/rounds/{CURRENT}/marks", admin, json.dumps(mark).encode())
+                        client.ask(
+                            f"/api/v1/rounds/{CURRENT}/marks", admin, json.dumps(mark).encode(), "application/json"
+                        )
                     name = CURRENT if number % 2 == 0 else f"week{rng.randint(1, ROUNDS)}"
                     address = path.replace("ROUND", name).replace("ID", newest["id"]).replace("USER", user)
-                    times.append(ask(address, admin if role == "staff" else token)[0])
+                    times.append(client.ask(address, admin if role == "staff" else token)[0])
                 p99, median = percentile(times, 0.99), percentile(times, 0.5)
                 report(f"p99, {role}: {path}", ms(p99), f"median {ms(median)}", "target 20 ms", p99 <= 0.02)
         for export in ("marks.csv?wide=true", "marks.csv", "sources.zip"):
-            seconds = percentile([ask(f"/rounds/week5/{export}", admin)[0] for _ in range(5)], 0.5)
+            seconds = percentile([client.ask(f"/rounds/week5/{export}", admin)[0] for _ in range(5)], 0.5)
             report(f"export by page: {export}", ms(seconds), "", "target 1 s", seconds <= 1)
         report("server's peak memory", f"{peak_mib_of(server.pid):.0f} MiB")
 

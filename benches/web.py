@@ -85,28 +85,36 @@ def streams(scratch: Path) -> None:
     )
 
 
+class Client:
+    """One request at a time on one connection. Each returns its seconds and the answer's body."""
+
+    def __init__(self, server: Server) -> None:
+        self.connection = http.client.HTTPConnection(server.address)
+
+    def ask(
+        self, path: str, token: str, body: bytes | None = None, kind: str = "multipart/form-data; boundary=b"
+    ) -> tuple[float, bytes]:
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": kind}
+        started = time.perf_counter()
+        self.connection.request("POST" if body else "GET", path, body, headers)
+        answer = self.connection.getresponse()
+        content = answer.read()
+        assert answer.status < 300, (path, content)
+        return time.perf_counter() - started, content
+
+    def submit(self, problem: str, token: str) -> tuple[float, bytes]:
+        body = b'--b\r\nContent-Disposition: form-data; name="file"; filename="1.out"\r\n\r\n66 88 6\r\n--b--'
+        return self.ask(f"/api/v1/problems/{problem}/submissions?wait=true", token, body)
+
+
 def routes(judge: Path, seed: int) -> None:
     """`judge` has a million submissions. A new one arrives before every tenth request, so no cache stays warm."""
     rng, tokens = random.Random(seed), (enrol(judge) / "tokens").read_text().split()
     admin = run(judged(), "user", "add", "teacher", "--admin", cwd=judge).output.decode().strip()
     os.sync()
     with serving(judge) as server:
-        connection = http.client.HTTPConnection(server.address)
-
-        def ask(path: str, token: str, body: bytes | None = None) -> tuple[float, bytes]:
-            headers = {"Authorization": f"Bearer {token}", "Content-Type": "multipart/form-data; boundary=b"}
-            started = time.perf_counter()
-            connection.request("POST" if body else "GET", path, body, headers)
-            answer = connection.getresponse()
-            content = answer.read()
-            assert answer.status < 300, (path, content)
-            return time.perf_counter() - started, content
-
-        def submit(token: str) -> tuple[float, bytes]:
-            body = b'--b\r\nContent-Disposition: form-data; name="file"; filename="1.out"\r\n\r\n66 88 6\r\n--b--'
-            return ask("/api/v1/problems/hdu2612/submissions?wait=true", token, body)
-
-        report("the first scoreboard after a start", ms(ask("/scoreboard", admin)[0]))
+        client = Client(server)
+        report("the first scoreboard after a start", ms(client.ask("/scoreboard", admin)[0]))
         own = "/ /problems/hdu2612 /submissions /submissions?verdict=judge_error /submissions/ID /scoreboard"
         api = "/problems /problems/hdu2612 /problems/hdu2612/inputs /submissions?problem=hdu2612 /submissions/ID"
         admins = "/submissions?problem=one&verdict=accepted /queue /users /problems/hdu2612/tests /scores.csv /metrics"
@@ -115,11 +123,11 @@ def routes(judge: Path, seed: int) -> None:
             for number in range(500):
                 if number % 10 == 0:
                     token = rng.choice(tokens)
-                    newest = json.loads(submit(token)[1])["id"]
-                times.append(ask(path.replace("ID", newest), admin if path in admins.split() else token)[0])
+                    newest = json.loads(client.submit("hdu2612", token)[1])["id"]
+                times.append(client.ask(path.replace("ID", newest), admin if path in admins.split() else token)[0])
             p99 = percentile(times, 0.99)
             report(f"p99 of {path}", ms(p99), f"median {ms(percentile(times, 0.5))}", "target 20 ms", p99 <= 0.02)
-        p99 = percentile([submit(rng.choice(tokens))[0] for _ in range(500)], 0.99)
+        p99 = percentile([client.submit("hdu2612", rng.choice(tokens))[0] for _ in range(500)], 0.99)
         report("p99 of submitting and waiting for the verdict", ms(p99), "", "target 20 ms", p99 <= 0.02)
         report("server's peak memory", f"{peak_mib_of(server.pid):.0f} MiB")
 

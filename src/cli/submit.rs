@@ -37,20 +37,18 @@ pub fn login_name() -> UserName {
 /// Makes a student of a name that nobody has, unless it is likely a slip or its submission would be refused.
 async fn newcomer(
     app: &App,
-    typed: Option<UserName>,
+    name: UserName,
+    is_typed: bool,
     problem: &str,
     round: Option<&Arc<Round>>,
     at: Timestamp,
 ) -> Result<User, Failure> {
     let has_roster = app.accounts.directory().await?.has_roster();
-    let name = match typed {
-        Some(name) if has_roster => return Ok(app.accounts.find(&name).await?),
-        typed => typed.unwrap_or_else(login_name),
-    };
-    app.rounds
-        .schedule()
-        .await?
-        .place(&User::newcomer(name.clone()), problem, round, at)?;
+    if has_roster && is_typed {
+        return Ok(app.accounts.find(&name).await?);
+    }
+    let schedule = app.rounds.schedule().await?;
+    schedule.place(&User::newcomer(name.clone()), problem, round, at)?;
     if has_roster {
         output::note(format_args!(
             "{name} is now a student; `judged user add {name} --admin` keeps them out of the marks"
@@ -88,13 +86,20 @@ pub async fn run(app: &Arc<App>, args: Submit, out: &mut Output) -> Outcome {
     let received_at = at.unwrap_or_else(|| app.rounds.now());
     let hand_in = app.submissions.hand_in(intake, &problem.revision, &options)?;
     hand_in.warnings.iter().for_each(output::warning);
-    let user = match app
-        .accounts
-        .look_up(args.user.as_ref().unwrap_or(&login_name()))
-        .await?
-    {
+    let name = args.user.clone().unwrap_or_else(login_name);
+    let user = match app.accounts.look_up(&name).await? {
         Some(user) => user,
-        None => newcomer(app, args.user, &problem.revision.name, round.as_ref(), received_at).await?,
+        None => {
+            newcomer(
+                app,
+                name,
+                args.user.is_some(),
+                &problem.revision.name,
+                round.as_ref(),
+                received_at,
+            )
+            .await?
+        }
     };
     let request = SubmitRequest {
         user: &user,

@@ -76,8 +76,10 @@ impl Accounts {
             .into());
         }
         let profile = &mut person.profile;
-        if let Some(ids) = &change.other_ids {
+        let [texts @ .., (_, other_ids)] = change.fields();
+        if let Some(ids) = other_ids {
             profile.other_ids = ids
+                .unwrap_or_default()
                 .split(',')
                 .map(str::trim)
                 .filter(|id| !id.is_empty())
@@ -90,7 +92,7 @@ impl Accounts {
             &mut profile.email,
             &mut profile.group,
         ];
-        for (field, (_, text)) in stored.into_iter().zip(change.fields()) {
+        for (field, (_, text)) in stored.into_iter().zip(texts) {
             if let Some(text) = text {
                 *field = text.map(String::from);
             }

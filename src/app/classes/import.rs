@@ -72,14 +72,17 @@ impl<'a> Import<'a> {
 
     fn note(&mut self, entry: &ClassEntry, user: Option<&User>, outcome: EntryOutcome, cause: Option<String>) -> usize {
         let round = self.options.round.as_ref();
-        let due = round.zip(user).and_then(|(round, user)| round.window_for(user.id).due);
+        let window = round.zip(user).map(|(round, user)| round.window_for(user.id));
+        let is_dated_late = window
+            .zip(entry.time)
+            .is_some_and(|(window, time)| window.days_late(time) > 0);
         self.report.entries.push(EntryReport {
             entry: entry.name.clone(),
             user: user.map(|user| user.name.to_string()),
             outcome,
             cause,
             files: Vec::new(),
-            late: entry.is_late || due.zip(entry.time).is_some_and(|(due, time)| time > due),
+            late: entry.is_late || is_dated_late,
             id: None,
             round: None,
             serial: None,
@@ -231,12 +234,29 @@ impl<'a> Import<'a> {
             .await?)
     }
 
+    /// A corrected match leaves the earlier submission with the wrong student.
+    async fn warn_of_other_owners(&mut self, one: &Pending, earlier: &[EarlierRequest]) -> Result<()> {
+        let of_others = earlier
+            .iter()
+            .filter(|request| !one.partners.contains(&request.user_id));
+        let serials = of_others.map(|request| request.serial).collect();
+        let submissions = self.classes.submissions.summaries(serials).await?;
+        let entry = &self.report.entries[one.line].entry;
+        for other in submissions.iter().filter(|other| other.void.is_none()) {
+            let id = other.id.short();
+            self.report.warnings.push(format!(
+                "{entry}: it went in for {} before, and still counts for them: void {id} if that was a slip",
+                other.user
+            ));
+        }
+        Ok(())
+    }
+
     /// Whether it has gone in before, with a warning where that may not be what was meant.
     async fn is_unchanged(&mut self, one: &Pending, earlier: &[EarlierRequest]) -> Result<bool> {
         let Some(user) = one.user.as_ref().filter(|user| user.id != UserId::NOBODY) else {
             return Ok(!earlier.is_empty());
         };
-        let entry = self.report.entries[one.line].entry.clone();
         if earlier.iter().any(|request| request.user_id == user.id) {
             let counts_last = self
                 .options
@@ -244,6 +264,7 @@ impl<'a> Import<'a> {
                 .as_ref()
                 .is_some_and(|round| round.rules.counts == Counts::Last);
             if counts_last && !one.has_version && !self.is_newest(user, &one.hand_in).await? {
+                let entry = &self.report.entries[one.line].entry;
                 self.report.warnings.push(format!(
                     "{entry}: it went in before, and {} has submitted something else since, which counts; if they have gone back to this, submit it by itself",
                     user.name
@@ -251,23 +272,7 @@ impl<'a> Import<'a> {
             }
             return Ok(true);
         }
-        let strangers = earlier
-            .iter()
-            .filter(|request| !one.partners.contains(&request.user_id));
-        for other in self
-            .classes
-            .submissions
-            .summaries(strangers.map(|request| request.serial).collect())
-            .await?
-        {
-            if other.void.is_none() {
-                let id = other.id.short();
-                self.report.warnings.push(format!(
-                    "{entry}: it went in for {} before, and still counts for them: void {id} if that was a slip",
-                    other.user
-                ));
-            }
-        }
+        self.warn_of_other_owners(one, earlier).await?;
         let follows_another = self.ahead.contains_key(&user.name.folded());
         Ok(!follows_another && self.is_newest(user, &one.hand_in).await?)
     }

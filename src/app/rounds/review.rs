@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Result, Rounds};
 use crate::api::{Extension, RoundView};
 use crate::app::policy::{Schedule, staff_view_of};
-use crate::model::{Person, Phase, Round, RoundRules, Timestamp, groups_in};
+use crate::model::{Person, Phase, Round, Timestamp, groups_in};
 use crate::text::{by_name, did_you_mean, folded, listed};
 
 fn remarks_on_rules(round: &Round) -> impl Iterator<Item = String> {
@@ -42,50 +42,46 @@ fn remarks_on_groups(round: &Round, groups: &[String]) -> Vec<String> {
         .collect()
 }
 
-fn share_students(one: &RoundRules, other: &RoundRules) -> bool {
-    one.groups.is_empty() || one.groups.iter().any(|group| other.admits(Some(group)))
+/// The problems that some students get through both rounds, if there are any.
+fn shared_problems(round: &Round, other: &Round) -> Option<String> {
+    let groups = &round.rules.groups;
+    let share_students = groups.is_empty() || groups.iter().any(|group| other.rules.admits(Some(group)));
+    let shared = listed(round.problem_names().filter(|name| other.has(name)));
+    (share_students && !shared.is_empty()).then_some(shared)
 }
 
 /// Another round may show the problems early, or give tries and feedback on them that this one does not.
 fn remarks_on_sharing(round: &Round, schedule: &Schedule, now: Timestamp) -> Vec<String> {
-    let remark = |other: &Round| {
-        let shared: Vec<_> = round.problem_names().filter(|name| other.has(name)).collect();
-        let opens_in_time = other.rules.opens <= round.window().closes.or(other.rules.opens);
-        let matters =
-            other.id != round.id && opens_in_time && share_students(&round.rules, &other.rules) && !shared.is_empty();
-        matters.then(|| {
-            format!(
-                "students also get {} through the round {}, under its times and rules",
-                listed(shared),
-                other.name
-            )
-        })
-    };
+    if !round.rules.is_timed() || round.is_over(now) {
+        return Vec::new();
+    }
+    let opens_in_time = |other: &Round| other.rules.opens <= round.window().closes.or(other.rules.opens);
     let others = schedule
         .rounds()
-        .filter(|_| round.rules.is_timed() && !round.is_over(now));
+        .filter(|other| other.id != round.id && opens_in_time(other));
+    let remark = |other: &Round| {
+        let shared = shared_problems(round, other)?;
+        Some(format!(
+            "students also get {shared} through the round {}, under its times and rules",
+            other.name
+        ))
+    };
     others.filter_map(|other| remark(other)).collect()
 }
 
 /// This round may show the problems of one that opens later.
 fn remarks_on_showing(round: &Round, schedule: &Schedule, now: Timestamp) -> Vec<String> {
-    let remark = |other: &Round| {
-        let shared: Vec<_> = round.problem_names().filter(|name| other.has(name)).collect();
-        let matters =
-            round.rules.opens < other.rules.opens && share_students(&round.rules, &other.rules) && !shared.is_empty();
-        matters.then(|| {
-            format!(
-                "students see {} here before the round {} opens",
-                listed(shared),
-                other.name
-            )
-        })
-    };
-    schedule
+    let later = schedule
         .rounds()
-        .filter(|other| !other.has_opened(now))
-        .filter_map(|other| remark(other))
-        .collect()
+        .filter(|other| !other.has_opened(now) && round.rules.opens < other.rules.opens);
+    let remark = |other: &Round| {
+        let shared = shared_problems(round, other)?;
+        Some(format!(
+            "students see {shared} here before the round {} opens",
+            other.name
+        ))
+    };
+    later.filter_map(|other| remark(other)).collect()
 }
 
 impl Round {

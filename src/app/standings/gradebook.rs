@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{BoardProblem, Mark, RoundBoard, RoundRow};
 use crate::api::FilledGradebook;
 use crate::app::accounts::{Directory, Identity, doubt_rivals};
-use crate::text::{counted, listed, rounded};
+use crate::text::{counted, listed, printable, rounded};
 use crate::upload::sheet::{Gradebook, GradebookRow, MarkColumn, SheetError};
 
 /// The column for the round's total or, where the file has one for each problem instead, those with their problems.
@@ -80,9 +80,14 @@ fn places<'a>(
             absent.map(|(_, row)| row.person.to_string()).collect(),
         ),
     ] {
-        warnings.extend((!names.is_empty()).then(|| format!("{what}: {}", names.join(", "))));
+        warnings.extend(warning_about(what, &names));
     }
     places
+}
+
+/// It names them all, since each needs a look.
+fn warning_about(what: &str, names: &[String]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("{what}: {}", names.join(", ")))
 }
 
 fn fill_column(
@@ -117,13 +122,10 @@ fn fill_column(
         } else {
             let points = own.total * factor;
             if book.would_change(row, column, points) {
-                replaced.push(format!("{person} had {}", listed([book.cell(row, column)])));
+                replaced.push(format!("{person} had {}", printable(book.cell(row, column))));
             }
-            if own
-                .problems
-                .iter()
-                .all(|mark| mark.counted.is_empty() && mark.detail().overridden.is_none())
-            {
+            let is_blank = |mark: &Mark| mark.counted.is_empty() && mark.detail().overridden.is_none();
+            if own.problems.iter().all(is_blank) {
                 idle.push(person.to_string());
             }
             marks.push((row, points));
@@ -145,7 +147,7 @@ fn fill_column(
     ] {
         filled
             .warnings
-            .extend((!names.is_empty()).then(|| format!("in `{heading}`, {what}: {}", names.join(", "))));
+            .extend(warning_about(&format!("in `{heading}`, {what}"), &names));
     }
     book.fill(column, marks);
 }

@@ -64,19 +64,20 @@ impl RoundBoard {
                 counted(count, "submission")
             )
         });
+        owed.into_iter()
+            .chain(failed)
+            .chain(self.remark_on_left_out())
+            .collect()
+    }
+
+    fn remark_on_left_out(&self) -> Option<String> {
         // A site starts with the bundled problems in `practice`, and may not have them.
-        let is_left_out = |name: &&str| {
-            self.round.id != RoundId::PRACTICE && self.problems.iter().all(|problem| problem.name != *name)
-        };
-        let left_out = listed(
-            self.round
-                .problem_names()
-                .filter(|_| !self.is_narrowed)
-                .filter(is_left_out),
-        );
-        let left_out =
-            (!left_out.is_empty()).then(|| format!("{left_out} has never been in force, and is left out of the marks"));
-        owed.into_iter().chain(failed).chain(left_out).collect()
+        if self.is_narrowed || self.round.id == RoundId::PRACTICE {
+            return None;
+        }
+        let is_left_out = |name: &&str| self.problems.iter().all(|problem| problem.name != *name);
+        let left_out = listed(self.round.problem_names().filter(is_left_out));
+        (!left_out.is_empty()).then(|| format!("{left_out} has never been in force, and is left out of the marks"))
     }
 
     /// A folder `PROBLEM/USER` for each submission that counts. Where several add up, each has its own within that.

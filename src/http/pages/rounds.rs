@@ -114,16 +114,10 @@ struct ListPage {
 }
 
 pub async fn list(site: State, MaySeeEverything(viewer): MaySeeEverything) -> Result<Html<String>> {
+    let schedule = site.app.rounds.schedule().await?;
     Ok(page(&ListPage {
         rounds: site.app.rounds.list_for(&viewer).await?,
-        removed: site
-            .app
-            .rounds
-            .schedule()
-            .await?
-            .removed()
-            .map(|round| round.name.clone())
-            .collect(),
+        removed: schedule.removed().map(|round| round.name.clone()).collect(),
         form: RoundForm::of(&site, &viewer, None).await?,
         viewer,
     }))
