@@ -16,6 +16,7 @@ pub mod sandbox;
 pub mod language;
 pub mod problem;
 
+pub mod statement;
 pub mod upload;
 
 pub mod config;

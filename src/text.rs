@@ -8,6 +8,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 /// Those of UTF-8 and of both kinds of UTF-16.
 pub const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
@@ -166,9 +167,17 @@ pub fn letters(text: &str) -> String {
     folded(text).replace(|c: char| !c.is_alphanumeric(), "")
 }
 
-/// Names in the order that people expect: letter case aside, and 2 before 10.
+/// Lower case, without accents.
+pub fn unaccented(text: &str) -> String {
+    match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => text.to_lowercase().nfd().filter(|&c| !is_combining_mark(c)).collect(),
+    }
+}
+
+/// Names in the order that people expect: letter case and accents aside, and 2 before 10.
 pub fn by_name(a: &str, b: &str) -> std::cmp::Ordering {
-    alphanumeric_sort::compare_str(a.to_lowercase(), b.to_lowercase()).then_with(|| a.cmp(b))
+    alphanumeric_sort::compare_str(unaccented(a), unaccented(b)).then_with(|| a.cmp(b))
 }
 
 /// The end of a sentence that offers the closest of `known`, or nothing when none is close.

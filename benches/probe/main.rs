@@ -14,6 +14,7 @@ use tokio::runtime::{Builder, Runtime};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 fn main() -> Result {
+    judged::statement::become_renderer_if_asked();
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let one_thread = || Builder::new_current_thread().enable_all().build();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {

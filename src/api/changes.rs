@@ -14,6 +14,8 @@ pub struct TestChange {
     /// Inputs that were left out, each with the test that already has it.
     pub duplicates: Vec<Origin>,
     pub removed: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replaced: Vec<String>,
     /// The revision in force afterwards.
     #[schema(value_type = Option<String>)]
     pub revision: Option<ContentHash>,
@@ -26,6 +28,8 @@ pub struct TestChange {
     pub held_for: Option<String>,
     /// In a dry run, or if the change waits, the submissions that would not stay as they are.
     pub effects: Vec<Effect>,
+    /// How many submissions those leave out, since they have no verdict yet.
+    pub unjudged: u64,
 }
 
 /// What putting a problem's folder in force has done, or would do.
@@ -40,6 +44,8 @@ pub struct Publication {
     pub rejudged: u64,
     /// In a dry run, or if a contest has the problem, the submissions that do not stay as they are.
     pub effects: Option<Vec<Effect>>,
+    /// In a dry run, how many submissions those leave out, since they have no verdict yet.
+    pub unjudged: u64,
 }
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
@@ -61,4 +67,12 @@ pub struct Effect {
     pub partial_after: bool,
     pub outdated_before: bool,
     pub outdated_after: bool,
+}
+
+impl Effect {
+    /// Otherwise it only becomes outdated, or stops being so.
+    pub fn moves_mark(&self) -> bool {
+        let before = (self.verdict_before, self.score_before, self.partial_before);
+        before != (self.verdict_after, self.score_after, self.partial_after)
+    }
 }

@@ -1,10 +1,10 @@
 //! What `problem check`, `counterexample` and `doctor` find.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::Verdict;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Check {
     pub problem: String,
     pub tests: Vec<String>,
@@ -15,7 +15,7 @@ pub struct Check {
     pub faults: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Checked {
     pub name: String,
     pub verdict: Verdict,
@@ -29,13 +29,13 @@ pub struct Checked {
     pub tests: Vec<CheckedTest>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct CheckedTest {
     pub verdict: Verdict,
     pub cpu_us: Option<u64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct NotRun {
     pub name: String,
     pub cause: String,

@@ -39,8 +39,10 @@ pub struct ProblemDetail {
     pub interactive: bool,
     pub scored: bool,
     pub warnings: Vec<String>,
-    /// In Markdown, or for some packages in LaTeX.
+    /// Staff get its source. A submitter gets Markdown without its comments, or else the HTML that the page shows.
     pub statement: Option<String>,
+    /// The addresses of its PDFs and attachments, which take a token too.
+    pub downloads: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]

@@ -78,6 +78,7 @@ fn usage(message: impl Into<String>) -> Failure {
 
 pub fn main() -> ExitCode {
     crate::sandbox::become_helper_if_asked();
+    crate::statement::become_renderer_if_asked();
     let cli = Cli::parse();
     let mut out = Output::new(cli.json);
     let outcome = run(cli, &mut out);

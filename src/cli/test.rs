@@ -11,7 +11,7 @@ use super::table::{Cell, table};
 use super::{Exit, Failure, Outcome, format, status, usage};
 use crate::api::{Effect, TestChange, TestSummary};
 use crate::app::App;
-use crate::app::authoring::AddOptions;
+use crate::app::authoring::{AddOptions, Trial};
 use crate::reference::Recipe;
 use crate::text::{counted, printable};
 use crate::upload::matching::find_test;
@@ -60,7 +60,13 @@ pub async fn run(app: &App, command: TestCommand, out: &mut Output) -> Outcome {
                 .add_tests(&args.problem, pairs, &args.placing.into())
                 .await?
         }
-        TestCommand::Remove { problem, test, dry_run } => app.authoring.remove_test(&problem, &test, dry_run).await?,
+        TestCommand::Remove { problem, test, dry_run } => {
+            let trial = Trial {
+                dry_run,
+                preview_limit: None,
+            };
+            app.authoring.remove_test(&problem, &test, trial).await?
+        }
     };
     out.report(&change, show_change)?;
     out.finish()?;
@@ -116,6 +122,12 @@ pub fn show_change(out: &mut Output, change: &TestChange) -> io::Result<()> {
         out.line(printable(&line))?;
     }
     if change.dry_run || change.held_for.is_some() {
+        if change.unjudged > 0 {
+            out.line(format_args!(
+                "left out, for want of a verdict yet: {}",
+                counted(change.unjudged as usize, "submission")
+            ))?;
+        }
         return show_effects(out, &change.effects, "would");
     }
     let Some(revision) = change.revision.map(|revision| revision.short()) else {

@@ -59,7 +59,7 @@ pub struct VoidRequest {
 pub struct ThawRequest {
     /// Let the freeze hold again
     #[serde(default)]
-    undo: bool,
+    pub undo: bool,
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -8,18 +8,25 @@ use axum::BoxError;
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderName, header};
 use axum::response::{IntoResponse, Response};
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio_util::io::ReaderStream;
 use tokio_util::sync::CancellationToken;
 
 use super::connections::Connection;
 use super::throttle::Holding;
 use super::{Result, Site};
-use crate::app::CacheError;
 use crate::app::policy::Viewer;
+use crate::app::{CacheError, off_thread};
+use crate::content::Content;
 
 /// How often a download's user is looked up again.
 const CHECK: Duration = Duration::from_secs(1);
+
+const CHUNK_BYTES: usize = 256 << 10;
+/// An SVG that is opened by itself is a document. This gives it an origin of its own, and no script.
+const INERT: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; \
+                     form-action 'none'; frame-ancestors 'none'; base-uri 'none'";
 
 /// The header that has a response saved under a name, of which only what is safe there is kept.
 pub fn attachment(stem: &str, ending: &str) -> (HeaderName, String) {
@@ -30,7 +37,66 @@ pub fn attachment(stem: &str, ending: &str) -> (HeaderName, String) {
     )
 }
 
+/// The type and the policy of a response that holds a user's file.
+fn inert(kind: &str, length: u64) -> [(HeaderName, String); 3] {
+    [
+        (header::CONTENT_TYPE, kind.into()),
+        (header::CONTENT_LENGTH, length.to_string()),
+        (header::CONTENT_SECURITY_POLICY, INERT.into()),
+    ]
+}
+
 impl Site {
+    /// What is small goes at once, and so takes none of its user's downloads. A page may have many pictures.
+    fn body_of(self: &Arc<Self>, viewer: Viewer, connection: Connection, content: &Content) -> Result<Body> {
+        if let Some(bytes) = content.in_memory().filter(|bytes| bytes.len() <= CHUNK_BYTES) {
+            return Ok(bytes.to_vec().into());
+        }
+        let content = content.clone();
+        let starts = (0..content.len()).step_by(CHUNK_BYTES);
+        let read = move |start: u64| {
+            let chunk = content.part(start..content.len().min(start + CHUNK_BYTES as u64));
+            off_thread(move || chunk.to_vec())
+        };
+        self.download(viewer, connection, stream::iter(starts).then(read))
+    }
+
+    /// A browser saves it under `name`, and never shows or runs it.
+    pub fn send_file(
+        self: &Arc<Self>,
+        viewer: Viewer,
+        connection: Connection,
+        content: &Content,
+        name: &str,
+    ) -> Result<Response> {
+        let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
+        let exact = utf8_percent_encode(name, NON_ALPHANUMERIC);
+        let disposition = format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{exact}");
+        let headers = inert("application/octet-stream", content.len());
+        Ok((
+            headers,
+            [(header::CONTENT_DISPOSITION, disposition)],
+            self.body_of(viewer, connection, content)?,
+        )
+            .into_response())
+    }
+
+    /// `name` ends in the picture's format.
+    pub fn send_picture(
+        self: &Arc<Self>,
+        viewer: Viewer,
+        connection: Connection,
+        content: &Content,
+        name: &str,
+    ) -> Result<Response> {
+        let kind = match name.rsplit('.').next().unwrap_or_default() {
+            "svg" => "image/svg+xml".into(),
+            "jpg" => "image/jpeg".into(),
+            format => format!("image/{format}"),
+        };
+        Ok((inert(&kind, content.len()), self.body_of(viewer, connection, content)?).into_response())
+    }
+
     pub fn download_zip(
         self: &Arc<Self>,
         viewer: Viewer,

@@ -14,8 +14,10 @@ use crate::app::submissions::{Repeat, SubmitRequest};
 use crate::app::{BatchError, Usage, off_thread};
 use crate::model::{Kind, Serial, Timestamp, User};
 use crate::problem::Revision;
+use crate::text::strip_suffix;
+use crate::upload::names::ANSWER_SUFFIXES;
 use crate::upload::pairing::{Pair, pair_intake};
-use crate::upload::{HandIn, HandInOptions};
+use crate::upload::{HandIn, HandInOptions, Intake};
 
 pub struct NewTests {
     pub pairs: Vec<Pair>,
@@ -28,6 +30,8 @@ pub struct Remarks {
     pub round: Option<String>,
     pub options: HandInOptions,
     pub repeat: Repeat,
+    /// A page's lists keep what was chosen for an earlier submission, which may not fit this one.
+    pub is_from_page: bool,
 }
 
 pub fn repeat_of(request: &Request) -> Repeat {
@@ -36,7 +40,18 @@ pub fn repeat_of(request: &Request) -> Repeat {
 }
 
 impl Site {
-    fn hand_in(&self, upload: &Upload, revision: &Revision, mut options: HandInOptions) -> Result<HandIn> {
+    /// A lone file may be a program under any name but that of an answer.
+    fn are_plainly_answers(&self, intake: &Intake) -> bool {
+        match &intake.files[..] {
+            [file] => strip_suffix(&file.name, ANSWER_SUFFIXES).is_some(),
+            files => files
+                .iter()
+                .all(|file| self.app.config.languages.of_file(&file.name).is_none()),
+        }
+    }
+
+    fn hand_in(&self, upload: &Upload, revision: &Revision, remarks: &Remarks) -> Result<HandIn> {
+        let mut options = remarks.options.clone();
         let submissions = &self.app.submissions;
         let mut intake = submissions.intake(revision);
         upload.unpack(&mut intake)?;
@@ -48,8 +63,16 @@ impl Site {
             if options.language.is_none() && revision.problem.takes(Kind::Program) {
                 return Err(Usage("choose the language of what you pasted".into()).into());
             }
+        } else if remarks.is_from_page {
+            options.test = None;
+            options
+                .language
+                .take_if(|_| revision.problem.takes(Kind::Answers) && self.are_plainly_answers(&intake));
         }
         options.language.take_if(|language| language == Kind::Answers.as_str());
+        if options.language.is_some() && remarks.is_from_page {
+            options.test = None;
+        }
         Ok(submissions.hand_in(intake, revision, &options)?)
     }
 
@@ -73,15 +96,15 @@ impl Site {
         remarks: Remarks,
     ) -> Result<(Serial, SubmissionView)> {
         let (user, received_at) = self.author_and_time(viewer, &upload).await?;
-        let round = match remarks.round {
-            Some(name) => Some(self.app.rounds.find_for(viewer, &name).await?),
+        let round = match &remarks.round {
+            Some(name) => Some(self.app.rounds.find_for(viewer, name).await?),
             None => None,
         };
         let revision = &problem.revision;
         let hand_in = if upload.is_heavy() {
-            tokio::task::block_in_place(|| self.hand_in(&upload, revision, remarks.options))?
+            tokio::task::block_in_place(|| self.hand_in(&upload, revision, &remarks))?
         } else {
-            self.hand_in(&upload, revision, remarks.options)?
+            self.hand_in(&upload, revision, &remarks)?
         };
         let warnings = hand_in.warnings.clone();
         let is_limited = !viewer.may(Permission::ExceedLimits);
@@ -109,6 +132,7 @@ impl Site {
         request: Request,
     ) -> Result<(Serial, SubmissionView)> {
         let repeat = repeat_of(&request);
+        let is_from_page = !request.uri().path().starts_with("/api/");
         let limits = self.app.config.limits.of_submission();
         let upload = Upload::read(
             self,
@@ -127,6 +151,7 @@ impl Site {
                 ..HandInOptions::default()
             },
             repeat,
+            is_from_page,
         };
         self.enqueue(viewer, problem, upload, remarks).await
     }

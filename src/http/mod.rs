@@ -40,6 +40,8 @@ struct Site {
     app: Arc<App>,
     throttle: throttle::Throttle,
     responses: metrics::Responses,
+    replies: pages::Replies,
+    checks: pages::Checks,
     stop: CancellationToken,
 }
 
@@ -55,7 +57,6 @@ fn router(site: &Arc<Site>) -> Router {
         .merge(api)
         .merge(ccs::routes())
         .merge(pages::routes(site))
-        .fallback(async || failure::Failure::new(axum::http::StatusCode::NOT_FOUND, "there is nothing at this address"))
         .layer(RequestBodyTimeoutLayer::new(PATIENCE))
         .layer(middleware::from_fn_with_state(site.clone(), guard::finish))
         .with_state(site.clone())
@@ -70,6 +71,8 @@ pub async fn serve(app: Arc<App>, listener: TcpListener, stop: CancellationToken
         throttle: throttle::Throttle::new(&app.config),
         app,
         responses: Default::default(),
+        replies: Default::default(),
+        checks: Default::default(),
         stop,
     });
     let background = async {

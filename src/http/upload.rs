@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -22,9 +22,10 @@ use super::{Result, Site};
 use crate::app::policy::Viewer;
 use crate::app::{CacheError, Usage};
 use crate::content::{Content, scratch_file};
-use crate::model::{Timestamp, Zone};
+use crate::model::{Timestamp, UserId, Zone};
 use crate::text::excerpt;
 use crate::upload::names::archive_stem;
+use crate::upload::pairing::TestFile;
 use crate::upload::{FilesError, Intake, UploadLimits};
 
 /// An upload up to this size stays in memory.
@@ -37,6 +38,9 @@ const FILE_PARTS: [&str; 2] = ["file", "code[]"];
 /// Text that was typed or pasted, and not a file.
 const PASTED: &str = "text";
 pub const PASTED_NAME: &str = "pasted text";
+/// The answer to a pasted input, under a name that pairs it with that.
+const ANSWER: &str = "answer";
+const ANSWER_NAME: &str = "pasted text.ans";
 /// The parser holds on to all that it has not understood, so a body with a wrong boundary is cut off here.
 const MOST_UNPARSED: usize = 4 << 20;
 /// While an upload is large or takes longer than this, its user may be revoked.
@@ -74,6 +78,23 @@ fn metered(request: Request) -> (Request, Arc<AtomicUsize>) {
 pub fn kept_waiting(request: &Request) -> Duration {
     let arrival = request.extensions().get();
     arrival.map_or(Duration::ZERO, |Arrival(arrival)| arrival.elapsed())
+}
+
+/// A browser puts what was in a form back into the fields of the same names, whoever has signed in since. So a page
+/// names them for its viewer, as in `text.17`.
+fn key_of(part: &Field, viewer: &Viewer) -> Result<String> {
+    let name = part.name().unwrap_or_default();
+    match name
+        .split_once('.')
+        .and_then(|(key, user)| Some((key, user.parse().ok()?)))
+    {
+        Some((key, user)) if UserId(user) == viewer.user.id => Ok(key.into()),
+        Some(_) => Err(Usage(
+            "this form was filled in by someone else, who has signed out since: load the page again".into(),
+        )
+        .into()),
+        None => Ok(name.into()),
+    }
 }
 
 /// Without its real name, a source would be taken for answers.
@@ -150,13 +171,20 @@ impl Upload {
             .await
             .map_err(|error| Failure::of_multipart(&error))?
         {
-            let key = part.name().unwrap_or_default().to_owned();
+            let key = key_of(&part, viewer)?;
             let file_name = file_name_of(&part)?;
-            let is_file = (FILE_PARTS.contains(&&*key) && file_name.is_some()) || key == PASTED;
+            let is_file = (FILE_PARTS.contains(&&*key) && file_name.is_some()) || key == PASTED || key == ANSWER;
+            let mut is_blank = true;
             let mut size = 0;
             let mut value = Vec::new();
             while let Some(chunk) = part.chunk().await.map_err(|error| Failure::of_multipart(&error))? {
                 unparsed.store(0, Ordering::Relaxed);
+                // A browser sends typed text with CRLF, whatever was typed.
+                let chunk = match file_name {
+                    None if is_file => chunk.iter().copied().filter(|&byte| byte != b'\r').collect(),
+                    _ => chunk,
+                };
+                is_blank &= chunk.trim_ascii().is_empty();
                 size += chunk.len();
                 if is_file {
                     upload.append(site, &chunk).map_err(CacheError)?;
@@ -173,11 +201,14 @@ impl Upload {
             }
             // A form sends its empty inputs too.
             match file_name.filter(|name| !name.is_empty()) {
+                Some(_) if key == ANSWER => upload.files.push((ANSWER_NAME.into(), size)),
                 Some(name) if is_file => upload.files.push((
                     name[name.ceil_char_boundary(name.len().saturating_sub(PART_BYTES))..].into(),
                     size,
                 )),
-                _ if size == 0 => {}
+                _ if is_blank && is_file => upload.forget_last(size).map_err(CacheError)?,
+                _ if is_blank => {}
+                _ if key == ANSWER => upload.files.push((ANSWER_NAME.into(), size)),
                 _ if is_file => upload.files.push((PASTED_NAME.into(), size)),
                 _ => drop(upload.fields.insert(key, String::from_utf8_lossy(&value).trim().into())),
             }
@@ -205,6 +236,17 @@ impl Upload {
                 .map_or_else(|| scratch_file(&site.app.config.cache), Ok)?;
             tokio::task::block_in_place(|| self.spool.insert(spool).write_all(&self.tail))?;
             self.tail.clear();
+        }
+        Ok(())
+    }
+
+    /// Takes back bytes that have been appended.
+    fn forget_last(&mut self, bytes: usize) -> io::Result<()> {
+        let spooled = bytes.saturating_sub(self.tail.len());
+        self.tail.truncate(self.tail.len() + spooled - bytes);
+        if let Some(spool) = self.spool.as_mut().filter(|_| spooled > 0) {
+            let length = spool.seek(SeekFrom::Current(-(spooled as i64)))?;
+            spool.set_len(length)?;
         }
         Ok(())
     }
@@ -239,21 +281,56 @@ impl Upload {
         Content::of_own_file(spool.try_clone()?)
     }
 
-    /// The name and the contents of its file, which must be the only one.
-    pub fn only_file(&self) -> Result<(&str, Content)> {
+    pub fn only_file_name(&self) -> Result<&str> {
         match &self.files[..] {
-            [(name, _)] => Ok((name, self.contents().map_err(CacheError)?)),
+            [(name, _)] => Ok(name),
             _ => Err(Usage("choose one file".into()).into()),
         }
     }
 
-    pub fn unpack(&self, intake: &mut Intake) -> Result<()> {
+    /// The name and the contents of its file, which must be the only one.
+    pub fn only_file(&self) -> Result<(&str, Content)> {
+        Ok((self.only_file_name()?, self.contents().map_err(CacheError)?))
+    }
+
+    /// Each file's name and contents.
+    fn each_file(&self) -> Result<impl Iterator<Item = (&String, Content)>> {
         let contents = self.contents().map_err(CacheError)?;
-        let mut start = 0;
-        for (name, size) in &self.files {
-            let end = start + *size as u64;
-            intake.add_content(&contents.part(start..end), &name.replace('\\', "/"))?;
-            start = end;
+        let mut end = 0;
+        Ok(self.files.iter().map(move |(name, size)| {
+            let start = end;
+            end += *size as u64;
+            (name, contents.part(start..end))
+        }))
+    }
+
+    /// The files of one test, each of which may be typed or chosen, or be left out.
+    pub fn input_and_answer(&self, site: &Site) -> Result<(Option<TestFile>, Option<TestFile>)> {
+        let spool = site.app.judge.spool();
+        let mut input = None;
+        let mut answer = None;
+        for (name, content) in self.each_file()? {
+            let (slot, name) = match name == ANSWER_NAME {
+                true => (&mut answer, "the new answer"),
+                false => (&mut input, "the new input"),
+            };
+            let content = spool.decoded(content).map_err(CacheError)?;
+            if slot
+                .replace(TestFile {
+                    name: name.into(),
+                    content,
+                })
+                .is_some()
+            {
+                return Err(Usage(format!("{name} is both typed and chosen as a file: keep one of them")).into());
+            }
+        }
+        Ok((input, answer))
+    }
+
+    pub fn unpack(&self, intake: &mut Intake) -> Result<()> {
+        for (name, content) in self.each_file()? {
+            intake.add_content(&content, &name.replace('\\', "/"))?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::highlight::Highlight;
 use super::syntax::Syntax;
 
 const DEFAULTS: &str = include_str!("languages.toml");
@@ -60,6 +61,7 @@ recipe! {
     /// For `sh`, with the tool as `$0`. It prints the modules that come with the toolchain.
     list_modules: Option<String>,
     syntax: Syntax,
+    highlight: Highlight,
     environment: BTreeMap<String, String>,
     /// Files are named for their public class, and `{main}` is the class that has `main`.
     java_classes: bool,

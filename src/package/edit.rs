@@ -3,6 +3,7 @@
 //! New files are written under `.staging`, which is then renamed to `.committed`. That rename is
 //! the moment of the change: whoever next takes the lock finishes moving the files into place.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -66,17 +67,18 @@ impl LockedFolder {
         &self.path
     }
 
-    /// No file that is added may exist.
+    /// A file that is added may exist only if it is removed too, which replaces it.
     pub fn apply(&self, edit: &Edit) -> Result<(), FolderFault> {
+        let mut removed: BTreeSet<_> = edit.removed.iter().collect();
         for (name, _) in &edit.added {
             let target = self.path.join(name);
-            if target.symlink_metadata().is_ok() {
+            if !removed.remove(name) && target.symlink_metadata().is_ok() {
                 return Err(io_fault(&target)(io::ErrorKind::AlreadyExists));
             }
             let parent = target.parent().unwrap_or(&self.path);
             fs::create_dir_all(parent).map_err(io_fault(parent))?;
         }
-        let removals: String = edit.removed.iter().flat_map(|path| [path, "\0"]).collect();
+        let removals: String = removed.into_iter().flat_map(|path| [path, "\0"]).collect();
         let added = edit
             .added
             .iter()

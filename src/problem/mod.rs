@@ -23,7 +23,7 @@ pub use fingerprint::{Expected, Fingerprint, Fingerprints};
 pub use limits::{Limits, TimeDerivation, TimeLimit};
 pub use program::{Files, Program, Solver};
 pub use scoring::{Group, ScoreRule, Scoring, VerdictRule};
-pub use statement::{StandIns, Statement};
+pub use statement::{StandIns, Statement, StatementText, TextFormat};
 pub use task::{Checker, Protocol, Task, TaskSettings};
 pub use test::{Setup, Test, covers};
 
@@ -131,6 +131,11 @@ impl Problem {
             Some(Solver::Program { program, .. }) => Some(program),
             _ => None,
         }
+    }
+
+    /// Whether a new test can do without an answer.
+    pub fn makes_answers(&self) -> bool {
+        self.reference.is_some() || !self.model_solutions.is_empty()
     }
 
     /// Whether checking a revision of it runs any program.

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    Checker, Files, Group, Limits, PackageFormat, Problem, Program, Protocol, Scoring, Solver, Statement, TaskSettings,
-    Test, TimeDerivation, TimeLimit,
+    Checker, Files, Group, Limits, PackageFormat, Problem, Program, Protocol, Scoring, Solver, Statement,
+    StatementText, TaskSettings, Test, TextFormat, TimeDerivation, TimeLimit,
 };
 use crate::compare::Comparison;
 use crate::model::{ContentHash, Kind};
@@ -112,14 +112,27 @@ impl Version1 {
         if self.scoring == Scoring::Modern {
             self.groups.iter_mut().for_each(|group| group.accept_score = None);
         }
+        // Version 1 kept one text, and not what it was called.
+        let (path, format) = match self.statement_is_tex {
+            true => ("statement/problem.en.tex", TextFormat::Tex),
+            false => ("statement/problem.en.md", TextFormat::Markdown),
+        };
+        let text = |content| StatementText {
+            path: path.into(),
+            language: "en".into(),
+            format,
+            content,
+        };
         Ok(Problem {
             title: self.title,
             source: self.source,
             statement: Statement {
-                text: self.statement,
-                is_tex: self.statement_is_tex,
-                dialogues: self.dialogues,
-                stand_ins: BTreeMap::new(),
+                texts: self.statement.map(text).into_iter().collect(),
+                interactions: (1..)
+                    .map(|number| format!("sample/{number}"))
+                    .zip(self.dialogues)
+                    .collect(),
+                ..Statement::default()
             },
             format: PackageFormat::Unrecorded,
             task: task

@@ -89,6 +89,24 @@ impl Store {
         self.db.one(sql!(ADMIN_TOKENS)).await
     }
 
+    pub async fn has_token(&self, user: UserId) -> Result<bool> {
+        let query = sql!(
+            "SELECT count(*) FROM credentials WHERE kind = 'token' AND expires_at IS NULL AND user_id = ?",
+            user
+        );
+        self.db.one(query).await
+    }
+
+    /// Whether a token with this hash has ever been issued, even if it has ended since.
+    pub async fn knows_token(&self, hash: ContentHash) -> Result<bool> {
+        self.db
+            .one(sql!(
+                "SELECT count(*) FROM credentials WHERE kind = 'token' AND hash = ?",
+                hash
+            ))
+            .await
+    }
+
     /// The credential with this hash, if it is valid now.
     pub async fn credential(&self, hash: ContentHash) -> Result<Option<Credential>> {
         let query = sql!(

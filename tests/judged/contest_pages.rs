@@ -9,7 +9,7 @@ fn order(browser: &Browser) -> String {
 }
 
 #[test]
-#[ignore = "needs Chromium and chromedriver"]
+#[ignore = "needs Chromium, chromedriver and axe-core"]
 fn a_contest_starts_freezes_and_is_revealed_without_a_reload() {
     let judge = Judge::contest("--board public --title Spring␣Cup");
     let [ada, _, _] = ["ada", "bob", "cyd"].map(|name| judge.token(name));
@@ -94,6 +94,7 @@ fn a_contest_starts_freezes_and_is_revealed_without_a_reload() {
     jury.shows("Final results");
     assert_eq!(order(&public), "1cyd 2ada 3bob");
     jury.press("Thaw the board for everyone");
+    jury.press("Thaw it");
     eventually("it has thawed", || order(&public) == "1cyd 2bob 3ada");
     assert_eq!(public.run("return window.isSamePage"), true);
     drop(server);
@@ -101,7 +102,7 @@ fn a_contest_starts_freezes_and_is_revealed_without_a_reload() {
 }
 
 #[test]
-#[ignore = "needs Chromium and chromedriver"]
+#[ignore = "needs Chromium, chromedriver and axe-core"]
 fn a_projector_goes_through_a_long_board_by_itself() {
     let judge = Judge::contest("--board public");
     let teams: String = (0..40).map(|number| format!("team{number}\n")).collect();

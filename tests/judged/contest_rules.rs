@@ -214,7 +214,7 @@ fn while_a_contest_runs_a_change_waits_for_publish_which_shows_whose_verdicts_mo
     let admin = judge.token("grace --admin");
     let page = server.visitor(&admin);
     page.get("/").shows("the change waits to be published");
-    page.form("/problems/apple/publish", "dry_run=true")
+    page.form("/problems/apple/publish", "")
         .is(200)
         .shows("Publish and rejudge")
         .shows("bob");
@@ -227,7 +227,7 @@ fn while_a_contest_runs_a_change_waits_for_publish_which_shows_whose_verdicts_mo
         .client(&admin)
         .post_json("/api/v1/problems/apple/publish", json!({}));
     assert_eq!(published.is(200).json()["tests"], 2);
-    page.get("/problems/apple/tests").hides("Publish and rejudge");
+    page.get("/problems/apple/tests").hides("whose verdicts would change");
 }
 
 #[test]

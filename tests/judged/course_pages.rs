@@ -10,7 +10,7 @@ fn path_of(judge: &Judge, file: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs Chromium and chromedriver"]
+#[ignore = "needs Chromium, chromedriver and axe-core"]
 fn a_teacher_runs_an_assignment_and_a_student_sees_why_their_mark_was_cut() {
     let judge = Judge::course();
     judge.write("roster.csv", utf16(ROSTER));

@@ -5,13 +5,17 @@ use crate::support::http::word_after;
 use crate::support::*;
 
 #[test]
-#[ignore = "needs Chromium, chromedriver and user namespaces"]
+#[ignore = "needs Chromium, chromedriver, axe-core and user namespaces"]
 fn a_teacher_and_a_student_go_the_whole_way() {
     let judge = Judge::bundled();
     let server = judge.serve("--no-worker");
     let teacher = Browser::open(&server.url);
     teacher.visit(&word_after(&server.process.log(), &format!("once: {}", server.url)));
     teacher.press("Sign in");
+    teacher.shows("You have no token yet");
+    teacher.inspect("welcome");
+    teacher.press("Make my token");
+    teacher.shows("shown only now");
     teacher.press("Users");
     teacher.fill("names", "ada\n<b>bob</b>");
     teacher.press("Make tokens");
@@ -29,7 +33,7 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     student.inspect("problem");
     student.fill("text", "#include <stdio.h>\nint main() { puts(\"66\\n99\\n66\"); }");
     student.press("Submit");
-    student.shows("choose the language");
+    student.shows("Choose the language");
     student.fill("language", "C");
     student.press("Submit");
     student.shows("No worker is alive");
@@ -69,13 +73,13 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     student.shows("100");
 
     teacher.visit("/problems/hdu2612");
-    teacher.press("Add tests");
+    teacher.press("Tests");
     teacher.fill("text", "2 3\nY.@\nM.");
     teacher.press("Preview");
     teacher.shows("line 3");
     teacher.fill("text", "#");
     teacher.press("Preview");
-    assert!(teacher.shows("Would add").contains("Outdated"));
+    assert!(teacher.shows("Would add").contains("being outdated"));
     teacher.inspect("add-test");
     teacher.press("Add");
     teacher.shows("Added secret/32");
@@ -84,6 +88,8 @@ fn a_teacher_and_a_student_go_the_whole_way() {
     teacher.shows("Rejudge all");
     teacher.inspect("submissions");
     teacher.press("Rejudge all that match");
+    teacher.shows("Judge 3 submissions again?");
+    teacher.press("Rejudge them");
     teacher.shows("Queued 3 submissions");
     teacher.inspect("queue");
     assert_eq!(

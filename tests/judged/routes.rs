@@ -66,6 +66,18 @@ const ROUTES: &[(&str, u16, u16, u16)] = &[
     ("GET /problems/{problem}/tests", 403, 200, 200),
     ("POST /problems/{problem}/tests", 403, 403, 415),
     ("POST /problems/{problem}/publish", 403, 403, 415),
+    ("GET /problems/{problem}/files/{*path}", 404, 404, 404),
+    ("GET /problems/{problem}/test", 403, 200, 200),
+    ("POST /problems/{problem}/test", 403, 403, 415),
+    ("GET /problems/{problem}/test/download", 403, 200, 200),
+    ("POST /problems/{problem}/test/remove", 403, 403, 415),
+    ("POST /problems/{problem}/package", 403, 403, 415),
+    ("GET /problems/{problem}/check", 403, 200, 200),
+    ("POST /problems/{problem}/check", 403, 403, 303),
+    ("POST /problem-package", 403, 403, 415),
+    ("GET /submissions/{id}/changes", 404, 200, 200),
+    ("GET /submissions/{id}/download", 404, 200, 200),
+    ("GET /welcome", 303, 303, 303),
     ("GET /submissions", 200, 200, 200),
     ("GET /submissions/{id}", 404, 200, 200),
     ("POST /submissions/{id}/void", 403, 415, 415),
@@ -108,7 +120,12 @@ fn address(path: &str, problem: &str, round: &str, id: &str) -> String {
         .replace("{problem}", problem)
         .replace("{round}", round)
         .replace("{id}", id);
-    path.replace("/student", "/student?user=ada")
+    match path.ends_with("/test") || path.ends_with("/test/download") {
+        true => path + "?name=secret/02-b",
+        false => path
+            .replace("/student", "/student?user=ada")
+            .replace("{*path}", "problem.pdf"),
+    }
 }
 
 #[test]
@@ -171,7 +188,10 @@ fn every_route_is_walked_by_every_role_once_the_round_has_opened() {
     marks().is(404);
     server.visitor(&admin).form("/rounds/hw/restore", "").is(303);
     marks().shows(id);
-    server.visitor(&admin).form("/rounds/hw/remove", "").is(303);
+    server
+        .visitor(&admin)
+        .form("/rounds/hw/remove", "confirmed=true")
+        .is(303);
     judge.ok(HOMEWORK);
     marks().hides(id);
     judge.run("round restore hw").exits(2).says("there already is a round");
@@ -214,13 +234,14 @@ fn the_list_of_routes_is_whole() {
 
 /// All that a student is told by every route about a problem and a submission, with the words that they sent taken out.
 fn told(server: &Server, token: &str, problem: &str, id: &str) -> Vec<(String, u16, String)> {
+    let form_key = regex_lite::Regex::new("once=[0-9a-f]+").unwrap();
     let mut told = Vec::new();
     let mut note = |route: String, reply: http::Reply| {
         let text = match route.contains("{problem}") || route.contains("{id}") {
             true => reply.text().replace(problem, "PROBLEM").replace(id, "ID"),
             false => reply.text(),
         };
-        told.push((route, reply.status, text));
+        told.push((route, reply.status, form_key.replace_all(&text, "").into()));
     };
     let queries = [
         "/api/v1/submissions?problem={problem}",

@@ -20,10 +20,8 @@ fn the_first_link_works_once_and_revoking_ends_everything() {
                 .contains_key("set-cookie")
         );
     }
-    let reply = browser
-        .form("/login", &format!("link={link}&next=//elsewhere.example"))
-        .is(303);
-    assert!(reply.header("set-cookie").ends_with("HttpOnly; SameSite=Lax") && reply.header("location") == "/");
+    let reply = browser.form("/login", &format!("link={link}")).is(303);
+    assert!(reply.header("set-cookie").ends_with("HttpOnly; SameSite=Lax") && reply.header("location") == "/welcome");
     browser.form("/login", &format!("link={link}")).is(403);
     let admin = server
         .stranger()
@@ -43,7 +41,7 @@ fn the_first_link_works_once_and_revoking_ends_everything() {
     let (browser, left) = (server.visitor(&token), server.visitor(&token));
     left.form("/logout", "").is(303);
     assert_eq!([browser.get("/").status, left.get("/").status], [200, 303]);
-    admin.form("/users/revoke", "name=%3Ci%3Eada").is(303);
+    admin.form("/users/revoke", "name=%3Ci%3Eada&confirmed=true").is(200);
     assert_eq!(
         [
             browser.get("/").status,
@@ -56,12 +54,11 @@ fn the_first_link_works_once_and_revoking_ends_everything() {
         .stranger()
         .with("sec-fetch-site", "same-origin")
         .with("x-forwarded-proto", "https");
-    assert!(
-        behind_tls
-            .form("/login", &format!("token={}", judge.token("grace --admin")))
-            .header("set-cookie")
-            .ends_with("; Secure")
+    let reply = behind_tls.form(
+        "/login",
+        &format!("token={}&next=//elsewhere.example", judge.token("grace --admin")),
     );
+    assert!(reply.header("set-cookie").ends_with("; Secure") && reply.header("location") == "/");
     assert!(!judge.serve("").process.log().contains("link"));
 }
 

@@ -16,7 +16,7 @@ use super::{BatchError, Classified, ErrorKind, Usage};
 use crate::api::{Merge, UserSummary, UserWithRoom};
 use crate::model::{Person, Role, User, UserId, UserName};
 use crate::store::{Account, Store, StoreError, Whose};
-use crate::text::{NameError, by_name, did_you_mean, listed};
+use crate::text::{NameError, by_name, did_you_mean, listed, unaccented};
 use sessions::AuthCache;
 
 pub use directory::{Directory, Identity, doubt_rivals};
@@ -143,6 +143,28 @@ impl Accounts {
             people.iter().map(|person| person.user.name.as_str()).chain(full_names),
         );
         Err(NameError::unknown("user", name.as_str(), hint).into())
+    }
+
+    /// The user whom `name` means, or else all who have each of its words in their name, full name or e-mail.
+    pub async fn search(&self, name: &UserName) -> Result<Vec<Person>> {
+        match self.look_up(name).await {
+            Ok(Some(user)) => return Ok(vec![self.store.person(user.id).await?]),
+            Ok(None) | Err(AccountError::Name(_)) => {}
+            Err(error) => return Err(error),
+        }
+        let wanted = unaccented(name.as_str());
+        let mut people = self.store.people().await?;
+        people.retain(|person| {
+            let names = person
+                .profile
+                .aliases()
+                .into_iter()
+                .chain([person.user.name.to_string()]);
+            let names = unaccented(&names.collect::<Vec<_>>().join(" "));
+            wanted.split_whitespace().all(|word| names.contains(word))
+        });
+        people.sort_by(|a, b| by_name(a.user.name.as_str(), b.user.name.as_str()));
+        Ok(people)
     }
 
     /// A user for each name, in order. A name that nobody has becomes a student with no access.

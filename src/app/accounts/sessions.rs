@@ -93,6 +93,16 @@ impl Accounts {
         Ok(is_open.then_some(secret))
     }
 
+    /// Whether a token that lets nobody in once did.
+    pub async fn was_token(&self, secret: &str) -> Result<bool> {
+        Ok(self.store.knows_token(hash_of(secret)).await?)
+    }
+
+    /// Whoever came in by the first link has none.
+    pub async fn has_token(&self, viewer: &Viewer) -> Result<bool> {
+        Ok(self.store.has_token(viewer.user.id).await?)
+    }
+
     pub async fn sign_out(&self, viewer: &Viewer) -> Result<()> {
         Ok(self.store.end_session(viewer.credential).await?)
     }

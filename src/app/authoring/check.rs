@@ -10,6 +10,7 @@ use super::expectation::{disappointment, near_limit};
 use super::{Authoring, AuthoringError, Result};
 use crate::api::{Check, Checked, CheckedTest, NotRun};
 use crate::app::catalog::{CatalogError, CheckedDraft, Depth, FolderState, remark_on_hold};
+use crate::app::judging::{Errand, GradingContext};
 use crate::config::Config;
 use crate::grade::output_only::{AnswerKey, Answers};
 use crate::grade::program::Plan;
@@ -207,15 +208,34 @@ impl Authoring {
             }
         }
         check.time_ms = time_ms.filter(|_| problem.takes(Kind::Program));
+        if self.judge.delegates() {
+            let errand = Errand::Examples {
+                examples,
+                check: check.into(),
+            };
+            return Ok(self.judge.delegate(&context, &errand).await?);
+        }
+        self.check_examples(&context, examples, check, progress).await
+    }
+
+    /// Adds what comes of each example to `check`.
+    pub(super) async fn check_examples(
+        &self,
+        context: &GradingContext,
+        examples: Vec<Example>,
+        mut check: Check,
+        progress: impl Fn(usize, usize) + Send + Sync + 'static,
+    ) -> Result<Check> {
+        let problem = &context.problem;
         let mut key = None;
         if problem.takes(Kind::Answers) {
-            let built = self.judge.answer_key(&Timeline::of_present(problem), &context).await;
+            let built = self.judge.answer_key(&Timeline::of_present(problem), context).await;
             key = note(&mut check, "expected outputs", built.map_err(Into::into))?;
         }
 
         let judge = ExampleJudge {
             config: self.config.clone(),
-            problem_name: name,
+            problem_name: check.problem.clone(),
             key,
             time_ms: check.time_ms,
         };
@@ -234,6 +254,6 @@ impl Authoring {
             }
             Ok(check)
         };
-        self.judge.with_grader(&context, judge_all).await
+        self.judge.with_grader(context, judge_all).await
     }
 }

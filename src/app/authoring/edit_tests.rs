@@ -1,24 +1,21 @@
-//! Adds and removes a problem's tests.
-//!
-//! An edit is first made to a copy of the folder's listing, which is read and checked like any folder.
-//! A dry run stops there, so it cannot differ from the real thing.
+//! Adds, replaces and removes a problem's tests.
 
 use std::collections::HashMap;
 
 use super::naming::{Namer, chosen_name};
 use super::new_tests::NewTest;
+use super::prospect::Prospect;
 use super::{Authoring, AuthoringError, Result, usage};
 use crate::api::{Origin, TestChange};
-use crate::app::catalog::{CatalogError, CheckedDraft, Depth, Draft, FolderState};
+use crate::app::catalog::{CatalogError, Draft};
 use crate::app::judging::{GradingContext, mismatch};
-use crate::app::off_thread;
 use crate::content::Content;
 use crate::model::{Kind, PublishReason, RevisionId};
-use crate::package::{Edit, Listing, LockedFolder};
+use crate::package::Edit;
 use crate::problem::{Problem, Test};
 use crate::text::{listed, split_last};
 use crate::upload::matching::{find_test, number_of};
-use crate::upload::pairing::Pair;
+use crate::upload::pairing::{Pair, TestFile};
 
 #[derive(Debug, Clone, Default)]
 pub struct AddOptions {
@@ -30,6 +27,22 @@ pub struct AddOptions {
     pub dry_run: bool,
     /// A dry run looks at this many of the newest submissions, and not at all of them.
     pub preview_limit: Option<usize>,
+}
+
+/// Whether a change is made, or only worked out.
+#[derive(Debug, Clone, Copy)]
+pub struct Trial {
+    pub dry_run: bool,
+    /// As in [`AddOptions`].
+    pub preview_limit: Option<usize>,
+}
+
+/// What takes the place of a test's files.
+pub struct Replacement {
+    /// Without one, the input stays.
+    pub input: Option<TestFile>,
+    /// Without one, the problem's own programs make it.
+    pub answer: Option<TestFile>,
 }
 
 /// The folder under `data/` that new tests go to.
@@ -81,14 +94,6 @@ fn must_be_free(name: &str, problem: &Problem) -> Result<()> {
     }
 }
 
-/// What the folder would be after an edit.
-enum Prospect {
-    Passed(Box<CheckedDraft>),
-    /// Its check needs a language that this machine lacks.
-    Unchecked,
-    Faulty(String),
-}
-
 impl Authoring {
     /// Adds all of `pairs` as one revision, or none of them.
     pub async fn add_tests(&self, typed: &str, pairs: Vec<Pair>, options: &AddOptions) -> Result<TestChange> {
@@ -124,11 +129,7 @@ impl Authoring {
             edit => edit?,
         };
         let prospect = self.prospect(&name, listing.after(&edit), options.dry_run).await?;
-        if let Prospect::Faulty(faults) = &prospect {
-            return Err(usage(format!(
-                "nothing was added, because {name} would not pass its check:\n{faults}"
-            )));
-        }
+        prospect.must_not_be_faulty("nothing was added", &name)?;
         self.conclude(change, folder, edit, prospect, options.preview_limit)
             .await
     }
@@ -223,7 +224,8 @@ impl Authoring {
     }
 
     /// Deletes a test's files. This also works on a broken test that was never in force.
-    pub async fn remove_test(&self, typed_problem: &str, typed: &str, dry_run: bool) -> Result<TestChange> {
+    pub async fn remove_test(&self, typed_problem: &str, typed: &str, trial: Trial) -> Result<TestChange> {
+        let dry_run = trial.dry_run;
         let name = self.catalog.name(typed_problem).await?;
         let folder = self.catalog.lock(&name).await?;
         let listing = self.catalog.list_files(&folder).await?;
@@ -255,94 +257,54 @@ impl Authoring {
             removed: vec![test],
             ..TestChange::default()
         };
-        self.conclude(change, folder, edit, prospect, None).await
+        self.conclude(change, folder, edit, prospect, trial.preview_limit).await
     }
 
-    async fn must_be_up_to_date(&self, name: &str, draft: &Draft, reason: PublishReason) -> Result<()> {
-        match self.catalog.state_of(name, draft, reason).await? {
-            FolderState::OutOfDate(cause) => Err(CatalogError::OutOfDate(cause).into()),
-            _ => Ok(()),
-        }
-    }
-
-    async fn prospect(&self, name: &str, listing: Listing, is_dry_run: bool) -> Result<Prospect> {
-        let draft = match self.catalog.read(name, listing).await {
-            Err(CatalogError::Unreadable(faults)) => return Ok(Prospect::Faulty(faults.to_string())),
-            draft => draft?,
-        };
-        self.must_be_up_to_date(name, &draft, PublishReason::Edited).await?;
-        let findings = if is_dry_run {
-            Some(self.catalog.check(name, &draft.context, Depth::WhatChanged).await?)
-        } else {
-            self.catalog.check_if_able(name, &draft).await?
-        };
-        Ok(match findings {
-            Some(findings) if findings.faults.is_empty() => {
-                Prospect::Passed(Box::new(CheckedDraft { draft, findings }))
-            }
-            Some(findings) => Prospect::Faulty(findings.describe_faults()),
-            None => Prospect::Unchecked,
-        })
-    }
-
-    /// Makes the edit, or in a dry run works out what it would do.
-    async fn conclude(
+    /// Gives a test another input or answer. It keeps its name, its group and its settings.
+    pub async fn replace_test(
         &self,
-        mut change: TestChange,
-        folder: LockedFolder,
-        edit: Edit,
-        prospect: Prospect,
-        preview_limit: Option<usize>,
+        typed_problem: &str,
+        typed: &str,
+        new: Replacement,
+        trial: Trial,
     ) -> Result<TestChange> {
-        let checked = match prospect {
-            Prospect::Passed(checked) => Some(*checked),
-            Prospect::Unchecked => None,
-            Prospect::Faulty(fault) => {
-                change.fault = Some(fault);
-                None
-            }
+        let name = self.catalog.name(typed_problem).await?;
+        let folder = self.catalog.lock(&name).await?;
+        let listing = self.catalog.list_files(&folder).await?;
+        let before = self.catalog.read(&name, listing.clone()).await?;
+        self.must_be_up_to_date(&name, &before, PublishReason::Report).await?;
+        let context = &before.context;
+        let test = &context.problem.tests[find_test(&context.problem.tests, typed)?];
+        let input = match new.input {
+            Some(input) => input,
+            None => TestFile {
+                name: test.name.clone(),
+                content: self.judge.content_once(context, test.input).await?,
+            },
         };
-        let after = checked
-            .as_ref()
-            .map(|checked| (checked.draft.context.clone(), checked.findings.time_ms));
-        if change.dry_run {
-            drop(folder);
-        } else {
-            self.apply(&mut change, folder, edit, checked).await?;
-        }
-        let in_force = self.catalog.in_force(&change.problem).await?;
-        change.revision = in_force.as_ref().map(|in_force| in_force.revision.hash);
-        let is_only_foreseen = change.dry_run || change.held_for.is_some();
-        if let Some((before, (after, time_ms))) = in_force.zip(after).filter(|_| is_only_foreseen) {
-            let preview = self.preview(&before.revision, &after, time_ms, preview_limit).await?;
-            change.rejudged = preview.rejudged;
-            change.effects = preview.effects;
-        }
-        Ok(change)
-    }
-
-    async fn apply(
-        &self,
-        change: &mut TestChange,
-        folder: LockedFolder,
-        edit: Edit,
-        checked: Option<CheckedDraft>,
-    ) -> Result<()> {
-        let folder = off_thread(move || folder.apply(&edit).map(|()| folder))
-            .await
-            .map_err(AuthoringError::Write)?;
-        let offer = self
-            .catalog
-            .offer_locked(&change.problem, &folder, PublishReason::Edited, checked)
-            .await?;
-        if offer.folder.is_pending() {
-            change
-                .warnings
-                .push("the change comes into force once a worker has checked it".into());
-        }
-        change.fault = offer.folder.fault().map(String::from);
-        change.held_for = offer.folder.held_for().map(String::from);
-        change.rejudged = offer.requeued;
-        Ok(())
+        let pair = Pair {
+            stem: String::new(),
+            input,
+            answer: new.answer,
+        };
+        let (mut examined, warnings) = self.examine(context, test.setup.clone(), vec![pair]).await?;
+        let texts = examined.remove(0).texts;
+        let edit = Edit {
+            removed: listing.files_of_test(&test.name),
+            added: vec![
+                (format!("data/{}.in", test.name), texts.input),
+                (format!("data/{}.ans", test.name), texts.answer),
+            ],
+        };
+        let prospect = self.prospect(&name, listing.after(&edit), trial.dry_run).await?;
+        prospect.must_not_be_faulty(&format!("{} stays as it is", test.name), &name)?;
+        let change = TestChange {
+            problem: name,
+            dry_run: trial.dry_run,
+            replaced: vec![test.name.clone()],
+            warnings,
+            ..TestChange::default()
+        };
+        self.conclude(change, folder, edit, prospect, trial.preview_limit).await
     }
 }

@@ -7,7 +7,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::new_tests::NewTest;
 use super::{Authoring, AuthoringError, Result, usage};
-use crate::app::catalog::Depth;
 use crate::app::judging::{Errand, GradingContext, JudgingError, Reply, StoredFile, StoredPair};
 use crate::app::off_thread;
 use crate::content::{Content, Spool};
@@ -165,8 +164,13 @@ impl Authoring {
             Errand::Examine { setup, pairs } => {
                 Reply::of(self.examine_stored(job.id, context, *setup, pairs).await)?.to_json()
             }
-            Errand::Check { name } => {
-                Reply::of(self.catalog.check(&name, context, Depth::WhatChanged).await)?.to_json()
+            Errand::Check { name, depth } => Reply::of(self.catalog.check(&name, context, depth).await)?.to_json(),
+            Errand::Examples { examples, check } => {
+                match self.check_examples(context, examples, *check, |_, _| ()).await {
+                    Ok(check) => Reply::Done(check).to_json(),
+                    Err(AuthoringError::Judging(error)) => return Err(error),
+                    Err(other) => Reply::<()>::GivenUp(other.to_string()).to_json(),
+                }
             }
             Errand::Preview { before, time_ms, limit } => {
                 let before = self.store.revision(before).await?;

@@ -1,19 +1,22 @@
 //! Brings a new problem into the problems folder: from a package, a set of tests, or the template.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use super::naming::{must_be_problem_name, numbered_name};
-use super::{Authoring, AuthoringError, Result, usage};
+use super::prospect::Prospect;
+use super::{Authoring, AuthoringError, Result, Trial, usage};
+use crate::api::TestChange;
 use crate::app::catalog::Offer;
 use crate::app::off_thread;
 use crate::content::{Content, Spool};
 use crate::model::PublishReason;
-use crate::package::{Faults, FolderFault, KnownFiles, Listing, bundled, io_fault};
+use crate::package::{Edit, Faults, FolderFault, KnownFiles, Listing, bundled, io_fault};
 use crate::text::{listed, split_last};
-use crate::upload::File;
 use crate::upload::names::archive_stem;
 use crate::upload::pairing::pair_up;
+use crate::upload::{File, Intake};
 
 type Tree = Vec<(String, Content)>;
 
@@ -72,9 +75,19 @@ fn lay_out(files: Vec<File>, warnings: &mut Vec<String>) -> Result<Tree> {
     Ok(tree)
 }
 
-/// The problem appears whole and readable, or not at all.
-fn install(problems: &Path, name: &str, tree: Tree, spool: &Spool) -> Result<()> {
-    let write = |error| AuthoringError::Write(io_fault(problems)(error));
+/// A problem's files in a hidden folder among the problems, which is gone when this is.
+struct Staged {
+    hidden: tempfile::TempDir,
+    listing: Listing,
+}
+
+fn cannot_write(problems: &Path) -> impl Fn(std::io::Error) -> AuthoringError + Copy {
+    move |error| AuthoringError::Write(io_fault(problems)(error))
+}
+
+/// Fails unless the files can be read as a problem.
+fn stage(problems: &Path, name: &str, tree: &Tree, spool: &Spool) -> Result<Staged> {
+    let write = cannot_write(problems);
     bundled::make_private_folder(problems).map_err(write)?;
     let hidden = tempfile::tempdir_in(problems).map_err(write)?;
     let folder = hidden.path().join(name);
@@ -87,10 +100,61 @@ fn install(problems: &Path, name: &str, tree: Tree, spool: &Spool) -> Result<()>
     }
     let valid = Listing::scan(&folder)
         .map_err(Faults::from)
-        .and_then(|listing| listing.read(&KnownFiles::default(), spool));
+        .and_then(|listing| listing.read(&KnownFiles::default(), spool).map(|_| listing));
     // Nobody knows the hidden folder, so the faults are named by their paths in the problem.
-    valid.map_err(|faults| usage(faults.to_string().replace(&format!("{}/", hidden.path().display()), "")))?;
-    fs::rename(folder, problems.join(name)).map_err(write)
+    let listing =
+        valid.map_err(|faults| usage(faults.to_string().replace(&format!("{}/", hidden.path().display()), "")))?;
+    Ok(Staged { hidden, listing })
+}
+
+/// The problem appears whole and readable, or not at all.
+fn install(problems: &Path, name: &str, tree: Tree, spool: &Spool) -> Result<()> {
+    let staged = stage(problems, name, &tree, spool)?;
+    fs::rename(staged.hidden.path().join(name), problems.join(name)).map_err(cannot_write(problems))
+}
+
+/// Deleting a file through a link to a folder would delete what is not the problem's.
+fn must_have_no_linked_folder(listing: &Listing) -> Result<()> {
+    let folders = listing
+        .entries
+        .iter()
+        .flat_map(|entry| Path::new(&entry.path).ancestors().skip(1));
+    let folders: BTreeSet<_> = folders.filter(|folder| !folder.as_os_str().is_empty()).collect();
+    match folders
+        .into_iter()
+        .find(|folder| listing.folder.join(folder).is_symlink())
+    {
+        Some(link) => Err(usage(format!(
+            "{} is a link to another folder, so this problem can be replaced only on the server",
+            link.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The files of a problem, and warnings about what was left out.
+fn tree_of(intake: Intake) -> Result<(Tree, Vec<String>)> {
+    let is_needed = |link: &&String| {
+        ["/data/", "_validator", "/graders/", "/include/"]
+            .iter()
+            .any(|part| link.contains(part))
+    };
+    let (needed, spare): (Vec<_>, Vec<_>) = intake.not_followed.iter().partition(is_needed);
+    if !needed.is_empty() {
+        return Err(usage(format!(
+            "these links lead to nothing, or out of the package and its git repository: {}",
+            listed(needed)
+        )));
+    }
+    let mut warnings: Vec<_> = (!spare.is_empty())
+        .then(|| format!("links that lead out of the package are left out: {}", listed(spare)))
+        .into_iter()
+        .collect();
+    Ok((lay_out(intake.files, &mut warnings)?, warnings))
+}
+
+fn name_after(file: &str) -> String {
+    archive_stem(file).unwrap_or(file).replace(' ', "-")
 }
 
 fn last_part(path: &Path) -> String {
@@ -129,34 +193,65 @@ impl Authoring {
         self.create_problem(name, files.collect()).await
     }
 
-    /// The files of the problem at `path`, which is called `whole`, and warnings about what was left out.
-    fn read_tree(&self, path: &Path, whole: &str) -> Result<(Tree, Vec<String>)> {
+    /// Where to collect the files of a whole problem.
+    pub fn intake_for_package(&self) -> Intake {
         let mut intake = self.intake();
         intake.verbatim = true;
-        intake.add_path(path, whole)?;
-        let is_needed = |link: &&String| {
-            ["/data/", "_validator", "/graders/", "/include/"]
-                .iter()
-                .any(|part| link.contains(part))
-        };
-        let (needed, spare): (Vec<_>, Vec<_>) = intake.not_followed.iter().partition(is_needed);
-        if !needed.is_empty() {
-            return Err(usage(format!(
-                "these links lead to nothing, or out of the package and its git repository: {}",
-                listed(needed)
-            )));
+        intake
+    }
+
+    /// The same as [`Self::import_problem`], for an archive called `file` that has been unpacked into `intake`.
+    pub async fn import_upload(
+        &self,
+        intake: Intake,
+        file: &str,
+        name: Option<String>,
+    ) -> Result<(Offer, Vec<String>)> {
+        let (tree, warnings) = tree_of(intake)?;
+        self.import_tree(&name.unwrap_or_else(|| name_after(file)), tree, warnings)
+            .await
+    }
+
+    /// Deletes all of a problem's files, and puts those of a package in their place, if that passes its check.
+    pub async fn replace_package(&self, typed: &str, intake: Intake, trial: Trial) -> Result<TestChange> {
+        let name = self.catalog.name(typed).await?;
+        let (tree, mut warnings) = tree_of(intake)?;
+        let folder = self.catalog.lock(&name).await?;
+        let listing = self.catalog.list_files(&folder).await?;
+        must_have_no_linked_folder(&listing)?;
+        let spool = self.judge.spool();
+        let staged = tokio::task::block_in_place(|| stage(&self.config.problems, &name, &tree, &spool))?;
+        let prospect = self.prospect(&name, staged.listing.clone(), trial.dry_run).await?;
+        prospect.must_not_be_faulty("nothing was replaced", &name)?;
+        if let Prospect::Passed(checked) = &prospect {
+            warnings.extend_from_slice(&checked.draft.context.problem.warnings);
+            warnings.extend_from_slice(&checked.findings.warnings);
         }
-        let mut warnings: Vec<_> = (!spare.is_empty())
-            .then(|| format!("links that lead out of the package are left out: {}", listed(spare)))
-            .into_iter()
-            .collect();
-        Ok((lay_out(intake.files, &mut warnings)?, warnings))
+        let edit = Edit {
+            added: tree,
+            removed: listing.entries.into_iter().map(|entry| entry.path).collect(),
+        };
+        let change = TestChange {
+            replaced: vec![format!("the files of {name}")],
+            problem: name,
+            dry_run: trial.dry_run,
+            warnings,
+            ..TestChange::default()
+        };
+        self.conclude(change, folder, edit, prospect, trial.preview_limit).await
+    }
+
+    /// The files of the problem at `path`, which is called `whole`, and warnings about what was left out.
+    fn read_tree(&self, path: &Path, whole: &str) -> Result<(Tree, Vec<String>)> {
+        let mut intake = self.intake_for_package();
+        intake.add_path(path, whole)?;
+        tree_of(intake)
     }
 
     /// Also returns warnings about what was left out.
     pub async fn import_problem(&self, path: &Path, name: Option<String>) -> Result<(Offer, Vec<String>)> {
         let whole = last_part(path);
-        let name = name.unwrap_or_else(|| archive_stem(&whole).unwrap_or(&whole).replace(' ', "-"));
+        let name = name.unwrap_or_else(|| name_after(&whole));
         let (tree, warnings) = self.read_tree(path, &whole)?;
         self.import_tree(&name, tree, warnings).await
     }

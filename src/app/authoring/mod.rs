@@ -9,6 +9,7 @@ mod import;
 mod naming;
 mod new_tests;
 mod preview;
+mod prospect;
 mod publish;
 
 use std::sync::Arc;
@@ -25,7 +26,7 @@ use crate::text::NameError;
 use crate::upload::pairing::PairingError;
 use crate::upload::{FilesError, Intake, Refusal};
 
-pub use edit_tests::AddOptions;
+pub use edit_tests::{AddOptions, Replacement, Trial};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthoringError {

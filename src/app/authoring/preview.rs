@@ -20,6 +20,8 @@ type Result<T> = std::result::Result<T, JudgingError>;
 pub(super) struct Preview {
     /// How many submissions would be judged again.
     pub rejudged: u64,
+    /// How many have no verdict yet, and so none to compare with.
+    pub unjudged: u64,
     /// The judged submissions that would not stay as they are, oldest first.
     pub effects: Vec<Effect>,
 }
@@ -106,6 +108,7 @@ impl Authoring {
                 .is_some_and(|latest| latest.verdict == Verdict::JudgeError);
             let is_rejudged = fate.is_affected || (has_failed && change.may_cure_errors);
             report.rejudged += u64::from(is_rejudged);
+            report.unjudged += u64::from(row.latest.is_none());
             let Some(latest) = &row.latest else { continue };
 
             let mark_before = (latest.verdict, latest.score, latest.is_partial());

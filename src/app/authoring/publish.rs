@@ -39,6 +39,7 @@ impl Authoring {
                 changes,
                 rejudged: preview.rejudged,
                 effects: Some(preview.effects),
+                unjudged: preview.unjudged,
             });
         }
         let now = self.config.clock.now();
@@ -57,6 +58,7 @@ impl Authoring {
             changes,
             rejudged: offer.requeued,
             effects,
+            unjudged: 0,
         })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::Catalog;
-use crate::app::judging::{Errand, GradingContext, JudgingError, mismatch};
+use crate::app::judging::{Depth, Errand, GradingContext, JudgingError, mismatch};
 use crate::grade::Findings;
 use crate::model::{CandidateId, ContentHash, Kind};
 use crate::problem::{Expected, Problem, TimeLimit};
@@ -14,12 +14,6 @@ use crate::store::{CheckResult, Passed};
 use crate::upload::matching::usurper;
 
 type Result<T> = std::result::Result<T, JudgingError>;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Depth {
-    WhatChanged,
-    Everything,
-}
 
 /// The revision that a candidate would follow.
 struct Base {
@@ -110,7 +104,16 @@ impl Catalog {
     pub(in crate::app) async fn check(&self, name: &str, context: &GradingContext, depth: Depth) -> Result<Findings> {
         let problem = &context.problem;
         if self.judge.delegates() && problem.has_programs() {
-            return self.judge.delegate(context, &Errand::Check { name: name.into() }).await;
+            return self
+                .judge
+                .delegate(
+                    context,
+                    &Errand::Check {
+                        name: name.into(),
+                        depth,
+                    },
+                )
+                .await;
         }
         let base = self.base(name).await?;
         let mut faults = self.contradictions(context).await?;
@@ -142,6 +145,9 @@ impl Catalog {
         });
         let mut findings = verified.await?;
         findings.faults.splice(0..0, faults);
+        findings
+            .warnings
+            .extend_from_slice(&self.rendering(name, context).await?.gaps);
         Ok(findings)
     }
 

@@ -4,7 +4,9 @@ mod check;
 mod folder;
 mod inputs;
 mod offer;
+mod samples;
 mod show;
+mod statements;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,21 +17,26 @@ use super::judging::{Judge, JudgingError};
 use super::policy::Viewer;
 use super::schedule::ScheduleCache;
 use super::{CacheError, Classified, ErrorKind, Usage};
+use crate::cache::{WeightedCache, weighted};
 use crate::config::Config;
 use crate::model::{ContentHash, PublishReason, RevisionId};
 use crate::package::{Faults, FolderFault, problem_names};
 use crate::problem::Revision;
+use crate::statement::Rendering;
 use crate::store::{ProblemRow, Store, StoreError};
 use crate::text::{NameError, did_you_mean, listed};
 
-pub use check::Depth;
+pub use super::judging::Depth;
 pub use folder::{Draft, FolderState, remark_on_hold};
 pub use offer::{CheckedDraft, Offer};
-pub use show::{Overview, Sample, Shown};
+pub use samples::{Sample, Samples, Start, TestFiles};
+pub use show::{Overview, Shown};
+pub use statements::PublicFile;
 
 /// How long a request for a new problem waits for its first check.
 const FIRST_CHECK: Duration = Duration::from_secs(10);
 const KEPT_NAMES: usize = 1000;
+const KEPT_STATEMENT_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CatalogError {
@@ -108,6 +115,9 @@ pub struct Catalog {
     rows: quick_cache::sync::Cache<(i64, String), Arc<ProblemRow>>,
     /// By its key, a lock that lets one request make an archive of inputs while the others wait for it.
     zipping: quick_cache::sync::Cache<ContentHash, Arc<tokio::sync::Mutex<()>>>,
+    /// By a problem's name and revision.
+    renderings: WeightedCache<(String, ContentHash), Arc<Rendering>>,
+    redrawing: tokio::sync::Mutex<()>,
 }
 
 impl Catalog {
@@ -126,6 +136,8 @@ impl Catalog {
             schedule: schedule.clone(),
             rows: quick_cache::sync::Cache::new(KEPT_NAMES),
             zipping: quick_cache::sync::Cache::new(KEPT_NAMES),
+            renderings: weighted(KEPT_STATEMENT_BYTES, statements::weight),
+            redrawing: Default::default(),
         }
     }
 
@@ -179,6 +191,14 @@ impl Catalog {
         match self.store.problem(name).await? {
             Some(row) if !row.withdrawn => self.in_force_by(&row).await.map(Some),
             _ => Ok(None),
+        }
+    }
+
+    /// For staff, who may have changed it a moment ago.
+    pub async fn newest_in_force(&self, typed: &str) -> Result<Arc<Revision>> {
+        match self.in_force(typed).await? {
+            Some(in_force) => Ok(in_force.revision),
+            None => Ok(self.find_or_offer(typed).await?.revision),
         }
     }
 

@@ -2,25 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use super::statements::{base_of_files, downloads};
 use super::{Catalog, FolderState, InForce, Offer, Result};
 use crate::api::{ProblemDetail, ProblemSummary, TestSummary};
 use crate::app::judging::{GradingContext, JudgingError};
 use crate::app::policy::Viewer;
-use crate::content::Content;
-use crate::model::ContentHash;
-use crate::problem::{Revision, Scoring};
+use crate::problem::{Revision, Scoring, TextFormat};
+use crate::statement::file_address;
 use crate::store::{FolderRow, ProblemRow};
 use crate::text::{by_name, listed, start_of};
 use crate::upload::allowed_languages;
 
-const MOST_SAMPLES: usize = 10;
-const SAMPLE_BYTES: usize = 16 << 10;
 const STATEMENT_BYTES: usize = 16 << 20;
-
-fn start_as_text(content: &Content, most: usize) -> Result<String> {
-    let start = content.start(most + 1).map_err(JudgingError::from)?;
-    Ok(start_of(&start, most))
-}
 
 /// A problem that has passed its check.
 pub struct Shown {
@@ -36,9 +29,12 @@ pub struct Overview {
     shown: Option<Shown>,
 }
 
-pub struct Sample {
-    pub input: String,
-    pub expected: String,
+/// What the database says of a problem, for staff.
+pub struct Standing {
+    pub summary: ProblemSummary,
+    /// Absent if no revision is in force.
+    pub context: Option<GradingContext>,
+    pub warnings: Vec<String>,
 }
 
 fn summary(name: &str, context: Option<&GradingContext>, folder: &FolderState) -> ProblemSummary {
@@ -176,6 +172,30 @@ impl Catalog {
         Ok(summaries)
     }
 
+    /// It is never older than a change that this process has just made, and needs no revision to be in force.
+    pub async fn standing_for(&self, viewer: &Viewer, typed: &str) -> Result<Standing> {
+        let name = self.name(typed).await?;
+        let rows = self.store.problems().await?;
+        let folder = self
+            .states_for(viewer, &rows)
+            .await?
+            .remove(&name)
+            .unwrap_or(FolderState::NotHere);
+        let mut context = None;
+        let mut warnings = Vec::new();
+        if let Some(in_force) = self.in_force(&name).await? {
+            let shown = self.show_revision(&in_force.revision).await?;
+            warnings = [shown.context.problem.warnings.clone(), shown.check_warnings].concat();
+            context = Some(shown.context);
+        }
+        let summary = summary(&name, context.as_ref(), &folder);
+        Ok(Standing {
+            summary,
+            context,
+            warnings,
+        })
+    }
+
     pub async fn detail_for(&self, viewer: &Viewer, in_force: &InForce) -> Result<ProblemDetail> {
         let name = in_force.revision.name.clone();
         let mut folder = FolderState::NotHere;
@@ -192,7 +212,10 @@ impl Catalog {
                 shown,
             })
             .await?;
-        Ok(viewer.view_of_problem(detail))
+        let rendering = self
+            .rendering(&in_force.revision.name, &GradingContext::of(&in_force.revision))
+            .await?;
+        Ok(viewer.view_of_problem(detail, &rendering))
     }
 
     pub async fn describe(&self, overview: &Overview) -> Result<ProblemDetail> {
@@ -202,13 +225,18 @@ impl Catalog {
             check_warnings,
         } = overview.shown()?;
         let problem = &context.problem;
-        let statement = match problem.statement.text {
-            Some(hash) => Some(start_as_text(
-                &self.judge.content(context, hash).await?,
-                STATEMENT_BYTES,
-            )?),
-            None => None,
-        };
+        let mut statement = None;
+        if let Some(text) = problem
+            .statement
+            .texts
+            .first()
+            .filter(|text| text.format != TextFormat::Pdf)
+        {
+            let content = self.judge.content(context, text.content).await?;
+            let start = content.start(STATEMENT_BYTES + 1).map_err(JudgingError::from)?;
+            statement = Some(start_of(&start, STATEMENT_BYTES));
+        }
+        let base = base_of_files(&overview.name);
         Ok(ProblemDetail {
             summary: overview.summary(),
             source: problem.source.clone(),
@@ -226,11 +254,16 @@ impl Catalog {
             scored: problem.scoring != Scoring::PassFail,
             warnings: [&problem.warnings[..], check_warnings].concat(),
             statement,
+            downloads: downloads(&problem.statement)
+                .keys()
+                .map(|path| file_address(&base, path))
+                .collect(),
         })
     }
 
     pub async fn tests(&self, context: &GradingContext) -> Result<Vec<TestSummary>> {
-        let sizes = self.judge.input_sizes(context).await?;
+        let inputs = context.problem.tests.iter().map(|test| test.input);
+        let sizes = self.judge.sizes(context, inputs.collect()).await?;
         let times = self.judge.reference_times(context, |_| true).await?;
         let tests = context.problem.tests.iter().zip(sizes).zip(times);
         let summaries = tests.map(|((test, input_bytes), reference_us)| TestSummary {
@@ -241,40 +274,5 @@ impl Catalog {
             reference_us,
         });
         Ok(summaries.collect())
-    }
-
-    /// As a statement shows them. An interactive problem has dialogues instead, since its tests' files are the interactor's.
-    pub async fn samples(&self, revision: &Revision) -> Result<Vec<Sample>> {
-        let problem = &revision.problem;
-        let context = GradingContext::of(revision);
-        let text = async |hash: ContentHash| start_as_text(&self.judge.content(&context, hash).await?, SAMPLE_BYTES);
-        let mut samples = Vec::new();
-        for &dialogue in problem.statement.dialogues.iter().take(MOST_SAMPLES) {
-            samples.push(Sample {
-                input: text(dialogue).await?,
-                expected: String::new(),
-            });
-        }
-        for test in problem
-            .tests
-            .iter()
-            .filter(|test| test.is_sample() && !problem.task.is_interactive())
-            .take(MOST_SAMPLES)
-        {
-            let stand_ins = problem.statement.stand_ins_for(&test.name);
-            let expected = match stand_ins.shown_output.or(test.answer) {
-                Some(output) => text(output).await?,
-                // A statement is worth showing even where the reference cannot run.
-                None => start_as_text(
-                    &self.judge.expected(&context, test).await.unwrap_or_default(),
-                    SAMPLE_BYTES,
-                )?,
-            };
-            samples.push(Sample {
-                input: text(stand_ins.shown_input.unwrap_or(test.input)).await?,
-                expected,
-            });
-        }
-        Ok(samples)
     }
 }

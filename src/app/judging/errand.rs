@@ -6,14 +6,22 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{GradingContext, Judge, JudgingError, Result};
+use crate::api::Check;
 use crate::grade::{GradeError, fault};
 use crate::language::LanguageError;
 use crate::model::{ContentHash, ErrandId, RevisionId};
-use crate::package::Contents;
+use crate::package::{Contents, Example};
 use crate::problem::{Setup, Test};
 use crate::store::{StoreError, nobody_can};
 
 const POLL: Duration = Duration::from_millis(20);
+
+/// How much of a problem a check tries.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Depth {
+    WhatChanged,
+    Everything,
+}
 
 /// Each is about one problem, which is sent along.
 #[derive(Serialize, Deserialize)]
@@ -22,8 +30,10 @@ pub enum Errand {
     Solve(Box<Test>),
     /// Make tests of these inputs.
     Examine { setup: Box<Setup>, pairs: Vec<StoredPair> },
-    /// Check what differs from the revision in force.
-    Check { name: String },
+    /// Check it as a revision.
+    Check { name: String, depth: Depth },
+    /// Judge its examples, and add what comes of them to `check`.
+    Examples { examples: Vec<Example>, check: Box<Check> },
     /// Find the verdicts that would change if the problem followed the revision `before`.
     Preview {
         before: RevisionId,

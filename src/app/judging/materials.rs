@@ -77,15 +77,14 @@ impl Judge {
         }
     }
 
-    /// The size of each test's input.
-    pub async fn input_sizes(&self, context: &GradingContext) -> Result<Vec<u64>> {
-        let inputs: Vec<_> = context.problem.tests.iter().map(|test| test.input).collect();
-        let stored = self.store.content_sizes(inputs.clone()).await?;
-        let size = |input| match context.unstored_content(input) {
+    /// The size of each of these contents.
+    pub async fn sizes(&self, context: &GradingContext, hashes: Vec<ContentHash>) -> Result<Vec<u64>> {
+        let stored = self.store.content_sizes(hashes.clone()).await?;
+        let size = |hash| match context.unstored_content(hash) {
             Some(content) => content.len(),
-            None => stored.get(&input).copied().unwrap_or_default(),
+            None => stored.get(&hash).copied().unwrap_or_default(),
         };
-        Ok(inputs.into_iter().map(size).collect())
+        Ok(hashes.into_iter().map(size).collect())
     }
 
     /// Does `work` on a thread that may block.

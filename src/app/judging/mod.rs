@@ -23,7 +23,7 @@ use crate::store::{Cohort, Store, StoreError};
 
 pub use answers::CohortKeys;
 pub use context::GradingContext;
-pub use errand::{Errand, Reply, StoredFile, StoredPair};
+pub use errand::{Depth, Errand, Reply, StoredFile, StoredPair};
 pub use materials::mismatch;
 
 /// The cache of contents holds this much in memory or this much in files, or any share of each.

@@ -9,6 +9,7 @@ use crate::api::{
 };
 use crate::model::{ContentHash, Feedback, Kind, Part, Timings, Verdict};
 use crate::problem::{Problem, Test};
+use crate::statement::Rendering;
 
 const LEAST_CPU_US: u64 = 100_000;
 const LEAST_MEMORY_BYTES: u64 = 16 << 20;
@@ -93,7 +94,7 @@ impl Viewer {
             .or(self.sees_input(problem, test).then_some(test.input))
     }
 
-    pub fn view_of_problem(&self, detail: ProblemDetail) -> ProblemDetail {
+    pub fn view_of_problem(&self, detail: ProblemDetail, rendering: &Rendering) -> ProblemDetail {
         if self.sees_everything() {
             return detail;
         }
@@ -110,7 +111,12 @@ impl Viewer {
             interactive: detail.interactive,
             scored: detail.scored,
             warnings: Vec::new(),
-            statement: detail.statement,
+            // A source has what its authors have hidden in comments.
+            statement: rendering
+                .pages
+                .first()
+                .map(|page| page.markdown.clone().unwrap_or_else(|| page.with_samples([]))),
+            downloads: detail.downloads,
         }
     }
 

@@ -9,8 +9,9 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{Result, Submissions};
 use crate::app::{CacheError, off_thread};
-use crate::content::scratch_file;
-use crate::model::{Kind, Serial};
+use crate::content::{Content, scratch_file};
+use crate::model::{ContentHash, Kind, Serial};
+use crate::text::read_decoded;
 use crate::upload::HandIn;
 use crate::upload::names::plain_parts;
 
@@ -18,6 +19,63 @@ use crate::upload::names::plain_parts;
 const BATCH: usize = 256;
 /// The writer of a zip goes back to the start of each member, which costs little while it is in memory.
 const ARCHIVE_IN_MEMORY: usize = 32 << 20;
+
+/// How many files of one submission a page lists.
+const LISTED_FILES: usize = 300;
+/// How much it shows of one source, of one answer, and of all together.
+const SOURCE_BYTES: usize = 256 << 10;
+const ANSWER_BYTES: usize = 4 << 10;
+const SHOWN_BYTES: usize = 1 << 20;
+
+pub struct ShownFile {
+    pub path: String,
+    pub bytes: u64,
+    pub hash: ContentHash,
+    /// With plain line ends. A file that is no text has none.
+    pub text: Option<String>,
+    /// The text is only its start.
+    pub is_cut: bool,
+}
+
+pub struct ShownFiles {
+    /// Absent for answers.
+    pub language: Option<String>,
+    pub files: Vec<ShownFile>,
+    /// How many more there are.
+    pub others: usize,
+}
+
+impl ShownFiles {
+    fn of(hand_in: &HandIn) -> Self {
+        let mut room = SHOWN_BYTES;
+        let most = if hand_in.kind() == Kind::Program {
+            SOURCE_BYTES
+        } else {
+            ANSWER_BYTES
+        };
+        let show = |file: ExportedFile| {
+            let start = &file.bytes[..file.bytes.len().min(most).min(room)];
+            room -= start.len();
+            let decoded = read_decoded(start, start.len() as u64).unwrap_or_default();
+            ShownFile {
+                bytes: file.bytes.len() as u64,
+                hash: ContentHash::of(file.bytes),
+                text: (!decoded.contains(&0)).then(|| String::from_utf8_lossy(&decoded).replace("\r\n", "\n")),
+                is_cut: start.len() < file.bytes.len(),
+                path: file.path,
+            }
+        };
+        Self {
+            language: hand_in.language.clone(),
+            files: exported_files(hand_in)
+                .into_iter()
+                .take(LISTED_FILES)
+                .map(show)
+                .collect(),
+            others: hand_in.names.len().saturating_sub(LISTED_FILES),
+        }
+    }
+}
 
 pub struct ExportedFile<'a> {
     pub path: String,
@@ -81,6 +139,45 @@ impl Submissions {
             *name = self.config.languages.as_source(language, name);
         }
         hand_in
+    }
+
+    /// Whether reading a submission's files takes a while.
+    pub async fn is_large(&self, serial: Serial) -> Result<bool> {
+        Ok(self.store.is_large_hand_in(serial).await?)
+    }
+
+    /// A large hand-in is loaded whole, so only one is at a time.
+    async fn with_hand_in<T>(&self, serial: Serial, work: impl FnOnce(HandIn) -> T) -> Result<T> {
+        let _turn = match self.is_large(serial).await? {
+            true => Some(self.showing_large.lock().await),
+            false => None,
+        };
+        Ok(work(self.named_for_tools(self.store.hand_in(serial).await?)))
+    }
+
+    /// The files of a submission that [`Self::find_for`] has found for the viewer.
+    pub async fn shown_files(&self, serial: Serial) -> Result<ShownFiles> {
+        self.with_hand_in(serial, |hand_in| ShownFiles::of(&hand_in)).await
+    }
+
+    /// One of them whole, if there is one at this path, or with no path all as a zip.
+    pub async fn download(
+        &self,
+        serial: Serial,
+        path: Option<&str>,
+    ) -> Result<std::result::Result<Option<Content>, CacheError>> {
+        let spool = self.judge.spool();
+        let write = |hand_in: HandIn| -> io::Result<_> {
+            let Some(path) = path else {
+                let mut zip = ZipWriter::new(scratch_file(&self.config.cache)?);
+                add_to_zip(&mut zip, "", &hand_in)?;
+                return Content::of_own_file(zip.finish()?).map(Some);
+            };
+            let file = exported_files(&hand_in).into_iter().find(|file| file.path == path);
+            file.map(|file| spool.copy(file.bytes)).transpose()
+        };
+        let written = self.with_hand_in(serial, |hand_in| tokio::task::block_in_place(|| write(hand_in)));
+        Ok(written.await?.map_err(CacheError))
     }
 
     /// Gives `visit` each submission's folder and hand-in in turn, so that few are in memory at once.

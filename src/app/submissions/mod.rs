@@ -27,7 +27,7 @@ use intake::SubmissionIntake;
 pub use crate::store::EarlierRequest;
 pub use crate::store::HeldTo;
 pub use feed::{Feed, Subscription};
-pub use files::{ExportedFile, add_to_zip, exported_files};
+pub use files::{ExportedFile, ShownFile, ShownFiles, add_to_zip, exported_files};
 pub use rejudge::Rejudged;
 pub use reports::Detail;
 pub use submit::{Receipt, Repeat, SubmitRequest};

@@ -41,6 +41,18 @@ impl Submissions {
         .into())
     }
 
+    /// How many submissions [`Self::rejudge`] would queue, given this filter and no ids.
+    pub async fn count_for_rejudge(&self, filter: Filter) -> Result<u64> {
+        let filter = self.spelled_right(filter).await?;
+        let now = self.config.clock.now();
+        let rounds = self.store.rounds().await?;
+        let closed = rounds
+            .iter()
+            .filter(|round| round.is_over(now) && Some(round.id) != filter.round);
+        let closed: Vec<_> = closed.map(|round| round.id).collect();
+        Ok(self.store.count_for_rejudge(&filter, &closed).await?)
+    }
+
     /// Queues the submissions with these ids, or else all that pass the filter.
     pub async fn rejudge(&self, ids: &[String], filter: Filter, held_to: HeldTo) -> Result<Rejudged> {
         let Filter {

@@ -71,15 +71,17 @@ impl Submissions {
         Ok(self.store.submission(serial).await?.problem)
     }
 
-    /// A page of submissions, newest first, and where the next page starts if there may be one.
+    /// A page of submissions, newest first, and where the next page starts if there is one.
     pub async fn list(
         &self,
         filter: &Filter,
         before: Option<Serial>,
         limit: usize,
     ) -> Result<(Vec<SubmissionSummary>, Option<Serial>)> {
-        let rows = self.store.submissions(filter, before, limit).await?;
-        let next = rows.last().filter(|_| rows.len() == limit).map(|row| row.serial);
+        let mut rows = self.store.submissions(filter, before, limit.saturating_add(1)).await?;
+        let has_more = rows.len() > limit;
+        rows.truncate(limit);
+        let next = rows.last().filter(|_| has_more).map(|row| row.serial);
         Ok((self.summarise_all(rows).await?, next))
     }
 

@@ -1,5 +1,6 @@
 //! Submissions as a viewer may see them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,14 +11,18 @@ use crate::app::judging::{GradingContext, JudgingError};
 use crate::app::off_thread;
 use crate::app::policy::{Permission, Viewer};
 use crate::content::with_bytes;
-use crate::model::{Feedback, Filter, Scope, Serial, SubmissionId};
+use crate::model::{Feedback, Filter, Part, Scope, Serial, SubmissionId};
 use crate::problem::Revision;
 use crate::reference::Picture;
-use crate::store::IdMatch;
-use crate::text::start_of;
+use crate::store::{IdMatch, SubmissionRow};
 
-const MOST_SOURCES: usize = 50;
-const SOURCE_BYTES: usize = 256 << 10;
+fn same_work(row: &SubmissionRow) -> Filter {
+    Filter {
+        problem: Some(row.problem.clone()),
+        user: Some(row.user_id),
+        ..Filter::default()
+    }
+}
 
 impl Submissions {
     /// Staff may have submitted for a student to a problem that is still hidden.
@@ -149,16 +154,33 @@ impl Submissions {
         Ok(off_thread(draw).await.map_err(JudgingError::from)?)
     }
 
-    /// The names and texts of a program that [`Self::find_for`] has found for the viewer.
-    pub async fn sources(&self, serial: Serial) -> Result<Vec<(String, String)>> {
-        let _turn = match self.store.is_large_hand_in(serial).await? {
-            true => Some(self.showing_large.lock().await),
-            false => None,
-        };
-        let hand_in = self.store.hand_in(serial).await?;
-        let files = hand_in.files().take(MOST_SOURCES);
-        Ok(files
-            .map(|(name, bytes)| (name.clone(), start_of(bytes, SOURCE_BYTES)))
+    /// For each part of a submission's score, the most that its author has had on it in that round.
+    pub async fn best_on_parts(&self, serial: Serial) -> Result<Vec<f64>> {
+        let own = self.store.submission(serial).await?;
+        let rows = self.store.submissions(&same_work(&own), None, usize::MAX).await?;
+        let counted = rows
+            .iter()
+            .filter(|row| row.round_id == own.round_id && row.void.is_none());
+        let mut best = HashMap::new();
+        // A part that was worth something else then is another part.
+        let key = |part: &Part| (part.name.clone(), part.max_score.map(f64::to_bits));
+        for part in counted.flat_map(|row| &row.latest).flat_map(|judging| judging.parts()) {
+            let most = best.entry(key(part)).or_insert(part.score);
+            *most = part.score.max(*most);
+        }
+        let parts = own.latest.iter().flat_map(|judging| judging.parts());
+        Ok(parts
+            .map(|part| best.get(&key(part)).copied().unwrap_or_default())
             .collect())
+    }
+
+    /// The last submission that the same user made to the same problem before this one, of those that the viewer may see.
+    pub async fn previous_try(&self, viewer: &Viewer, serial: Serial) -> Result<Option<(Serial, SubmissionId)>> {
+        let filter = Filter {
+            scope: self.scope_of(viewer).await?,
+            ..same_work(&self.store.submission(serial).await?)
+        };
+        let rows = self.store.submissions(&filter, Some(serial), 1).await?;
+        Ok(rows.first().map(|row| (row.serial, row.id)))
     }
 }

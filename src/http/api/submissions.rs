@@ -184,11 +184,11 @@ pub struct Paging {
     limit: Option<usize>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(Default, Serialize, ToSchema)]
 pub struct Page {
     /// Newest first, without their tests
     pub submissions: Vec<SubmissionSummary>,
-    /// The cursor of the next page, if there may be one
+    /// The cursor of the next page, if there is one
     pub next: Option<i64>,
 }
 

@@ -197,6 +197,7 @@ pub async fn submit(site: &Arc<Site>, viewer: &Viewer, round: &Round, request: R
         .language
         .map(|id| names.find(|name| identifier(name) == id).cloned().unwrap_or(id));
     let remarks = Remarks {
+        is_from_page: false,
         round: Some(round.name.clone()),
         options: HandInOptions {
             language: named,

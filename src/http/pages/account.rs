@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use serde::Deserialize;
 
-use super::page;
+use super::{once, page};
 use crate::app::accounts::SESSION_LIFETIME;
 use crate::app::policy::Viewer;
 use crate::http::connections::Connection;
@@ -22,6 +22,7 @@ struct SignInPage<'a> {
     /// The secret of a sign-in link, which takes a button to use.
     link: Option<&'a str>,
     refusal: Option<&'a str>,
+    is_unsent: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -31,6 +32,8 @@ pub struct SignIn {
     link: Option<String>,
     /// Where the user wanted to go.
     next: String,
+    /// They have sent a form after their session had ended.
+    unsent: bool,
 }
 
 fn set_cookie(headers: &HeaderMap, secret: &str, seconds: u64) -> [(header::HeaderName, String); 1] {
@@ -45,17 +48,9 @@ fn set_cookie(headers: &HeaderMap, secret: &str, seconds: u64) -> [(header::Head
 }
 
 async fn open_session(site: &Site, connection: &Connection, headers: &HeaderMap, form: &SignIn) -> Result<Response> {
-    let (secret, kind, refusal) = match &form.link {
-        Some(link) => (
-            link,
-            CredentialKind::Link,
-            "This link has been used or has expired, or an admin has a token by now. Run: judged user add NAME --admin",
-        ),
-        None => (
-            &form.token,
-            CredentialKind::Token,
-            "This token is not valid. Check that you copied all of it.",
-        ),
+    let (secret, kind) = match &form.link {
+        Some(link) => (link, CredentialKind::Link),
+        None => (&form.token, CredentialKind::Token),
     };
     let mut session = None;
     if let Some(viewer) = site.app.accounts.authenticate(secret, kind).await? {
@@ -64,19 +59,31 @@ async fn open_session(site: &Site, connection: &Connection, headers: &HeaderMap,
     }
     let Some(session) = session else {
         site.throttle.count_stranger(connection, headers)?;
+        let refusal = match kind {
+            CredentialKind::Link => {
+                "This link has been used or has expired. Sign in with a token. While no admin has one, the server prints a new link each time that it starts."
+            }
+            _ if site.app.accounts.was_token(secret).await? => {
+                "This token has been revoked. Ask your teacher or the contest's host for a new one."
+            }
+            _ => "This token is not valid. Check that you copied all of it.",
+        };
         return Ok((
             StatusCode::FORBIDDEN,
             page(&SignInPage {
                 next: &form.next,
                 link: None,
                 refusal: Some(refusal),
+                is_unsent: false,
             }),
         )
             .into_response());
     };
     // A browser would take `//host` or `/\host` for another site.
     let is_plain = form.next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    let next = if is_plain && form.next.starts_with('/') && !form.next.starts_with("//") {
+    let next = if kind == CredentialKind::Link {
+        "/welcome"
+    } else if is_plain && form.next.starts_with('/') && !form.next.starts_with("//") {
         &form.next
     } else {
         "/"
@@ -94,6 +101,7 @@ pub async fn sign_in_page(form: Query<SignIn>) -> Response {
         next: &form.next,
         link: form.link.as_deref(),
         refusal: None,
+        is_unsent: form.unsent,
     })
     .into_response()
 }
@@ -108,7 +116,34 @@ pub async fn sign_in(
     open_session(&site, &connection, &headers, &form).await
 }
 
-pub async fn sign_out(site: State, viewer: Viewer, headers: HeaderMap) -> Result<impl IntoResponse> {
+#[derive(Template)]
+#[template(config = "src/http/pages/askama.toml", path = "own_token.html")]
+struct OwnTokenPage {
+    viewer: Viewer,
+    is_leaving: bool,
+}
+
+/// Where the first link leads.
+pub async fn welcome(site: State, viewer: Viewer) -> Result<Response> {
+    Ok(match site.app.accounts.has_token(&viewer).await? {
+        true => Redirect::to("/").into_response(),
+        false => page(&OwnTokenPage {
+            viewer,
+            is_leaving: false,
+        })
+        .into_response(),
+    })
+}
+
+/// Someone with no token would have no way back in, and is asked first.
+pub async fn sign_out(site: State, viewer: Viewer, headers: HeaderMap, form: String) -> Result<Response> {
+    if form != "anyway=true" && !site.app.accounts.has_token(&viewer).await? {
+        return Ok(page(&OwnTokenPage {
+            viewer,
+            is_leaving: true,
+        })
+        .into_response());
+    }
     site.app.accounts.sign_out(&viewer).await?;
-    Ok((set_cookie(&headers, "", 0), Redirect::to("/login")))
+    Ok((set_cookie(&headers, "", 0), Redirect::to("/login")).into_response())
 }

@@ -1,119 +1,27 @@
-//! An admin's pages: adding tests, publishing, rejudging, the queue, and exports.
+//! Rejudging, the queue, and the exports of everything.
 
 use askama::Template;
+use axum::Extension;
 use axum::body::Body;
-use axum::extract::{Path, Query, Request};
+use axum::extract::Query;
 use axum::http::header;
-use axum::response::{Html, IntoResponse, Redirect};
-use axum::{Extension, Form};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use futures_util::stream;
 use serde::Deserialize;
 
-use super::{page, show};
-use crate::api::{Publication, TestChange, TestSummary};
-use crate::app::authoring::AddOptions;
+use super::confirm::{Confirmable, Question};
+use super::{once, page, show};
 use crate::app::export::{self, Csv};
-use crate::app::judging::GradingContext;
 use crate::app::operations::QueueFigures;
 use crate::app::policy::{Permission, Viewer};
 use crate::app::submissions::{HeldTo, SubmissionError};
 use crate::http::api::submissions::Choice;
 use crate::http::connections::Connection;
-use crate::http::course::PublishRequest;
-use crate::http::guard::{MayChangeTests, MaySeeEverything};
-use crate::http::{Result, Site, State};
-use crate::reference::Picture;
+use crate::http::guard::MaySeeEverything;
+use crate::http::{Result, State};
+use crate::text::counted;
 
-/// A preview looks at this many of the newest submissions, since someone is waiting for it.
-const PREVIEWED: usize = 1000;
-const PICTURES: usize = 6;
 const EXPORT_PAGE: usize = 2000;
-
-#[derive(Template)]
-#[template(config = "src/http/pages/askama.toml", path = "tests.html")]
-struct TestsPage {
-    viewer: Viewer,
-    problem: String,
-    groups: Vec<String>,
-    tests: Vec<TestSummary>,
-    /// The contest for whose sake a change waits.
-    held_for: Option<String>,
-    outcome: Outcome,
-}
-
-/// What came of the form that was sent.
-enum Outcome {
-    Nothing,
-    Added(TestChange, Vec<Picture>),
-    Published(Publication),
-}
-
-async fn tests_page(site: &Site, viewer: Viewer, name: &str, outcome: Outcome) -> Result<Html<String>> {
-    let revision = site.app.catalog.in_force_for(&viewer, name).await?.revision;
-    let held = site.app.catalog.held_change(&revision.name).await?;
-    let groups = revision.problem.secret_groups().map(String::from).collect();
-    let tests = site.app.catalog.tests(&GradingContext::of(&revision)).await?;
-    Ok(page(&TestsPage {
-        viewer,
-        problem: revision.name.clone(),
-        groups,
-        tests,
-        held_for: held.map(|(contest, _)| contest),
-        outcome,
-    }))
-}
-
-pub async fn tests(
-    site: State,
-    MaySeeEverything(viewer): MaySeeEverything,
-    Path(name): Path<String>,
-) -> Result<Html<String>> {
-    tests_page(&site, viewer, &name, Outcome::Nothing).await
-}
-
-pub async fn add_tests(
-    site: State,
-    MayChangeTests(viewer): MayChangeTests,
-    Path(name): Path<String>,
-    request: Request,
-) -> Result<Html<String>> {
-    let new = site.take_tests(&viewer, request).await?;
-    let solver = site
-        .app
-        .catalog
-        .in_force_for(&viewer, &name)
-        .await?
-        .revision
-        .problem
-        .built_in_solver();
-    let inputs = new.pairs.iter().filter_map(|pair| pair.input.content.in_memory());
-    let drawn = inputs.filter_map(|input| Some(solver?.pictures(input, 0..PICTURES)));
-    let pictures = drawn.flatten().take(PICTURES).collect();
-    let mut change = site
-        .app
-        .authoring
-        .add_tests(
-            &name,
-            new.pairs,
-            &AddOptions {
-                preview_limit: Some(PREVIEWED),
-                ..new.options
-            },
-        )
-        .await?;
-    change.warnings.extend(new.warning);
-    tests_page(&site, viewer, &name, Outcome::Added(change, pictures)).await
-}
-
-pub async fn publish(
-    site: State,
-    MayChangeTests(viewer): MayChangeTests,
-    Path(name): Path<String>,
-    form: Form<PublishRequest>,
-) -> Result<Html<String>> {
-    let publication = site.app.authoring.publish_newest(&name, form.dry_run).await?;
-    tests_page(&site, viewer, &name, Outcome::Published(publication)).await
-}
 
 #[derive(Deserialize)]
 pub struct Rejudge {
@@ -124,10 +32,35 @@ pub struct Rejudge {
     original_tests: Option<String>,
 }
 
-pub async fn rejudge(site: State, MaySeeEverything(viewer): MaySeeEverything, form: Form<Rejudge>) -> Result<Redirect> {
+fn question_on_rejudge(count: u64, held_to: HeldTo) -> Question<'static> {
+    let tests = match held_to {
+        HeldTo::Unchanged => "",
+        HeldTo::AllTests => " Answer files are held to the tests that were added after them, and may lose points.",
+        HeldTo::OriginalTests => " Answer files are held only to the tests that they were made for.",
+    };
+    let consequences = format!(
+        "They are judged on the problems as they are now, so marks may move. Overrides and voids stay, and a closed round is left out unless you chose it.{tests}"
+    );
+    Question::new(
+        format!("Judge {} again?", counted(count as usize, "submission")),
+        consequences,
+        "Rejudge them",
+    )
+}
+
+pub async fn rejudge(
+    site: State,
+    MaySeeEverything(viewer): MaySeeEverything,
+    sent: Confirmable<Rejudge>,
+) -> Result<Response> {
     viewer.must_have(Permission::Rejudge)?;
+    let form = &sent.form;
     let filter = form.choice.filter(&site, &viewer).await?;
     let held_to = HeldTo::from_options(form.all_tests.is_some(), form.original_tests.is_some());
+    if form.id.is_none() && !sent.is_confirmed {
+        let count = site.app.submissions.count_for_rejudge(filter).await?;
+        return Ok(sent.ask(&viewer, question_on_rejudge(count, held_to)));
+    }
     let rejudged = site
         .app
         .submissions
@@ -140,7 +73,8 @@ pub async fn rejudge(site: State, MaySeeEverything(viewer): MaySeeEverything, fo
             rejudged.queued,
             rejudged.closed_rounds.len()
         ),
-    }))
+    })
+    .into_response())
 }
 
 #[derive(Template)]

@@ -10,7 +10,7 @@ use super::show;
 use crate::app::standings::{FailingTest, RoundBoard, RoundRow};
 use crate::http::{Result, Site};
 use crate::model::{Round, groups_in};
-use crate::text::{counted, folded};
+use crate::text::{counted, folded, unaccented};
 
 /// A page of a grid has about this many cells.
 const CELLS: usize = 3000;
@@ -47,7 +47,7 @@ pub struct Grid {
 
 impl Excerpt {
     fn filter(&self) -> impl Fn(&&RoundRow) -> bool {
-        let find = folded(&self.find);
+        let find = unaccented(&folded(&self.find));
         move |row| {
             let profile = &row.person.profile;
             let mut names = profile
@@ -60,7 +60,7 @@ impl Excerpt {
                     .iter()
                     .flat_map(|group| groups_in(group))
                     .any(|group| group == self.group);
-            is_in_group && (find.is_empty() || names.any(|name| folded(name).contains(&find)))
+            is_in_group && (find.is_empty() || names.any(|name| unaccented(&folded(name)).contains(&find)))
         }
     }
 }

@@ -8,7 +8,7 @@ use axum::extract::{Path, Query};
 use axum::response::Html;
 
 use super::grid::{Excerpt, Grid};
-use super::{page, show};
+use super::{once, page, show};
 use crate::api::{ClarificationView, ProblemSummary, RoundView};
 use crate::app::policy::{Permission, Viewer};
 use crate::app::standings::OwnRound;

@@ -7,7 +7,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use serde::Deserialize;
 
-use super::{page, show};
+use super::{once, page, show};
 use crate::api::{ClassReport, EntryOutcome, FilledGradebook, SubmissionSummary};
 use crate::app::export;
 use crate::app::policy::Viewer;

@@ -4,35 +4,46 @@ mod account;
 mod admin;
 mod board_stream;
 mod board_table;
+mod confirm;
+mod errors;
 mod grid;
 mod home;
 mod marks;
+mod once;
 mod packages;
+mod problem_package;
+mod problem_tests;
 mod problems;
 mod questions;
 mod reveal;
 mod rounds;
 mod scoreboard;
 mod show;
+mod source;
 mod statement;
+mod submission;
 mod submissions;
-mod tex;
+mod subtasks;
 mod users;
+mod wording;
 
 use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::{Path, Request};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 
 use super::connections::Connection;
-use super::failure::{Failure, reshape};
+use super::failure::Failure;
 use super::{Result, Site, State, api, events, guard};
-use crate::app::policy::Viewer;
+use errors::WayOn;
+
+pub use once::Replies;
+pub use problem_package::Checks;
 
 pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
     let asset = |kind: &'static str, text: &'static str| {
@@ -72,10 +83,28 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
         .route("/contest-package", post(packages::import))
         .route("/problems/{problem}", get(problems::problem).post(problems::submit))
         .route("/problems/{problem}/inputs", get(api::problems::inputs))
-        .route("/problems/{problem}/tests", get(admin::tests).post(admin::add_tests))
-        .route("/problems/{problem}/publish", post(admin::publish))
+        .route("/problems/{problem}/files/{*path}", get(statement::file))
+        .route(
+            "/problems/{problem}/tests",
+            get(problem_tests::list).post(problem_tests::add),
+        )
+        .route(
+            "/problems/{problem}/test",
+            get(problem_tests::open).post(problem_tests::replace),
+        )
+        .route("/problems/{problem}/test/download", get(problem_tests::download))
+        .route("/problems/{problem}/test/remove", post(problem_tests::remove))
+        .route("/problems/{problem}/publish", post(problem_tests::publish))
+        .route("/problems/{problem}/package", post(problem_package::replace))
+        .route(
+            "/problems/{problem}/check",
+            get(problem_package::check).post(problem_package::start_check),
+        )
+        .route("/problem-package", post(problem_package::upload))
         .route("/submissions", get(submissions::list))
-        .route("/submissions/{id}", get(submissions::submission))
+        .route("/submissions/{id}", get(submission::submission))
+        .route("/submissions/{id}/changes", get(submission::changes))
+        .route("/submissions/{id}/download", get(submission::download))
         .route("/submissions/{id}/void", post(marks::void))
         .route("/scoreboard", get(scoreboard::overall))
         .route("/queue", get(admin::queue))
@@ -91,6 +120,8 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
         .route("/scores.csv", get(admin::scores_csv))
         .route("/events", get(events::follow))
         .route("/logout", post(account::sign_out))
+        .route("/welcome", get(account::welcome))
+        .route_layer(middleware::from_fn_with_state(site.clone(), once::once))
         .route_layer(signed_in)
         .merge(maybe_public)
         // What follows is the sign-in page and what public pages need, and is open to strangers.
@@ -101,15 +132,47 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
         )
         .route(
             "/style.css",
-            asset("text/css; charset=utf-8", include_str!("assets/style.css")),
+            asset(
+                "text/css; charset=utf-8",
+                concat!(include_str!("assets/style.css"), include_str!("assets/statement.css")),
+            ),
         )
+        .fallback(async || Failure::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
+        .layer(middleware::from_fn(errors::for_browsers))
 }
 
-#[derive(Template)]
-#[template(config = "src/http/pages/askama.toml", path = "failure.html")]
-struct FailurePage<'a> {
-    viewer: &'a Viewer,
-    failure: &'a Failure,
+/// The path and the query of the page on which a link was followed or a form was sent, if that is one of ours.
+fn previous_page(headers: &HeaderMap) -> Option<String> {
+    let mut url = url::Url::parse(guard::text(headers, "referer")?).ok()?;
+    let host = guard::text(headers, "host")?;
+    // Behind a proxy, the port may differ.
+    let is_ours = host.starts_with(url.host_str()?) && !url.path().starts_with("//");
+    let query: Vec<_> = url
+        .query_pairs()
+        .into_owned()
+        .filter(|(name, _)| name != "once")
+        .collect();
+    url.set_query(
+        serde_urlencoded::to_string(&query)
+            .ok()
+            .filter(|query| !query.is_empty())
+            .as_deref(),
+    );
+    is_ours.then(|| url[url::Position::BeforePath..url::Position::AfterQuery].into())
+}
+
+/// Where someone who is not signed in is sent. After a form, they are told that it did nothing.
+fn to_sign_in(parts: &axum::http::request::Parts) -> Redirect {
+    let is_form = !parts.method.is_safe() && parts.uri.path() != "/logout";
+    let next = match parts.method.is_safe() {
+        true => parts.uri.path_and_query().map(ToString::to_string),
+        false => previous_page(&parts.headers).filter(|_| is_form),
+    };
+    let next = next
+        .filter(|path| path != "/")
+        .map(|path| format!("next={}", show::escaped(path)));
+    let query: Vec<_> = next.into_iter().chain(is_form.then(|| "unsent=true".into())).collect();
+    Redirect::to(format!("/login?{}", query.join("&")).trim_end_matches('?'))
 }
 
 /// Sends a stranger to sign in, refuses forms from other sites, and shows any failure as a page.
@@ -121,14 +184,7 @@ async fn signed_in(site: State, request: Request, next: Next) -> Result<Response
         .await
     {
         Err(failure) if failure.status() == StatusCode::UNAUTHORIZED && token.is_none() => {
-            let wanted = parts
-                .uri
-                .path_and_query()
-                .filter(|path| parts.method.is_safe() && *path != "/");
-            let next = wanted
-                .map(|path| format!("?next={}", show::escaped(path.as_str())))
-                .unwrap_or_default();
-            return Ok(Redirect::to(&format!("/login{next}")).into_response());
+            return Ok(to_sign_in(&parts).into_response());
         }
         viewer => viewer?,
     };
@@ -138,21 +194,12 @@ async fn signed_in(site: State, request: Request, next: Next) -> Result<Response
         guard::must_be_from_here(&parts.headers)
     };
     parts.extensions.insert(viewer.clone());
+    let way_on = WayOn::of(&parts.headers, !parts.method.is_safe());
     let response = match is_allowed {
-        Ok(()) => reshape(next.run(Request::from_parts(parts, body)).await).await,
+        Ok(()) => next.run(Request::from_parts(parts, body)).await,
         Err(failure) => failure.into_response(),
     };
-    let Some(failure) = response.extensions().get::<Failure>() else {
-        return Ok(response);
-    };
-    Ok((
-        failure.status(),
-        page(&FailurePage {
-            viewer: &viewer,
-            failure,
-        }),
-    )
-        .into_response())
+    Ok(way_on.show_failure(response, Some(&viewer)).await)
 }
 
 /// Lets in anyone who is not signed in if the round's board is public. Its handlers then get no viewer.

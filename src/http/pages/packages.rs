@@ -5,7 +5,7 @@ use axum::Extension;
 use axum::extract::{Path, Request};
 use axum::response::{Html, Response};
 
-use super::{page, show};
+use super::{once, page, show};
 use crate::api::ImportedContest;
 use crate::app::contest_import::ImportOptions;
 use crate::app::export;

@@ -5,13 +5,14 @@ use axum::extract::{Path, Query, Request};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
-use super::{page, show, statement};
+use super::{once, page, show, statement};
 use crate::api::{ProblemDetail, RoundView, Submission};
-use crate::app::catalog::Sample;
+use crate::app::judging::GradingContext;
 use crate::app::policy::{Permission, Viewer};
 use crate::app::standings::Mark;
 use crate::http::{Result, Site, State};
 use crate::model::{Feedback, Kind, Phase, Ranking, Timestamp};
+use crate::statement::Page;
 use crate::upload::allows;
 
 /// The round through which the viewer looks at the problem.
@@ -23,6 +24,8 @@ struct RoundContext {
 #[derive(Deserialize)]
 pub struct Wanted {
     round: Option<String>,
+    /// Of the statement.
+    language: Option<String>,
 }
 
 /// The round that is asked for, else the one that a submission would go to, else the newest. Also gives the names
@@ -68,9 +71,14 @@ async fn context(
 struct ProblemPage<'a> {
     viewer: Viewer,
     problem: ProblemDetail,
+    /// The one that is shown of `pages`.
+    text: Option<&'a Page>,
+    pages: &'a [Page],
     /// HTML that is safe to show.
     statement: String,
-    samples: Vec<Sample>,
+    unshown_samples: usize,
+    /// The tests of which pasted answers must be for one. There are none if one text can answer them all.
+    tests_to_choose: Vec<&'a str>,
     takes_answers: bool,
     /// Each one's name and title.
     languages: Vec<(&'a String, &'a String)>,
@@ -89,6 +97,20 @@ impl ProblemPage<'_> {
                 .iter()
                 .position(|name| *name == self.problem.summary.name)?,
         )
+    }
+
+    /// HTML that is safe to show, if the statement names itself in its language.
+    fn own_title(&self) -> Option<&String> {
+        self.text?.title.as_ref()
+    }
+
+    /// The query that keeps the round, and ends so that more can follow.
+    fn query(&self) -> String {
+        let round = self
+            .context
+            .as_ref()
+            .map(|context| format!("round={}&", show::escaped(&context.round.name)));
+        round.unwrap_or_default()
     }
 
     /// Why the viewer cannot submit, if they cannot.
@@ -117,13 +139,26 @@ pub async fn problem(
     let (context, rounds) = context(&site, &viewer, &revision.name, wanted.round.as_deref()).await?;
     let accepts = revision.problem.task.accepts();
     let is_allowed = |name| accepts.contains(&Kind::Program) && allows(&config.languages, &revision.problem, name);
+    let rendering = site
+        .app
+        .catalog
+        .rendering(&revision.name, &GradingContext::of(revision))
+        .await?;
+    let asked = rendering
+        .pages
+        .iter()
+        .find(|page| Some(&page.language) == wanted.language.as_ref());
+    let text = asked.or(rendering.pages.first());
+    let samples = site.app.catalog.samples(revision).await?;
+    let must_choose_test = accepts.contains(&Kind::Answers) && !revision.problem.takes_one_file_for_all();
+    let tests = revision.problem.tests.iter().filter(|_| must_choose_test);
     Ok(page(&ProblemPage {
         viewer,
-        statement: statement::to_html(
-            problem.statement.as_deref().unwrap_or_default(),
-            revision.problem.statement.is_tex,
-        ),
-        samples: site.app.catalog.samples(revision).await?,
+        text,
+        pages: &rendering.pages,
+        statement: statement::with_samples(text, &samples),
+        unshown_samples: samples.others,
+        tests_to_choose: tests.map(|test| &*test.name).collect(),
         takes_answers: accepts.contains(&Kind::Answers),
         languages: config
             .languages

@@ -6,7 +6,7 @@ use axum::extract::{Path, Query};
 use axum::response::{Html, Redirect};
 use serde::Deserialize;
 
-use super::{page, show};
+use super::{once, page, show};
 use crate::api::{ClarificationView, NewClarification, RoundView};
 use crate::app::policy::{Permission, Viewer};
 use crate::http::{Result, State};

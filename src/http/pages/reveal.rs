@@ -7,7 +7,7 @@ use axum::response::Html;
 use serde::Deserialize;
 
 use super::board_table::RowCells;
-use super::{page, show};
+use super::{once, page, show};
 use crate::app::off_thread;
 use crate::app::policy::Permission;
 use crate::app::standings::{Reveal, RoundRow};

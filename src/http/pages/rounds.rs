@@ -7,7 +7,8 @@ use axum::Form;
 use axum::extract::Path;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 
-use super::{page, show};
+use super::confirm::{Confirmable, Question};
+use super::{once, page, show};
 use crate::api::{RoundChange, RoundView};
 use crate::app::Usage;
 use crate::app::policy::{Permission, Viewer};
@@ -186,9 +187,22 @@ pub async fn change(
     Ok(page(&settings).into_response())
 }
 
-pub async fn remove(site: State, _: MayChangeRounds, Path(name): Path<String>, _: Form<()>) -> Result<Redirect> {
-    site.app.rounds.remove(&*site.app.rounds.find(&name).await?).await?;
-    Ok(Redirect::to("/rounds"))
+pub async fn remove(
+    site: State,
+    MayChangeRounds(viewer): MayChangeRounds,
+    Path(name): Path<String>,
+    sent: Confirmable<()>,
+) -> Result<Response> {
+    let round = site.app.rounds.find(&name).await?;
+    if !sent.is_confirmed {
+        let consequences = "Students lose its problems and their marks in it. Its submissions stay, and the list of rounds can restore it.";
+        return Ok(sent.ask(
+            &viewer,
+            Question::new(format!("Remove the round {}?", round.name), consequences, "Remove it"),
+        ));
+    }
+    site.app.rounds.remove(&round).await?;
+    Ok(Redirect::to("/rounds").into_response())
 }
 
 pub async fn restore(site: State, _: MayChangeRounds, Path(name): Path<String>) -> Result<Redirect> {
@@ -197,13 +211,16 @@ pub async fn restore(site: State, _: MayChangeRounds, Path(name): Path<String>) 
 
 pub async fn thaw(
     site: State,
-    _: MayChangeRounds,
+    MayChangeRounds(viewer): MayChangeRounds,
     Path(name): Path<String>,
-    form: Form<ThawRequest>,
-) -> Result<Redirect> {
-    let round = site.thaw(&name, &form).await?;
-    Ok(Redirect::to(&format!(
-        "/rounds/{}/scoreboard",
-        show::escaped(&round.name)
-    )))
+    sent: Confirmable<ThawRequest>,
+) -> Result<Response> {
+    if !sent.is_confirmed && !sent.form.undo {
+        let heading = format!("Thaw the board of {}?", site.app.rounds.find(&name).await?.name);
+        let consequences =
+            "Everyone who sees the board gets the results since the freeze at once, so do this after any reveal.";
+        return Ok(sent.ask(&viewer, Question::new(heading, consequences, "Thaw it")));
+    }
+    let round = site.thaw(&name, &sent.form).await?;
+    Ok(Redirect::to(&format!("/rounds/{}/scoreboard", show::escaped(&round.name))).into_response())
 }

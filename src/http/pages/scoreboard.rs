@@ -9,7 +9,7 @@ use axum::response::Html;
 
 use super::board_table::{BoardTable, Wanted};
 use super::grid::page_length;
-use super::{page, show};
+use super::{once, page, show};
 use crate::app::policy::Viewer;
 use crate::app::standings::{Board, BoardRow};
 use crate::http::{Result, Site, State};

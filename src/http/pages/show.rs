@@ -4,7 +4,8 @@ use std::borrow::Borrow;
 use std::time::Duration;
 
 use crate::api::{ProblemMark, SubmissionSummary};
-use crate::model::{Kind, Phase, Ranking, State, Timestamp, Verdict, spell_duration};
+use crate::model::{Kind, Part, Phase, Ranking, State, Timestamp, Verdict, spell_duration};
+use crate::problem::scoring::falls_short;
 use crate::text;
 
 /// For one part of a URL's path or query.
@@ -19,10 +20,23 @@ pub fn words(word: &str) -> String {
     word[..1].to_uppercase() + &word[1..].replace('_', " ")
 }
 
-/// A message that was written for a terminal, as a sentence.
-pub fn sentence(message: &str) -> String {
-    let (first, rest) = message.split_at(message.ceil_char_boundary(1));
-    format!("{}{rest}.", first.to_uppercase())
+/// A message that was written for a terminal, in a page's words.
+pub fn message(message: &str) -> String {
+    super::wording::for_page(message)
+}
+
+/// The same as a sentence. A file's name or the like keeps its first letter.
+pub fn sentence(written: &str) -> String {
+    let message = message(written);
+    let first_word = message.split(' ').next().unwrap_or_default();
+    let is_name = first_word.contains(|c: char| c.is_ascii_digit() || "./_-".contains(c));
+    let (first, rest) = message.split_at(message.ceil_char_boundary(usize::from(!is_name)));
+    let end = if rest.ends_with(['.', '?']) || rest.contains('\n') {
+        ""
+    } else {
+        "."
+    };
+    format!("{}{rest}{end}", first.to_uppercase())
 }
 
 /// Colour alone would not tell everyone a test's verdict.
@@ -127,6 +141,17 @@ pub fn is_marked(mark: &ProblemMark) -> bool {
     mark.tries + mark.pending > 0 || mark.points != 0.0 || has_more
 }
 
+/// The class of the badge for a subtask's points.
+pub fn tone_of_part(part: &Part) -> &'static str {
+    let is_short = part.max_score.is_some_and(|most| falls_short(part.score, most));
+    match part.verdict {
+        Verdict::Accepted if !is_short => "accepted",
+        _ if part.score > 0.0 => "partial",
+        Verdict::Accepted => "",
+        verdict => verdict.as_str(),
+    }
+}
+
 /// The class of a mark's badge.
 pub fn tone(mark: &ProblemMark) -> &'static str {
     match mark {
@@ -159,4 +184,11 @@ pub fn cell(mark: &ProblemMark, ranking: impl Borrow<Ranking>) -> String {
         _ => mark.points.to_string(),
     };
     format!("{}{result}{remarks}", if mark.solved { "✓ " } else { "" })
+}
+
+/// The name of the file that an address leads to.
+pub fn file_name(address: &str) -> String {
+    let path = address.split_once("/files/").map_or(address, |(_, path)| path);
+    let name = path.strip_prefix("attachments/").unwrap_or(text::split_last(path).1);
+    percent_encoding::percent_decode_str(name).decode_utf8_lossy().into()
 }

@@ -1,80 +1,18 @@
-//! One submission, and the list of them.
+//! The list of submissions.
 
 use askama::Template;
-use axum::extract::{Path, Query};
+use axum::extract::Query;
 use axum::response::Html;
-use serde::Deserialize;
 
-use super::{page, show};
-use crate::api::{RoundView, SecretUsage, Submission, TestReport};
-use crate::app::policy::{Permission, Viewer};
-use crate::app::submissions::Detail;
+use super::{once, page, show};
+use crate::api::RoundView;
+use crate::app::policy::Viewer;
 use crate::http::api::submissions::{self as api, Choice, Page, Paging};
 use crate::http::{Result, State};
-use crate::model::{self, Kind, Verdict};
-use crate::reference::Picture;
+use crate::model::{Person, Verdict};
 
-#[derive(Template)]
-#[template(config = "src/http/pages/askama.toml", path = "submission.html")]
-struct SubmissionPage<'a> {
-    viewer: &'a Viewer,
-    submission: &'a Submission,
-    tests: &'a [TestReport],
-    /// The test whose details are shown.
-    chosen: Option<(usize, &'a TestReport)>,
-    picture: Option<Picture>,
-    sources: Vec<(String, String)>,
-    has_no_worker: bool,
-    secret_usage: Option<SecretUsage>,
-    output_mib: u64,
-}
-
-#[derive(Deserialize)]
-pub struct Chosen {
-    test: Option<usize>,
-}
-
-pub async fn submission(
-    site: State,
-    viewer: Viewer,
-    Path(id): Path<String>,
-    chosen: Query<Chosen>,
-) -> Result<Html<String>> {
-    let serial = site.app.submissions.find_for(&viewer, &id).await?;
-    let (view, revision) = site.app.submissions.view(&viewer, serial, Detail::History).await?;
-    let (submission, secret_usage) = view.into_submission();
-    let tests = &submission.tests;
-    let first_failure = || {
-        tests
-            .iter()
-            .position(|test| !matches!(test.verdict, Verdict::Accepted | Verdict::Skipped | Verdict::Missing))
-    };
-    let chosen = chosen
-        .test
-        .or_else(first_failure)
-        .and_then(|index| Some((index, tests.get(index)?)));
-    let picture = match chosen {
-        Some((_, test)) => site.app.submissions.picture(&viewer, &revision, test).await?,
-        None => None,
-    };
-    let sources = if submission.kind == Kind::Program {
-        site.app.submissions.sources(serial).await?
-    } else {
-        Vec::new()
-    };
-    let has_no_worker = submission.state != model::State::Done && !site.app.operations.has_live_worker().await?;
-    Ok(page(&SubmissionPage {
-        viewer: &viewer,
-        submission: &submission,
-        tests,
-        chosen,
-        picture,
-        sources,
-        has_no_worker,
-        secret_usage,
-        output_mib: revision.problem.limits.output_mib,
-    }))
-}
+/// How many users are offered where a name fits several.
+const OFFERED: usize = 50;
 
 #[derive(Template)]
 #[template(config = "src/http/pages/askama.toml", path = "submissions.html")]
@@ -84,13 +22,19 @@ struct ListPage {
     problems: Vec<String>,
     rounds: Vec<RoundView>,
     page: Page,
+    /// Those whom the name in the filter fits, unless that is exactly one.
+    namesakes: Option<Vec<Person>>,
 }
 
 impl ListPage {
     fn query(&self) -> String {
+        self.query_for(&self.choice.user)
+    }
+
+    fn query_for(&self, user: &str) -> String {
         let choice = &self.choice;
         let [problem, user, verdict, round] =
-            [&choice.problem, &choice.user, &choice.verdict, &choice.round].map(show::escaped);
+            [&choice.problem, user, &choice.verdict, &choice.round].map(show::escaped);
         format!("problem={problem}&user={user}&verdict={verdict}&round={round}")
     }
 }
@@ -106,7 +50,7 @@ fn verdicts() -> impl Iterator<Item = &'static str> {
 pub async fn list(
     site: State,
     viewer: Viewer,
-    Query(choice): Query<Choice>,
+    Query(mut choice): Query<Choice>,
     paging: Query<Paging>,
 ) -> Result<Html<String>> {
     let problems = site
@@ -117,8 +61,19 @@ pub async fn list(
         .into_iter()
         .map(|problem| problem.name)
         .collect();
+    let mut namesakes = None;
+    if viewer.sees_everything() && !choice.user.trim().is_empty() {
+        match site.app.accounts.search(&choice.user.parse()?).await? {
+            people if people.len() == 1 => choice.user = people[0].user.name.to_string(),
+            people => namesakes = Some(people),
+        }
+    }
     Ok(page(&ListPage {
-        page: api::page(&site, &viewer, &choice, &paging).await?,
+        page: match namesakes {
+            Some(_) => Page::default(),
+            None => api::page(&site, &viewer, &choice, &paging).await?,
+        },
+        namesakes,
         rounds: site.app.rounds.list_for(&viewer).await?,
         viewer,
         choice,

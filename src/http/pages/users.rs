@@ -3,10 +3,11 @@
 use askama::Template;
 use axum::Form;
 use axum::extract::Request;
-use axum::response::{Html, Redirect};
+use axum::response::{Html, IntoResponse, Response};
 use serde::Deserialize;
 
-use super::{page, show};
+use super::confirm::{Confirmable, Question};
+use super::{once, page, show};
 use crate::api::{Issued, UserSummary};
 use crate::app::accounts::{EnrolOptions, Enrolment, ProfileChange, look_alikes};
 use crate::app::export;
@@ -23,6 +24,15 @@ struct Change {
     /// The same as CSV.
     csv: Vec<u8>,
     warnings: Vec<String>,
+}
+
+impl Change {
+    fn done(what: String) -> Self {
+        Self {
+            done: Some(what),
+            ..Self::default()
+        }
+    }
 }
 
 impl From<Enrolment> for Change {
@@ -122,15 +132,7 @@ pub async fn set(
     };
     *detail = Some(form.value);
     let person = site.app.accounts.change_profile(&form.name.parse()?, &change).await?;
-    users_page(
-        &site,
-        viewer,
-        Change {
-            done: Some(format!("changed {person}")),
-            ..Change::default()
-        },
-    )
-    .await
+    users_page(&site, viewer, Change::done(format!("changed {person}"))).await
 }
 
 #[derive(Deserialize)]
@@ -154,9 +156,22 @@ pub async fn token(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Fo
     .await
 }
 
-pub async fn revoke(site: State, MayChangeUsers(_viewer): MayChangeUsers, form: Form<OneUser>) -> Result<Redirect> {
-    site.app.accounts.revoke(&form.name.parse()?).await?;
-    Ok(Redirect::to("/users"))
+pub async fn revoke(
+    site: State,
+    MayChangeUsers(viewer): MayChangeUsers,
+    sent: Confirmable<OneUser>,
+) -> Result<Response> {
+    let name = site.user_called(&sent.form.name).await?.name;
+    if !sent.is_confirmed {
+        let consequences = "They are signed out at once, and their tokens stop working for good. Their submissions and marks stay, and a new token lets them in again.";
+        return Ok(sent.ask(
+            &viewer,
+            Question::new(format!("Revoke the access of {name}?"), consequences, "Revoke it"),
+        ));
+    }
+    site.app.accounts.revoke(&name).await?;
+    let done = Change::done(format!("revoked the access of {name}"));
+    Ok(users_page(&site, viewer, done).await?.into_response())
 }
 
 #[derive(Deserialize)]
@@ -168,26 +183,26 @@ pub struct TwoNames {
 pub async fn rename(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<TwoNames>) -> Result<Html<String>> {
     let new = form.to.parse()?;
     let old = site.app.accounts.rename(&form.from.parse()?, &new).await?.name;
-    users_page(
-        &site,
-        viewer,
-        Change {
-            done: Some(format!("renamed {old} to {new}")),
-            ..Change::default()
-        },
-    )
-    .await
+    users_page(&site, viewer, Change::done(format!("renamed {old} to {new}"))).await
 }
 
-pub async fn merge(site: State, MayChangeUsers(viewer): MayChangeUsers, form: Form<TwoNames>) -> Result<Html<String>> {
-    let merge = site.app.accounts.merge(&form.from.parse()?, &form.to.parse()?).await?;
-    users_page(
-        &site,
-        viewer,
-        Change {
-            done: Some(merge.to_string()),
-            ..Change::default()
-        },
-    )
-    .await
+pub async fn merge(
+    site: State,
+    MayChangeUsers(viewer): MayChangeUsers,
+    sent: Confirmable<TwoNames>,
+) -> Result<Response> {
+    let from = site.user_called(&sent.form.from).await?.name;
+    let into = site.user_called(&sent.form.to).await?.name;
+    if !sent.is_confirmed {
+        let consequences =
+            format!("All submissions of {from} go to {into}, and {from} is deleted. This cannot be undone.");
+        return Ok(sent.ask(
+            &viewer,
+            Question::new(format!("Merge {from} into {into}?"), consequences, "Merge them"),
+        ));
+    }
+    let merge = site.app.accounts.merge(&from, &into).await?;
+    Ok(users_page(&site, viewer, Change::done(merge.to_string()))
+        .await?
+        .into_response())
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::Settings;
 use super::yaml::{self, Node};
 use crate::model::{Kind, Verdict};
@@ -17,7 +19,7 @@ const KEYS: [&str; 9] = [
     "model_solution",
 ];
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Example {
     /// Its path under `submissions/`.
     pub name: String,
@@ -28,7 +30,7 @@ pub struct Example {
 }
 
 /// How far from the time limit an example must stay, each as a factor.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Margins {
     /// Where it must be in time, it must also be with its time multiplied by this.
     pub below: f64,
@@ -36,7 +38,7 @@ pub struct Margins {
     pub above: f64,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Expectation {
     /// One of these for the submission as a whole. With none, the folder's name is not known.
     Verdict(Vec<Verdict>),
@@ -55,7 +57,7 @@ impl Expectation {
     }
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Demand {
     /// A glob for the tests or groups that it is about. Empty for all.
     pub scope: String,

@@ -87,6 +87,12 @@ fn catch_up(tx: &mut Tx, Selection { serials, filter }: &Selection) {
 }
 
 impl Store {
+    /// How many submissions a rejudge of all that pass the filter would queue.
+    pub async fn count_for_rejudge(&self, filter: &Filter, closed: &[RoundId]) -> Result<u64> {
+        let query = sql!("SELECT count(*) FROM submissions s WHERE").then(outside(closed));
+        self.db.one(query.then(conditions(filter))).await
+    }
+
     /// Queues submissions again.
     pub async fn rejudge(&self, selection: &Selection, held_to: HeldTo) -> Result<Requeued> {
         let filter = sql!("TRUE").then(conditions(&selection.filter));

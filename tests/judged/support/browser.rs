@@ -1,4 +1,4 @@
-//! Real Chromium, driven over WebDriver.
+//! Real Chromium or Firefox, driven over WebDriver.
 
 use std::process::Command;
 
@@ -35,30 +35,48 @@ impl Browser {
         // Chromium does not start its own sandbox as root.
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
         let wishes = json!({ "goog:chromeOptions": { "args": flags }, "goog:loggingPrefs": { "browser": "SEVERE" }, "timeouts": { "implicit": 60_000 } });
-        let session = client
-            .post_json("/session", json!({ "capabilities": { "alwaysMatch": wishes } }))
-            .is(200)
-            .json();
-        let session = Client::of(&format!(
-            "{}/session/{}",
-            client.url,
-            session["value"]["sessionId"].as_str().unwrap()
-        ));
-        let browser = Self {
-            session,
-            site: site.into(),
-            _driver: driver,
-        };
+        let browser = Self::start(site, driver, client, wishes);
         browser.emulate(1180, "light");
         browser
     }
 
+    /// It cannot be inspected.
+    pub fn firefox(site: &str) -> Self {
+        let driver = Background::start(Command::new("geckodriver").args(["--port=0", "--websocket-port=0"]));
+        driver.logs("Listening on ");
+        let client = Client::of(&format!("http://{}", word_after(&driver.log(), "Listening on ")));
+        let settings = json!({ "network.dns.disabled": true, "network.proxy.type": 0 });
+        let wishes = json!({ "moz:firefoxOptions": { "args": ["-headless"], "prefs": settings }, "timeouts": { "implicit": 60_000 } });
+        Self::start(site, driver, client, wishes)
+    }
+
+    fn start(site: &str, driver: Background, client: Client, wishes: Value) -> Self {
+        let session = client
+            .post_json("/session", json!({ "capabilities": { "alwaysMatch": wishes } }))
+            .is(200)
+            .json();
+        let id = session["value"]["sessionId"].as_str().unwrap();
+        Self {
+            session: Client::of(&format!("{}/session/{id}", client.url)),
+            site: site.into(),
+            _driver: driver,
+        }
+    }
+
+    pub fn sign_in(&self, token: &str) {
+        self.visit("/");
+        self.fill("token", &format!("{token}\u{e007}"));
+        self.shows("Sign out");
+    }
+
     pub fn signed_in(site: &str, token: &str) -> Self {
         let browser = Self::open(site);
-        browser.visit("/");
-        browser.fill("token", &format!("{token}\u{e007}"));
-        browser.shows("Sign out");
+        browser.sign_in(token);
         browser
+    }
+
+    pub fn back(&self) {
+        self.ask("/back", json!({}));
     }
 
     #[track_caller]
@@ -99,7 +117,10 @@ impl Browser {
     #[track_caller]
     pub fn fill(&self, name: &str, text: &str) {
         self.ask(
-            &format!("{}/value", self.element(&format!("//main//*[@name='{name}']"))),
+            &format!(
+                "{}/value",
+                self.element(&format!("//main//*[@name='{name}' or starts-with(@name, '{name}.')]"))
+            ),
             json!({ "text": text }),
         );
     }
@@ -126,7 +147,16 @@ impl Browser {
         text
     }
 
-    /// Holds the page to a phone's width, and leaves pictures of it in `target/tmp/screenshots`.
+    /// What axe-core finds serious or critical.
+    fn barriers(&self) -> Value {
+        let axe = std::env::var("JUDGED_TEST_AXE").expect("JUDGED_TEST_AXE names axe.min.js");
+        let report = "return axe.run({ resultTypes: ['violations'] }).then(found => found.violations
+            .filter(rule => ['serious', 'critical'].includes(rule.impact))
+            .map(rule => [rule.id, rule.nodes.map(node => node.html.slice(0, 200))]))";
+        self.run(&format!("{}\n;{report}", std::fs::read_to_string(axe).unwrap()))
+    }
+
+    /// Holds the page to axe-core and to a phone's width, and leaves pictures of it in `target/tmp/screenshots`.
     #[track_caller]
     pub fn inspect(&self, name: &str) {
         let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/screenshots");
@@ -138,6 +168,7 @@ impl Browser {
                 true,
                 "{name} is too wide"
             );
+            assert_eq!(self.barriers(), json!([]), "{name} in {scheme}");
             let picture = self.session.get("/screenshot").json()["value"]
                 .as_str()
                 .unwrap()

@@ -7,6 +7,7 @@ pub mod contest;
 pub mod course;
 pub mod database;
 pub mod http;
+pub mod pictures;
 pub mod process;
 pub mod rigged;
 

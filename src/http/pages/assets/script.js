@@ -1,10 +1,23 @@
 // @ts-check
-// Adds to pages that work without it: local times, dropped files, forms that keep their input, countdowns, news
-// and live updates.
+// Adds to pages that work without it: local times, copy buttons, dropped files, forms that keep their input,
+// countdowns, news and live updates.
 "use strict";
 
-/** @param {ParentNode} root */
-function showLocalTimes(root) {
+/** Gives times in the reader's zone, languages their names, and samples a button. @param {ParentNode} root */
+function decorate(root) {
+  for (const link of root.querySelectorAll(".languages a")) {
+    const code = link.getAttribute("hreflang") ?? "";
+    try {
+      link.textContent = new Intl.DisplayNames(code, { type: "language" }).of(code) ?? code;
+    } catch {
+      // A code that is no language stays as it is.
+    }
+  }
+  for (const box of root.querySelectorAll("[data-copy]")) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "quiet copy", textContent: "Copy" });
+    button.ariaLabel = `Copy the ${box.querySelector("h3")?.textContent?.toLowerCase()}`;
+    box.append(button);
+  }
   const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
   for (const time of root.querySelectorAll("time")) {
     time.title = time.textContent ?? "";
@@ -12,10 +25,51 @@ function showLocalTimes(root) {
   }
 }
 
+/** A site without HTTPS has no clipboard interface, and can only copy what is selected. @param {Element} button */
+async function copy(button) {
+  const sample = button.parentElement?.querySelector("pre");
+  if (!sample) return;
+  getSelection()?.selectAllChildren(sample);
+  const written = navigator.clipboard?.writeText(sample.textContent ?? "").then(() => true, () => false);
+  const isCopied = (await written) || document.execCommand("copy");
+  button.textContent = isCopied ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+const FORM_KEY = /\bonce=[0-9a-f]+/g;
+
+/** The server does nothing twice for one key, so a form that is to be used again needs another. @param {HTMLFormElement} form */
+function renewKey(form) {
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("");
+  form.setAttribute("action", (form.getAttribute("action") ?? "").replace(FORM_KEY, `once=${key}`));
+}
+
+/** @param {Response} response */
+const isSignedOut = (response) => response.redirected && new URL(response.url).pathname === "/login";
+
+/** @param {string} text @param {boolean} [offersSignIn] */
+function noticeOf(text, offersSignIn) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad", textContent: text });
+  const link = Object.assign(document.createElement("a"), { href: "/login", target: "_blank", textContent: "Sign in again in a new tab." });
+  if (offersSignIn) notice.append(" ", link);
+  return notice;
+}
+
+/** Says above the page whether what it shows can be trusted. @param {Response | null} answer The last one, if any came. */
+function showConnection(answer) {
+  const place = document.getElementById("connection");
+  const hasEnded = answer !== null && isSignedOut(answer);
+  // A board has a notice of its own.
+  const isLost = (answer === null || answer.status >= 500) && !document.getElementById("offline");
+  const text = `${hasEnded ? "Your session has ended" : "The judge does not answer"}, so this page may be out of date.`;
+  if (!hasEnded && !isLost) place?.replaceChildren();
+  else if (!place?.textContent?.startsWith(text)) place?.replaceChildren(noticeOf(text, hasEnded));
+}
+
 /** @param {Response} response @returns {Promise<Document>} */
 async function pageOf(response) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  showLocalTimes(page);
+  decorate(page);
   return page;
 }
 
@@ -26,51 +80,70 @@ function swap(page, id) {
   if (!old || !fresh) return false;
   for (const open of old.querySelectorAll("details[open]")) page.getElementById(open.id)?.setAttribute("open", "");
   const focused = old.contains(document.activeElement) ? document.activeElement?.closest("[id]")?.id : undefined;
-  if (old.innerHTML !== fresh.innerHTML) {
+  if (old.innerHTML.replace(FORM_KEY, "") !== fresh.innerHTML.replace(FORM_KEY, "")) {
     old.replaceChildren(...fresh.childNodes);
     if (focused) document.getElementById(focused)?.focus();
   }
   return true;
 }
 
-/** @param {string} text */
-function complain(text) {
-  const notice = Object.assign(document.createElement("p"), { className: "notice bad", textContent: text });
-  document.getElementById("result")?.replaceChildren(notice);
+/** @param {string} text @param {boolean} [offersSignIn] */
+function complain(text, offersSignIn) {
+  const result = document.getElementById("result");
+  result?.replaceChildren(noticeOf(text, offersSignIn));
+  result?.scrollIntoView({ block: "nearest" });
+}
+
+/** A browser will not read a folder, or a file that has changed since it was chosen.
+ * @param {File[]} files @returns {Promise<File | undefined>} */
+async function firstUnreadable(files) {
+  const isReadable = await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer().then(() => true, () => false)));
+  return files[isReadable.indexOf(false)];
 }
 
 /** @param {HTMLFormElement} form @param {HTMLElement | null} button @returns {Promise<void>} */
 async function send(form, button) {
   const data = new FormData(form, button);
-  const bytes = data.getAll("file").reduce((sum, file) => sum + (file instanceof File ? file.size : 0), 0);
+  const files = [...data.values()].filter((value) => value instanceof File).filter((file) => file.name);
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
   if (bytes > Number(form.dataset.limitMib) * 2 ** 20) return complain(`The limit is ${form.dataset.limitMib} MiB.`);
+  const unreadable = await firstUnreadable(files);
+  if (unreadable) {
+    for (const picker of form.querySelectorAll("input")) if (picker.type === "file") picker.value = "";
+    return complain(`Nothing was sent, since ${unreadable.name} has changed since you chose it, or is a folder. Choose it again, and zip a folder first.`);
+  }
   const fields = [...data].map(([name, value]) => [name, String(value)]);
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(fields);
-  // Sending the same again, after an answer was lost, must not make a second submission.
-  form.dataset.key ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const response = await fetch(form.action, { method: "POST", body, headers: { "Idempotency-Key": form.dataset.key } });
+  // Sending the same again, after an answer was lost, must not make a second submission, even on another server.
+  const key = new URL(form.action).searchParams.get("once") ?? "";
+  const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "text/html", "Idempotency-Key": key } });
+  if (isSignedOut(response)) return complain("Your session had ended, so nothing was sent. What you entered is still here.", true);
+  if (response.status < 500) renewKey(form);
   if (response.redirected) return location.assign(response.url);
-  if (response.status === 422) delete form.dataset.key;
   const page = await pageOf(response);
-  if (!swap(page, "result")) complain(`The judge answered ${response.status}. Try again shortly.`);
-  swap(page, "kept");
-  document.getElementById("result")?.scrollIntoView({ block: "nearest" });
   // A choice such as a role must not carry over to the next use of the form.
-  if (response.ok && "reset" in form.dataset) form.reset();
+  if (response.ok && ("reset" in form.dataset || page.getElementById("done"))) form.reset();
+  if (!swap(page, "result")) complain(`The judge answered ${response.status}. Try again shortly.`);
+  for (const part of document.querySelectorAll("[data-fresh]")) swap(page, part.id);
+  document.getElementById("result")?.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {HTMLFormElement} form */
 function enhance(form) {
+  let isRepeatedClick = false;
+  form.addEventListener("click", (event) => (isRepeatedClick = event.detail > 1));
+  form.addEventListener("keydown", () => (isRepeatedClick = false));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (form.ariaBusy === "true") return;
+    // The second half of a double click can come after the reply, and must not replace it.
+    if (form.ariaBusy === "true" || isRepeatedClick) return;
     form.ariaBusy = "true";
     send(form, event.submitter)
-      .catch(() => complain("There was no answer. Check the connection and try again. Zip a folder before you drop it."))
+      .catch(() => complain("There was no answer. Check the connection and try again, which does nothing twice."))
       .finally(() => (form.ariaBusy = "false"));
   });
-  form.addEventListener("input", () => delete form.dataset.key);
-  const picker = form.querySelector("input[type=file]");
+  form.addEventListener("input", () => renewKey(form));
+  const picker = form.querySelector(".drop input");
   if (!(picker instanceof HTMLInputElement)) return;
   for (const kind of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
     document.addEventListener(kind, (event) => {
@@ -79,9 +152,22 @@ function enhance(form) {
       form.classList.toggle("dropping", kind === "dragover");
       if (kind !== "drop") return;
       picker.files = event.dataTransfer.files;
-      delete form.dataset.key;
+      renewKey(form);
     });
   }
+}
+
+/** Firefox gives nothing back to a page that may not be stored, so this tab keeps what was typed, for its user alone.
+ * @param {HTMLFormElement} form */
+function keepDraft(form) {
+  const owner = `${form.dataset.draft} ${location.pathname}`;
+  const fields = [...form.querySelectorAll("textarea"), ...form.querySelectorAll("select")];
+  const draft = JSON.parse(sessionStorage.getItem("draft") ?? "{}");
+  const [visit] = performance.getEntriesByType("navigation");
+  if (draft.owner === owner && visit instanceof PerformanceNavigationTiming && visit.type === "back_forward") {
+    fields.forEach((field, index) => (field.value = draft.values[index] ?? ""));
+  }
+  form.addEventListener("input", () => sessionStorage.setItem("draft", JSON.stringify({ owner, values: fields.map((field) => field.value) })));
 }
 
 /** A browser has only six connections to a host, so a hidden tab gives its own up.
@@ -110,8 +196,10 @@ function refresherOf(live) {
     isBusy = true;
     while (isStale && !document.hidden) {
       isStale = false;
-      const answer = isWriting() ? null : await fetch(location.href).catch(() => null);
-      if (answer?.status === 403 || answer?.status === 404) break;
+      const isPaused = isWriting();
+      const answer = isPaused ? null : await fetch(location.href).catch(() => null);
+      if (!isPaused) showConnection(answer);
+      if (answer && (isSignedOut(answer) || answer.status === 403 || answer.status === 404)) break;
       const page = answer?.ok ? await pageOf(answer).catch(() => null) : null;
       if (page && !isWriting() && swap(page, "live")) document.title = page.title;
       if (page) swap(page, "terms");
@@ -192,7 +280,7 @@ function updateBoard(board, update) {
   });
   if (update.frame !== null) {
     board.innerHTML = update.frame;
-    showLocalTimes(board);
+    decorate(board);
   }
   board.querySelector("tbody")?.replaceChildren(...rows);
 }
@@ -249,8 +337,20 @@ function stepByKeys() {
   });
 }
 
-showLocalTimes(document);
+decorate(document);
 for (const form of document.forms) if ("stay" in form.dataset) enhance(form);
+for (const form of document.forms) if ("draft" in form.dataset) keepDraft(form);
+document.addEventListener("click", ({ target }) => target instanceof Element && target.matches(".copy") && copy(target));
+// Back can bring a page out of the browser's memory, with used keys, or with what its last user had typed.
+const signOuts = localStorage.getItem("signed-out");
+document.querySelector("header form")?.addEventListener("submit", () => {
+  localStorage.setItem("signed-out", String(Date.now()));
+  sessionStorage.clear();
+});
+addEventListener("pageshow", (event) => {
+  if (event.persisted && localStorage.getItem("signed-out") !== signOuts) location.reload();
+  else if (event.persisted) for (const form of document.forms) renewKey(form);
+});
 for (const link of document.querySelectorAll("header nav a")) {
   if (link.getAttribute("href") === location.pathname) link.ariaCurrent = "page";
 }
@@ -262,7 +362,12 @@ if (board?.closest(".projector")) leafThrough();
 if (document.getElementById("reveal")) stepByKeys();
 if (news) {
   follow("/events?clarifications=true", {
-    open: refresh,
+    open: () => {
+      document.getElementById("connection")?.replaceChildren();
+      refresh();
+    },
+    // Leaving a page breaks its stream too, so nothing is said at once.
+    error: () => setTimeout(() => fetch("/submissions?limit=1", { method: "HEAD" }).then(showConnection, () => showConnection(null)), 1000),
     round: refresh,
     verdict: (event) => (!live?.dataset.submission || JSON.parse(event.data).id === live.dataset.submission) && refresh(),
     clarification: (event) => {

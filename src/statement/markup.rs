@@ -1,0 +1,38 @@
+//! Small helpers for writing HTML.
+
+/// Unicode keeps these two for use within a program, so no text has them.
+const SLOT_START: char = '\u{fdd0}';
+const SLOT_END: char = '\u{fdd1}';
+
+/// For text or a quoted attribute.
+pub fn escape(text: &str) -> String {
+    let Ok(escaped) = askama::filters::escape(text, askama::filters::Html);
+    escaped.to_string()
+}
+
+pub fn is_link(address: &str) -> bool {
+    url::Url::parse(address).is_ok_and(|url| ["https", "http", "mailto"].contains(&url.scheme()))
+}
+
+/// Keeps pieces out of a text while another parser reads it.
+#[derive(Default)]
+pub struct Slots(Vec<String>);
+
+impl Slots {
+    /// Gives what stands for `piece` meanwhile.
+    pub fn add(&mut self, piece: String) -> String {
+        self.0.push(piece);
+        format!("{SLOT_START}{}{SLOT_END}", self.0.len() - 1)
+    }
+
+    pub fn fill(&self, text: &str) -> String {
+        let mut parts = text.split(SLOT_START);
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let (index, rest) = part.split_once(SLOT_END).unwrap_or(("", part));
+            let piece = index.parse().ok().and_then(|index: usize| self.0.get(index));
+            filled.extend([piece.map_or("", String::as_str), rest]);
+        }
+        filled
+    }
+}
