@@ -12,6 +12,7 @@ import contest
 import course
 import large
 import packages
+import pages
 import programs
 import queues
 import scale
@@ -50,6 +51,7 @@ def main() -> None:
         "scale": lambda scratch: scale.measure(scratch, options.seed),
         "course": lambda scratch: course.measure(scratch, options.postgres, options.seed),
         "contest": lambda scratch: contest.measure(scratch, options.postgres, options.seed),
+        "pages": lambda scratch: pages.measure(scratch, options.seed),
         "soak": lambda scratch: soak.measure(scratch, options.seed),
         "large": large.measure,
         "upgrade": lambda scratch: upgrade.measure(scratch, options.previous, options.postgres, options.seed),

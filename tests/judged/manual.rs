@@ -44,6 +44,7 @@ fn the_examples_in_docs_work() {
         "contest",
         "course",
         "problems",
+        "statements",
         "languages",
         "operating",
         "database",

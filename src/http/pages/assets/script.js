@@ -97,7 +97,7 @@ function complain(text, offersSignIn) {
 /** A browser will not read a folder, or a file that has changed since it was chosen.
  * @param {File[]} files @returns {Promise<File | undefined>} */
 async function firstUnreadable(files) {
-  const isReadable = await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer().then(() => true, () => false)));
+  const isReadable = await Promise.all(files.map((file) => (file.size ? file.slice(0, 1) : file).arrayBuffer().then(() => true, () => false)));
   return files[isReadable.indexOf(false)];
 }
 
