@@ -11,7 +11,7 @@ use super::table::{Cell, table};
 use super::{Exit, Failure, Outcome, format, status, usage};
 use crate::api::{Effect, TestChange, TestSummary};
 use crate::app::App;
-use crate::app::authoring::{AddOptions, Trial};
+use crate::app::authoring::{AddOptions, Trial, WantedTest};
 use crate::reference::Recipe;
 use crate::text::{counted, printable};
 use crate::upload::matching::find_test;
@@ -65,7 +65,9 @@ pub async fn run(app: &App, command: TestCommand, out: &mut Output) -> Outcome {
                 dry_run,
                 preview_limit: None,
             };
-            app.authoring.remove_test(&problem, &test, trial).await?
+            app.authoring
+                .remove_test(&problem, WantedTest::Typed(&test), trial)
+                .await?
         }
     };
     out.report(&change, show_change)?;

@@ -47,8 +47,14 @@ fn inert(kind: &str, length: u64) -> [(HeaderName, String); 3] {
 }
 
 impl Site {
-    /// What is small goes at once, and so takes none of its user's downloads. A page may have many pictures.
-    fn body_of(self: &Arc<Self>, viewer: Viewer, connection: Connection, content: &Content) -> Result<Body> {
+    /// What is small goes at once, and so counts against no limit.
+    fn body_of(
+        self: &Arc<Self>,
+        viewer: Viewer,
+        connection: Connection,
+        content: &Content,
+        holding: Holding,
+    ) -> Result<Body> {
         if let Some(bytes) = content.in_memory().filter(|bytes| bytes.len() <= CHUNK_BYTES) {
             return Ok(bytes.to_vec().into());
         }
@@ -58,7 +64,7 @@ impl Site {
             let chunk = content.part(start..content.len().min(start + CHUNK_BYTES as u64));
             off_thread(move || chunk.to_vec())
         };
-        self.download(viewer, connection, stream::iter(starts).then(read))
+        self.download_as(holding, viewer, connection, stream::iter(starts).then(read))
     }
 
     /// A browser saves it under `name`, and never shows or runs it.
@@ -76,7 +82,7 @@ impl Site {
         Ok((
             headers,
             [(header::CONTENT_DISPOSITION, disposition)],
-            self.body_of(viewer, connection, content)?,
+            self.body_of(viewer, connection, content, Holding::Download)?,
         )
             .into_response())
     }
@@ -94,7 +100,11 @@ impl Site {
             "jpg" => "image/jpeg".into(),
             format => format!("image/{format}"),
         };
-        Ok((inert(&kind, content.len()), self.body_of(viewer, connection, content)?).into_response())
+        Ok((
+            inert(&kind, content.len()),
+            self.body_of(viewer, connection, content, Holding::Picture)?,
+        )
+            .into_response())
     }
 
     pub fn download_zip(
@@ -122,7 +132,17 @@ impl Site {
         connection: Connection,
         chunks: impl Stream<Item = std::result::Result<B, E>> + Send + 'static,
     ) -> Result<Body> {
-        let share = self.throttle.hold(&viewer, Holding::Download)?;
+        self.download_as(Holding::Download, viewer, connection, chunks)
+    }
+
+    fn download_as<B: Into<Bytes>, E: Into<BoxError>>(
+        self: &Arc<Self>,
+        holding: Holding,
+        viewer: Viewer,
+        connection: Connection,
+        chunks: impl Stream<Item = std::result::Result<B, E>> + Send + 'static,
+    ) -> Result<Body> {
+        let share = self.throttle.hold(&viewer, holding)?;
         let site = self.clone();
         // The body is not polled while its reader stalls, so this has to be a task of its own.
         let watch = async move {

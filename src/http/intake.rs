@@ -14,7 +14,7 @@ use crate::app::submissions::{Repeat, SubmitRequest};
 use crate::app::{BatchError, Usage, off_thread};
 use crate::model::{Kind, Serial, Timestamp, User};
 use crate::problem::Revision;
-use crate::text::strip_suffix;
+use crate::text::{split_last, strip_suffix};
 use crate::upload::names::ANSWER_SUFFIXES;
 use crate::upload::pairing::{Pair, pair_intake};
 use crate::upload::{HandIn, HandInOptions, Intake};
@@ -72,6 +72,12 @@ impl Site {
         options.language.take_if(|language| language == Kind::Answers.as_str());
         if options.language.is_some() && remarks.is_from_page {
             options.test = None;
+        }
+        if let (Some(test), [file]) = (&options.test, &mut intake.files[..])
+            && file.name == PASTED_NAME
+        {
+            // Under this name it can be downloaded and handed in again.
+            file.name = format!("{}.out", split_last(test).1);
         }
         Ok(submissions.hand_in(intake, revision, &options)?)
     }

@@ -39,6 +39,8 @@ pub enum Holding {
     LargeUpload,
     Unpacking,
     Download,
+    /// Behind a proxy, a browser asks for all of a page's at once.
+    Picture,
     Stream,
     ContestFeed,
 }
@@ -51,6 +53,7 @@ impl Holding {
             Self::LargeUpload => (4, "large uploads and archives"),
             Self::Unpacking => (1, "upload being unpacked"),
             Self::Download => (16, "downloads"),
+            Self::Picture => (64, "large pictures"),
             Self::Stream => (64, "event streams and waits"),
             Self::ContestFeed => (8, "event feeds of contests"),
         }

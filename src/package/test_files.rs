@@ -141,6 +141,49 @@ impl Listing {
         names.into_values().collect()
     }
 
+    /// The paths of the files that submitters get in place of a test's own.
+    pub fn stand_ins_of(&self, name: &str) -> Vec<String> {
+        let endings = [
+            ".in.statement",
+            ".ans.statement",
+            ".in.download",
+            ".ans.download",
+            ".interaction",
+            ".out",
+        ];
+        let has = |ending: &str| {
+            let path = format!("data/{name}{ending}");
+            self.entries.iter().any(|entry| entry.path == path).then_some(path)
+        };
+        // With no `.ans` beside it, the `.out` is the answer itself.
+        let endings = endings
+            .into_iter()
+            .filter(|&ending| ending != ".out" || name.starts_with("sample/") && has(".ans").is_some());
+        endings.filter_map(has).collect()
+    }
+
+    /// The paths of the other files that lead to one of these, through a link of their own or of a folder.
+    pub fn links_to(&self, paths: &[String]) -> Vec<&String> {
+        let place = |path: &String| {
+            let path = self.folder.join(path);
+            Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+        };
+        let places: Vec<_> = paths.iter().filter_map(place).collect();
+        let others = self
+            .entries
+            .iter()
+            .map(|entry| &entry.path)
+            .filter(|path| !paths.contains(path));
+        others
+            .filter(|path| {
+                self.folder
+                    .join(path)
+                    .canonicalize()
+                    .is_ok_and(|real| places.contains(&real))
+            })
+            .collect()
+    }
+
     /// The paths of the files that belong to a test.
     pub fn files_of_test(&self, name: &str) -> Vec<String> {
         let own = self

@@ -14,7 +14,7 @@ const ATTRIBUTES: &str = "align alt colspan dir height id lang reversed rowspan 
 /// Only the statement's own, so that it cannot pass for another part of the page.
 const CLASSES: &str = "box boxed capitals center description display epigraph footnote-definition footnotes framed gap \
     illustration label labelled left long next-sample plain remaining-samples right rule rule-bottom rule-left \
-    rule-right rule-top small-caps tabular";
+    rule-right rule-top small-caps tabular unbroken upper-index lower-index";
 /// None of these loads anything, or moves anything out of the statement.
 const STYLES: &str = "background-color border-bottom border-left border-right border-top color float font-style \
     font-variant-caps font-weight height justify-items math-depth math-shift math-style max-width padding-bottom \

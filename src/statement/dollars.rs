@@ -20,8 +20,19 @@ pub struct Formula<'a> {
     pub display: MathDisplay,
 }
 
-/// Where `close` stands outside all braces, before any blank line.
-fn end_in(text: &str, close: &str) -> Option<usize> {
+/// Whether a line is blank, or begins another row or item.
+fn begins_block(line: &str) -> bool {
+    let line = line.trim_start_matches([' ', '\t']);
+    let is_numbered = line.starts_with(|c: char| c.is_ascii_digit())
+        && line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(". ");
+    is_numbered
+        || ["\n", "| ", "- ", "* ", "#"]
+            .iter()
+            .any(|start| line.starts_with(start))
+}
+
+/// Where `close` stands outside all braces, within the same block.
+fn end_in(text: &str, close: &str, display: MathDisplay) -> Option<usize> {
     let mut depth = 0;
     let mut characters = text.char_indices();
     while let Some((index, c)) = characters.next() {
@@ -30,6 +41,7 @@ fn end_in(text: &str, close: &str) -> Option<usize> {
             '\\' => drop(characters.next()),
             '{' => depth += 1,
             '}' => depth -= 1,
+            '\n' if display == MathDisplay::Inline && begins_block(&text[index + 1..]) => break,
             '\n' if text[index + 1..].trim_start_matches([' ', '\t']).starts_with('\n') => break,
             _ => {}
         }
@@ -38,14 +50,27 @@ fn end_in(text: &str, close: &str) -> Option<usize> {
 }
 
 fn is_meant(open: &str, source: &str, before: &str, after: &str) -> bool {
-    let has_notation = source.contains(['\\', '^']);
+    let has_notation = source.contains(['\\', '^', '_']);
+    let has_words = source
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| word.chars().count() > 2);
+    let is_digit = |c: char| c.is_ascii_digit();
+    let is_quoted = ['\'', '"']
+        .into_iter()
+        .any(|quote| before.ends_with(quote) && source.starts_with(quote));
+    let [starts_blank, ends_blank] = [
+        source.starts_with(char::is_whitespace),
+        source.ends_with(char::is_whitespace),
+    ];
+    let stands_alone = (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'));
     match open {
+        "$" if is_quoted => false,
         // As in "$5 or $10", and "5$ or 10$".
-        "$" if after.starts_with(|c: char| c.is_ascii_digit()) => {
-            has_notation && !source.ends_with(char::is_whitespace)
-        }
-        "$" => has_notation || source.starts_with(char::is_whitespace) == source.ends_with(char::is_whitespace),
-        "\\[" => has_notation || source.starts_with(char::is_whitespace) || before.is_empty() || before.ends_with('\n'),
+        "$" if after.starts_with(is_digit) || before.ends_with(is_digit) => has_notation && !ends_blank,
+        "$" if starts_blank && ends_blank => has_notation || !has_words && !source.contains('|'),
+        "$" => has_notation || !starts_blank && !ends_blank,
+        "\\(" => has_notation || !has_words,
+        "\\[" => stands_alone || starts_blank && ends_blank || source.contains('\\'),
         _ => true,
     }
 }
@@ -61,7 +86,7 @@ pub fn formulas(text: &str, stretch: Range<usize>) -> Vec<Formula<'_>> {
         let delimiter = DELIMITERS.iter().find(|(open, ..)| rest.starts_with(open));
         let formula = delimiter.and_then(|&(open, close, display)| {
             let inside = &rest[open.len()..];
-            let source = &inside[..end_in(inside, close)?];
+            let source = &inside[..end_in(inside, close, display)?];
             let range = start..start + open.len() + source.len() + close.len();
             let is_formula = !source.trim().is_empty() && is_meant(open, source, &text[..start], &text[range.end..]);
             is_formula.then_some(Formula { range, source, display })

@@ -1,5 +1,7 @@
 //! An HTML statement, or the HTML within a Markdown one: finds its pictures and formulas, and marks what would be lost.
 
+use std::collections::HashSet;
+
 use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
 use super::clean::is_allowed;
@@ -14,12 +16,34 @@ const EMBEDDED: [&str; 9] = [
     "svg", "canvas", "video", "audio", "iframe", "object", "embed", "input", "select",
 ];
 const VOID: [&str; 6] = ["embed", "input", "img", "br", "hr", "wbr"];
+const SELF_ENDING: [&str; 7] = ["p", "li", "tr", "td", "th", "dt", "dd"];
 const CODE: [&str; 5] = ["pre", "code", "tt", "samp", "kbd"];
 
 fn attribute(tag: &StartTag<usize>, name: &str) -> Option<String> {
     tag.attributes
         .get(name.as_bytes())
         .map(|value| String::from_utf8_lossy(value).into())
+}
+
+/// Whether a tag is what a browser makes of `a<b and c>d`, by the words that stand where its attributes would.
+fn is_comparison(tag: &StartTag<usize>) -> bool {
+    let is_flag = |name: &[u8]| {
+        [
+            "hidden", "open", "reversed", "nowrap", "border", "controls", "async", "defer", "alt",
+        ]
+        .iter()
+        .any(|flag| flag.as_bytes() == name)
+    };
+    let has_word = tag
+        .attributes
+        .iter()
+        .any(|(name, value)| value.is_empty() && !is_flag(name));
+    let has_value = tag.attributes.values().any(|value| !value.is_empty());
+    has_word && !has_value
+        || tag
+            .name
+            .iter()
+            .any(|byte| !byte.is_ascii_alphanumeric() && !b"-:".contains(byte))
 }
 
 /// The CSS that gives a picture the size which its tag asks for.
@@ -40,17 +64,21 @@ fn size_of(tag: &StartTag<usize>) -> String {
 /// It keeps its state from one piece to the next, since Markdown hands over each tag by itself.
 #[derive(Default)]
 pub struct Filter {
-    /// In Markdown, what looks like a tag and is none that a page shows is text, such as `vector<int>`.
-    keeps_strange_tags: bool,
+    /// For Markdown, the names of the elements that its source closes anywhere.
+    closed: Option<HashSet<String>>,
     /// The tag of the element that is being left out, and how many of that name are open.
     skipped: Option<(String, usize)>,
     open_code: usize,
 }
 
 impl Filter {
-    pub fn for_markdown() -> Self {
+    pub fn for_markdown(source: &str) -> Self {
+        let names = source
+            .split("</")
+            .skip(1)
+            .filter_map(|rest| rest.split(['>', ' ']).next());
         Self {
-            keeps_strange_tags: true,
+            closed: Some(names.map(str::to_lowercase).collect()),
             ..Self::default()
         }
     }
@@ -69,8 +97,12 @@ impl Filter {
         self.skipped.map(mark).unwrap_or_default()
     }
 
+    /// In Markdown, what is no element that a page shows is text, as in `vector<int>` and `MOVE <a> <b>`.
     fn is_strange(&self, name: &str) -> bool {
-        self.keeps_strange_tags && !is_allowed(name) && !["h1", "font", "style"].contains(&name)
+        let is_known = is_allowed(name) || ["h1", "font", "style", "svg"].contains(&name);
+        let is_open =
+            |closed: &HashSet<_>| !closed.contains(name) && !VOID.contains(&name) && !SELF_ENDING.contains(&name);
+        self.closed.as_ref().is_some_and(|closed| !is_known || is_open(closed))
     }
 
     /// `html` begins at `line` of the statement.
@@ -112,12 +144,13 @@ impl Filter {
             return String::new();
         }
         let sheet = typesetter.sheet();
-        if self.is_strange(name) && name != "svg" {
+        if self.is_strange(name) || is_comparison(tag) {
             return escape(written);
         }
         let style = attribute(tag, "style").unwrap_or_default().replace(' ', "");
         let is_hidden = UNSAID.contains(&name) || attribute(tag, "hidden").is_some() || style.contains("display:none");
         if is_hidden || EMBEDDED.contains(&name) {
+            sheet.hides_elements |= is_hidden;
             self.skipped = has_body.then(|| (name.into(), 1));
             return match name {
                 "script" | "style" => {

@@ -1,8 +1,10 @@
 //! CommonMark with tables, footnotes and formulas.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use regex_lite::Regex;
 
 use super::dollars::formulas;
 use super::html::{Filter, without_title};
@@ -29,29 +31,37 @@ fn is_code(event: &Event) -> bool {
     matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)))
 }
 
-fn is_within(ranges: &[Range<usize>], offset: usize) -> bool {
+fn range_at(ranges: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {
     let next = ranges.get(ranges.partition_point(|range| range.end <= offset));
-    next.is_some_and(|range| range.contains(&offset))
+    next.filter(|range| range.contains(&offset))
 }
 
-/// Comments are `<!-- … -->`, and links that are defined as `[//]: # (…)`.
+/// `<!-- … -->` with its line if it has that to itself, or a link that is defined as `[//]: # (…)`.
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+    let html = r"<!--(?:[^-]|-[^-]|--+[^->])*--+>";
+    let link = r#"^[ \t]*\[[^\]\n]*\]:[ \t]*(?:#|<>)\s+(?:\([^)]*\)+|"[^"]*"|'[^']*')[ \t]*$"#;
+    Regex::new(&format!(r"(?m)^[ \t]*{html}[ \t]*\n|{html}|{link}|<!--(?s:.*)")).expect("the pattern is a constant")
+});
+
 pub fn without_comments(source: &str) -> String {
     let code = ranges(source, is_code);
     let mut kept = String::new();
     let mut done = 0;
-    for (start, _) in source.match_indices("<!--") {
-        if start >= done && !is_within(&code, start) {
-            kept += &source[done..start];
-            // One that is never closed hides the rest, and its opening stays to show that.
-            let Some(length) = source[start..].find("-->") else {
-                return kept + "\\<!--";
-            };
-            done = start + length + "-->".len();
+    let mut from = 0;
+    while let Some(comment) = COMMENT.find_at(source, from) {
+        if let Some(range) = range_at(&code, comment.end() - comment.as_str().trim_start().len()) {
+            from = range.end;
+            continue;
         }
+        kept += &source[done..comment.start()];
+        // One that is never closed hides the rest, and its opening stays to show that.
+        if comment.as_str().starts_with("<!--") && !comment.as_str().contains("-->") {
+            kept += "\\<!--";
+        }
+        done = comment.end();
+        from = done;
     }
-    kept += &source[done..];
-    let is_comment = |line: &str| line.starts_with('[') && ["]: # ", "]: <> "].iter().any(|mark| line.contains(mark));
-    kept.split_inclusive('\n').filter(|line| !is_comment(line)).collect()
+    kept + &source[done..]
 }
 
 /// The line of each offset.
@@ -92,10 +102,10 @@ impl Prose {
                 let start = formula.range.start;
                 let mut tex = formula.source.to_owned();
                 // In a table, a plain bar has to be written as `\|`.
-                if is_within(&tables, start) {
+                if range_at(&tables, start).is_some() {
                     tex = tex.replace("\\|", "|");
                 }
-                if is_within(&quotes, start) {
+                if range_at(&quotes, start).is_some() {
                     tex = tex.replace("\n>", "\n");
                 }
                 prose.text += &source[done..start];
@@ -119,7 +129,7 @@ fn below_title(level: HeadingLevel) -> HeadingLevel {
 pub fn to_html(source: &str, typesetter: &mut Typesetter) -> String {
     let prose = Prose::of(source, typesetter);
     let lines = Lines::of(&prose.text);
-    let mut filter = Filter::for_markdown();
+    let mut filter = Filter::for_markdown(source);
     let mut events = parse(&prose.text).into_offset_iter().peekable();
     let mut kept = Vec::new();
     let mut cell_end = 0;

@@ -14,6 +14,33 @@ pub fn is_link(address: &str) -> bool {
     url::Url::parse(address).is_ok_and(|url| ["https", "http", "mailto"].contains(&url.scheme()))
 }
 
+/// A browser would break a line between a formula and the bracket or the comma beside it.
+pub fn with_punctuation_attached(html: &str) -> String {
+    let mut attached = String::new();
+    let mut rest = html;
+    while let Some(start) = rest.find("<math>") {
+        // A formula may hold text that holds another.
+        let mut depth = 0;
+        let mut tags = rest[start..]
+            .match_indices("math>")
+            .map(|(offset, tag)| start + offset + tag.len());
+        let end = tags.find(|&end| {
+            depth += if rest[..end].ends_with("</math>") { -1 } else { 1 };
+            depth == 0
+        });
+        let end = end.unwrap_or(rest.len());
+        let before = rest[..start].trim_end_matches(['(', '[', '“', '‘']);
+        let after = rest[end..].trim_start_matches([')', ']', '”', '’', '.', ',', ';', ':', '?', '!']);
+        let whole = &rest[before.len()..rest.len() - after.len()];
+        match whole.len() > end - start {
+            true => attached.extend([before, "<span class=\"unbroken\">", whole, "</span>"]),
+            false => attached.extend([before, whole]),
+        }
+        rest = after;
+    }
+    attached + rest
+}
+
 /// Keeps pieces out of a text while another parser reads it.
 #[derive(Default)]
 pub struct Slots(Vec<String>);

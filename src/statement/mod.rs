@@ -65,7 +65,7 @@ pub struct Page {
     /// As HTML, if the statement names itself.
     pub title: Option<String>,
     html: String,
-    /// The source without its comments, where that is Markdown.
+    /// The source without its comments, where that is Markdown and hides nothing else.
     pub markdown: Option<String>,
     /// The address of the same statement as a PDF.
     pub pdf: Option<String>,
@@ -141,11 +141,12 @@ fn page(text: &StatementText, prelude: &tex::Prelude, folder: &mut Folder) -> Pa
             markdown::to_html(source, &mut tex::Typesetter::new(prelude, &mut sheet))
         }
     };
+    markdown.take_if(|_| sheet.hides_elements);
     let (title, pdf) = sheet.finish();
     Page {
         language: text.language.clone(),
         title: title.map(|title| clean::clean(&title)),
-        html: clean::clean(&html),
+        html: clean::clean(&markup::with_punctuation_attached(&html)),
         markdown,
         pdf,
     }

@@ -38,6 +38,8 @@ pub struct Sheet<'a, 'job> {
     folder: &'a mut Folder<'job>,
     /// As HTML.
     pub title: Option<String>,
+    /// Its source has HTML that is not for its readers.
+    pub hides_elements: bool,
     pdf: Option<String>,
     place: String,
     gaps: Vec<Gap>,
@@ -67,6 +69,7 @@ impl<'a, 'job> Sheet<'a, 'job> {
             pdf: pdf.map(|pdf| folder.address(&pdf.path)),
             folder,
             title: None,
+            hides_elements: false,
             place: text.path.clone(),
             gaps: Vec::new(),
         }

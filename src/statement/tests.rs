@@ -58,7 +58,8 @@ impl Shown {
             .replace("&lt;", "<")
             .replace("&gt;", ">")
             .replace("&nbsp;", " ")
-            .replace("&amp;", "&");
+            .replace("&amp;", "&")
+            .replace(['\u{2061}', '\u{2063}'], "");
         text.split_whitespace().collect::<Vec<_>>().join(" ").replace(" |", "|")
     }
 }
@@ -71,6 +72,11 @@ fn tex(source: &str) -> Shown {
             ("limits.tex", b"at most $10$%\n"),
             ("img/Map.PNG", PNG),
             ("loop.tex", b"\\input{loop}"),
+            (
+                "whole.tex",
+                b"\\documentclass{standalone}\\begin{document}b\\end{document}secret",
+            ),
+            ("lines.py", b"one\nsecret\nthree\n"),
         ],
     )
 }
@@ -157,6 +163,12 @@ fn characters_keep_their_meaning() {
         tex,
         &[
             (r"10\textsuperscript{9}", "10<sup>9</sup>"),
+            (r"\DeclareMathOperator*{\best}{best}\[\best_i\]", "<munder>"),
+            (r"\num{1000000}", "1\u{202f}000\u{202f}000"),
+            (
+                r"a ($x$), b",
+                "a <span class=\"unbroken\">(<math><mi>x</mi></math>),</span> b",
+            ),
             (r"\begin{Input}a\end{Input}", "<h2>Input</h2><p>a</p>"),
             (r"$\boxed{x}$", "<menclose notation=\"box\"><mi>x</mi>"),
             ("{\\bf a\n\nb} c", "<p><b>a</b></p><p><b>b</b> c</p>"),
@@ -262,7 +274,7 @@ fn markdown_has_formulas_and_money() {
                 "# Input\n\nfrom $5 to $10,\n\nor 5$ to 10$; `$x$` a\\[i\\] \\$y$",
                 "Input from $5 to $10, or 5$ to 10$; $x$ a[i] $y$",
             ),
-            ("| a | b |\n|-|-|\n| $\\|s\\| \\le 10$ | $|t|$ |", "ab |s|≤10||t||"),
+            ("| a | b |\n|-|-|\n| $\\|s\\| \\le 10$ | $|t|$ |", "ab|s|≤10||t||"),
             ("a `vector<int>` or vector<int>", "a vector<int> or vector<int>"),
         ],
     );
@@ -290,6 +302,8 @@ fn what_authors_have_hidden_stays_hidden() {
             "a % secret\n\\begin{comment}secret\\end{comment}\\iffalse secret \\iftrue secret \\fi secret \\else b\\fi",
         ),
         tex(r"\newif\ifkey\newcommand\hide[1]{}a \ifkey secret\fi\hide{secret}\keytrue\ifkey b\else secret\fi"),
+        tex(r"\excludecomment{key}a \begin{key}secret\end{key}b\endinput secret"),
+        markdown("a <span hidden>secret</span> b\n\n [comment]:<> (secret\nsecret)"),
         tex(r"\begin{document}a b\end{document}secret"),
         markdown("a <!-- secret\n\nsecret --> b\n\n[//]: # (secret)\n"),
         Shown::of(
@@ -381,7 +395,7 @@ fn no_statement_can_run_script_or_load_from_elsewhere() {
 
 #[test]
 fn no_jumble_of_latex_or_markdown_panics() {
-    let pieces: Vec<_> = r"{ } $ $$ & \\ # % [ ] \begin \end {tabular} {itemize} {align} {figure} \item \def \newcommand \a #1 \let \iffalse \else \fi \text \caption \multirow \multicolumn {2} \verb | é \( \) \[ \] \char \footnote \label \ref \expandafter \csname \endcsname \url \' ` <!-- --> <b> </b> <svg> ![ ]( ) > \@leave \@table \@formula \@drawing"
+    let pieces: Vec<_> = r"{ } $ $$ & \\ # % [ ] \begin \end {tabular} {itemize} {align} {figure} \item \def \newcommand \a #1 \let \iffalse \else \fi \text \caption \multirow \multicolumn {2} \verb | é \( \) \[ \] \char \footnote \label \ref \expandafter \csname \endcsname \url \' ` <!-- --> <b> </b> <svg> ![ ]( ) > \@leave \@table \@formula \@skipbody \endinput \newcolumntype"
         .split(' ').chain([" ", "\n", "\n\n"]).collect();
     let mut random = fastrand::Rng::with_seed(1);
     let prelude = tex::Prelude::load();
@@ -407,4 +421,60 @@ fn no_jumble_of_latex_or_markdown_panics() {
         let html = page(&job.statement.texts[0], &prelude, &mut folder).html;
         assert!(!html.contains(['\u{fdd0}', '\u{fdd1}']), "{source}\n{html}");
     }
+}
+
+#[test]
+fn less_usual_latex_keeps_its_meaning() {
+    assert_texts(
+        tex,
+        &[
+            (r"a \subfile{whole} c", "a b c"),
+            (r"$\num{2e-6}$ \SI{1000}{\metre}", "2×10−6 1000 m"),
+            (r"\newcolumntype{P}{r<{\%}}\begin{tabular}{P}10\end{tabular}", "10%|"),
+            (r"\def\n{5}{\global\def\n{7}}\n \providecommand{\le}{X}$\le$", "7≤"),
+            (
+                r"\renewcommand{\theenumi}{\Alph{enumi}}\begin{enumerate}[wide]\item\begin{enumerate}\item\label{a}\end{enumerate}\end{enumerate}\ref{a}",
+                "A. (a)||Aa",
+            ),
+            (
+                r"\lstinputlisting[linerange={1-1,3}]{lines.py} \lstinputlisting[lastline={1}]{lines.py}",
+                "one threeone",
+            ),
+        ],
+    );
+    for source in [
+        r"\ifthenelse{\boolean{key}}{secret}{}",
+        r"\unless\iftrue\else secret\fi",
+        r"\todo{secret}",
+        r"\begin{comment}secret",
+        r"\lstinputlisting[linerange=a-b]{lines.py}",
+    ] {
+        let shown = tex(source);
+        assert!(
+            shown.rendering.gaps.len() == 1 && !shown.html.contains("secret"),
+            "{}",
+            shown.html
+        );
+    }
+}
+
+#[test]
+fn signs_that_markdown_could_mistake_stay_as_they_are() {
+    let as_written = [
+        "The map has '$' for gold, and each '$' is worth 5.",
+        "pay 5$, or 10$.",
+        "MOVE <a> <b>, if a<b and c>d",
+        "[1]: # means a wall",
+    ];
+    assert_texts(markdown, &as_written.map(|source| (source, source)));
+    assert_texts(
+        markdown,
+        &[
+            ("$a % b$ and $50\\%$", "a%b and 50%"),
+            ("|a|\n|-|\n| $ 5 |\n<!-- | 7 | -->\n| $ 10 |", "a $ 5| $ 10|"),
+            ("- costs $\n- pays $", "costs $| pays $|"),
+            ("\\[1, n\\] is a range \\(see below\\)", "[1, n] is a range (see below)"),
+            ("```\n[1]: # (a) <!-- b -->\n```", "[1]: # (a) <!-- b -->"),
+        ],
+    );
 }

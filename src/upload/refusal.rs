@@ -23,7 +23,7 @@ pub enum Refusal {
     TwoTests { file: String, tests: String },
     #[error("{} cannot be opened: hand in its files, or one archive of them whose name ends in .zip or .tar.gz", printable(.0))]
     Packed(String),
-    #[error("{} is named for no test, and only where tokens are compared can one file answer them all: say which test it answers", printable(.0))]
+    #[error("{} is named for no test, and in this problem one file cannot answer them all: say which test it answers", printable(.0))]
     NeedsTokens(String),
     #[error("{} is not plain text: hand in source code, which a notebook can be exported as, or answers saved as text", printable(.0))]
     Document(String),

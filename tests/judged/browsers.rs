@@ -10,6 +10,7 @@ Add \textcolor{blue}{them}, where $\frac{a}{b} \le \boxed{10^9} \text{ if $n = 0
 $a_1 + a_2 + a_3 + a_4 + a_5 + a_6 + a_7 + a_8 + a_9 + b_1 + b_2 + b_3 + b_4 + b_5 + b_6 + b_7 + b_8 + b_9$
 \[ a_1 + a_2 + a_3 + a_4 + a_5 + a_6 + a_7 + a_8 + a_9 + b_1 + b_2 + b_3 + b_4 + b_5 + b_6 + b_7 + b_8 + b_9 \]
 \begin{figure}\includegraphics{plan}\includegraphics{sketch.svg}\caption{A plan}\end{figure}
+\begin{equation} x = 42 \end{equation}
 \begin{tabular}{|c|c|}\hline 1 & $n \le 10$ \\ \hline\end{tabular}
 \begin{enumerate}\item one \item \nosuch\end{enumerate}";
 const LONG_NAME: &str = "a.very.long.name.that.has.no.blanks.in.it@students.university.example";
@@ -118,6 +119,8 @@ fn go_back_and_forth(open: fn(&str) -> Browser) {
     let is_stacked = "const [above, below] = [...document.querySelector('mfrac').children].map(part => part.getBoundingClientRect());
         return above.bottom <= below.top && document.querySelector('mtext math').getBoundingClientRect().width > 20";
     assert_eq!(browser.run(is_stacked), true);
+    let is_in_sight = "return document.querySelector('mtable').getBoundingClientRect().right <= innerWidth";
+    assert_eq!(browser.run(is_in_sight), true);
     let sketch = browser.run("return document.images[2].getAttribute('src')");
     browser.visit(sketch.as_str().unwrap());
     browser.visit("/problems/echo");

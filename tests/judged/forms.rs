@@ -68,7 +68,7 @@ fn what_destroys_says_what_it_will_do_and_asks_first() {
         ("/users/merge", "from=cyd&to=ada", "and cyd is deleted", "cyd"),
         (
             "/problems/small/test/remove",
-            "name=3",
+            "name=secret/03-c",
             "Remove secret/03-c from small?",
             "Removed secret/03-c",
         ),

@@ -34,7 +34,10 @@ fn told(pages: &Client, api: &Client) -> Vec<String> {
         "runs/3-1-1",
     ];
     let endpoints = COLLECTIONS.iter().chain(&others).map(|path| format!("{CUP}/{path}"));
-    let mut told: Vec<_> = page_paths.iter().map(|path| pages.get(path).text()).collect();
+    let mut told: Vec<_> = page_paths
+        .iter()
+        .map(|path| pages.get(path).text_without_keys())
+        .collect();
     told.extend(
         api_paths
             .map(String::from)

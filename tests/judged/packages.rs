@@ -205,7 +205,7 @@ fn a_checker_can_speak_testlibs_protocol_and_judge_answer_files() {
     ] {
         judge.gives("sum", "2.out", answer, verdict, "said so");
     }
-    judge.refuses("submit sum -", "only where tokens are compared");
+    judge.refuses("submit sum -", "one file cannot answer them all");
 }
 
 #[test]

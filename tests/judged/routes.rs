@@ -71,6 +71,7 @@ const ROUTES: &[(&str, u16, u16, u16)] = &[
     ("POST /problems/{problem}/test", 403, 403, 415),
     ("GET /problems/{problem}/test/download", 403, 200, 200),
     ("POST /problems/{problem}/test/remove", 403, 403, 415),
+    ("GET /problems/{problem}/package", 403, 200, 200),
     ("POST /problems/{problem}/package", 403, 403, 415),
     ("GET /problems/{problem}/check", 403, 200, 200),
     ("POST /problems/{problem}/check", 403, 403, 303),
@@ -234,14 +235,13 @@ fn the_list_of_routes_is_whole() {
 
 /// All that a student is told by every route about a problem and a submission, with the words that they sent taken out.
 fn told(server: &Server, token: &str, problem: &str, id: &str) -> Vec<(String, u16, String)> {
-    let form_key = regex_lite::Regex::new("once=[0-9a-f]+").unwrap();
     let mut told = Vec::new();
     let mut note = |route: String, reply: http::Reply| {
         let text = match route.contains("{problem}") || route.contains("{id}") {
-            true => reply.text().replace(problem, "PROBLEM").replace(id, "ID"),
-            false => reply.text(),
+            true => reply.text_without_keys().replace(problem, "PROBLEM").replace(id, "ID"),
+            false => reply.text_without_keys(),
         };
-        told.push((route, reply.status, form_key.replace_all(&text, "").into()));
+        told.push((route, reply.status, text));
     };
     let queries = [
         "/api/v1/submissions?problem={problem}",

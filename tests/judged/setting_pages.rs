@@ -59,11 +59,26 @@ fn a_package_is_uploaded_and_replaced_and_its_tests_are_changed() {
     added.is(200).shows("Added secret/").shows("<h2>2 tests</h2>");
 
     let replace = |package: &[u8], choice| admin.upload("/problems/twice/package", &[("new.zip", package), choice]);
+    admin.upload(test, &[CONFIRMED]).is(422).shows("type or choose");
+    let present = admin.get("/problems/twice/package").is(200).bytes;
+    replace(&present, CONFIRMED)
+        .shows("<h2>2 tests</h2>")
+        .shows("judged again: 0")
+        .hides("It differs");
     let second = package("7\n", "Double it.");
     replace(&second, PREVIEW)
         .shows("Would replace the files of twice")
         .shows("of 1 submission would change");
+    replace(&second, PREVIEW)
+        .shows("replacing deletes them: data/secret/")
+        .shows("It differs from the present one");
     replace(&zip(&[("problem.toml", b"accepts = 3")]), CONFIRMED).is(422);
+    replace(&zip(&[("1.in", b"1"), ("1.ans", b"1")]), CONFIRMED)
+        .is(422)
+        .shows("no whole package");
+    replace(&zip(&[("problem.toml", b""), ("statement", b"")]), CONFIRMED)
+        .is(422)
+        .shows("folder into a file");
     admin
         .get("/problems/twice/tests")
         .shows("<h2>2 tests</h2>")
@@ -94,7 +109,7 @@ fn a_fault_is_shown_where_the_tests_are_and_can_be_cured_there() {
         .shows("It is not in force")
         .shows("09.in");
     admin
-        .form("/problems/new/test/remove", "name=09&confirmed=true")
+        .form("/problems/new/test/remove", "name=secret/09&confirmed=true")
         .is(200)
         .hides("not in force.");
     admin.get("/problems/new").is(200);
@@ -145,4 +160,45 @@ fn the_check_is_run_from_its_page_by_a_worker_and_shown_as_a_matrix() {
         .shows("title=\"secret/2: Wrong answer");
     assert_eq!(page.text().matches("<td class=\"grid\">").count(), 4);
     assert!(server.process.descendants().is_empty());
+}
+
+#[test]
+fn no_test_is_changed_but_the_one_that_is_named() {
+    let judge = Judge::echo(&[]);
+    let files = [
+        ("secret/b/3.in", "3\n"),
+        ("secret/b/3.ans", "3\n"),
+        ("sample/1.in", "1\n"),
+        ("sample/1.ans", "1 \n"),
+        ("sample/1.out", "1\n"),
+    ];
+    judge.write_all("problems/echo/data", &files);
+    for ending in ["in", "ans"] {
+        std::os::unix::fs::symlink(
+            format!("3.{ending}"),
+            judge.path(format!("problems/echo/data/secret/b/4.{ending}")),
+        )
+        .unwrap();
+    }
+    let server = judge.serve("");
+    let admin = server.visitor(&judge.token("grace --admin"));
+    let replace = |test: &str| {
+        admin.upload(
+            &format!("/problems/echo/test?name={test}"),
+            &[("=answer", b"9\n"), CONFIRMED],
+        )
+    };
+    let remove = |test: &str| admin.form("/problems/echo/test/remove", &format!("name={test}&confirmed=true"));
+    for (test, status) in [("secret/a/4", 404), ("4", 404), ("secret/b/3", 422)] {
+        assert_eq!([replace(test).status, remove(test).status], [status; 2], "{test}");
+    }
+    judge.run("test remove echo secret/a/4").exits(2);
+    assert_eq!(judge.read("problems/echo/data/secret/b/4.ans"), "3\n");
+    admin
+        .form("/problems/echo/test/remove", "name=4")
+        .shows("value=\"secret/b/4\"");
+    replace("sample/1")
+        .is(200)
+        .shows("they stay as they are: data/sample/1.out");
+    assert_eq!(judge.read("problems/echo/data/sample/1.out"), "1\n");
 }

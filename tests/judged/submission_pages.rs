@@ -106,4 +106,9 @@ fn results_are_grouped_by_subtask_with_the_best_so_far() {
     assert_eq!(rows(), ["easy ✗ ✓ 0 of 30 30", "hard ✓ ✓ 70 of 70 70"]);
     judge.ok(&format!("void {} --why copied", ids[0]));
     assert_eq!(rows()[0], "easy ✗ ✓ 0 of 30 0");
+    ada.get(&format!("/submissions/{}", ids[1])).hides("do not add up");
+    judge.ok("test remove echo 01");
+    judge
+        .ok("test remove echo 02 --dry-run")
+        .says("changes the full score from 100 to 70");
 }

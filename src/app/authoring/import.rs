@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Seek;
 use std::path::Path;
+
+use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::naming::{must_be_problem_name, numbered_name};
 use super::prospect::Prospect;
@@ -10,7 +13,7 @@ use super::{Authoring, AuthoringError, Result, Trial, usage};
 use crate::api::TestChange;
 use crate::app::catalog::Offer;
 use crate::app::off_thread;
-use crate::content::{Content, Spool};
+use crate::content::{Content, Spool, scratch_file};
 use crate::model::PublishReason;
 use crate::package::{Edit, Faults, FolderFault, KnownFiles, Listing, bundled, io_fault};
 use crate::text::{listed, split_last};
@@ -132,6 +135,20 @@ fn must_have_no_linked_folder(listing: &Listing) -> Result<()> {
     }
 }
 
+/// An edit can put a file in the place of a file, and no more.
+fn must_fit_folders(listing: &Listing, tree: &Tree) -> Result<()> {
+    let clashes = |path: &Path| {
+        let mut folders = path.ancestors().skip(1);
+        listing.folder.join(path).is_dir() || folders.any(|folder| listing.folder.join(folder).is_file())
+    };
+    match tree.iter().find(|(path, _)| clashes(Path::new(path))) {
+        Some((path, _)) => Err(usage(format!(
+            "{path} would turn a folder into a file, or a file into a folder: give it another name"
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// The files of a problem, and warnings about what was left out.
 fn tree_of(intake: Intake) -> Result<(Tree, Vec<String>)> {
     let is_needed = |link: &&String| {
@@ -212,18 +229,66 @@ impl Authoring {
             .await
     }
 
+    /// A zip of a problem's folder as it is now, which [`Self::replace_package`] takes back.
+    pub async fn zip_package(&self, typed: &str) -> Result<(String, fs::File)> {
+        let name = self.catalog.name(typed).await?;
+        let folder = self.catalog.lock(&name).await?;
+        let listing = self.catalog.list_files(&folder).await?;
+        let cache = self.config.cache.clone();
+        let write = move || -> std::io::Result<fs::File> {
+            let mut zip = ZipWriter::new(scratch_file(&cache)?);
+            for entry in listing.entries.iter().filter(|entry| !entry.is_dangling) {
+                zip.start_file(&entry.path, SimpleFileOptions::default().compression_level(Some(1)))?;
+                Content::at(&listing.folder.join(&entry.path))?.write_to(&mut zip)?;
+            }
+            let mut file = zip.finish()?;
+            file.rewind().map(|()| file)
+        };
+        Ok((name, off_thread(write).await?))
+    }
+
     /// Deletes all of a problem's files, and puts those of a package in their place, if that passes its check.
     pub async fn replace_package(&self, typed: &str, intake: Intake, trial: Trial) -> Result<TestChange> {
         let name = self.catalog.name(typed).await?;
+        if !intake
+            .files
+            .iter()
+            .any(|file| MANIFESTS.contains(&split_last(&file.name).1))
+        {
+            return Err(usage(
+                "nothing was replaced, because this is no whole package: it has no problem.yaml or problem.toml",
+            ));
+        }
         let (tree, mut warnings) = tree_of(intake)?;
         let folder = self.catalog.lock(&name).await?;
         let listing = self.catalog.list_files(&folder).await?;
         must_have_no_linked_folder(&listing)?;
+        must_fit_folders(&listing, &tree)?;
+        let kept: BTreeSet<_> = tree.iter().map(|(path, _)| path).collect();
+        let lost: BTreeSet<_> = listing
+            .entries
+            .iter()
+            .map(|entry| &entry.path)
+            .filter(|path| !kept.contains(path))
+            .collect();
+        if !lost.is_empty() {
+            warnings.push(format!(
+                "the new package lacks these, and replacing deletes them: {}",
+                listed(lost)
+            ));
+        }
         let spool = self.judge.spool();
         let staged = tokio::task::block_in_place(|| stage(&self.config.problems, &name, &tree, &spool))?;
         let prospect = self.prospect(&name, staged.listing.clone(), trial.dry_run).await?;
         prospect.must_not_be_faulty("nothing was replaced", &name)?;
         if let Prospect::Passed(checked) = &prospect {
+            let before = self.catalog.in_force(&name).await?;
+            let after = &checked.draft.context.problem;
+            warnings.extend(
+                before
+                    .and_then(|before| after.changes_since(&before.revision.problem))
+                    .map(|changes| format!("it differs from the present one: {changes}")),
+            );
             warnings.extend_from_slice(&checked.draft.context.problem.warnings);
             warnings.extend_from_slice(&checked.findings.warnings);
         }

@@ -26,7 +26,7 @@ use crate::text::NameError;
 use crate::upload::pairing::PairingError;
 use crate::upload::{FilesError, Intake, Refusal};
 
-pub use edit_tests::{AddOptions, Replacement, Trial};
+pub use edit_tests::{AddOptions, Replacement, Trial, WantedTest};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthoringError {

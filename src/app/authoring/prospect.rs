@@ -9,6 +9,8 @@ use crate::app::catalog::{CatalogError, CheckedDraft, Depth, Draft, FolderState}
 use crate::app::off_thread;
 use crate::model::PublishReason;
 use crate::package::{Edit, Listing, LockedFolder};
+use crate::problem::{Problem, Revision};
+use crate::text::rounded;
 
 /// What the folder would be after an edit.
 pub(super) enum Prospect {
@@ -16,6 +18,17 @@ pub(super) enum Prospect {
     /// Its check needs a language that this machine lacks.
     Unchecked,
     Faulty(String),
+}
+
+/// A subtask goes with its last test, and so do its points.
+fn remark_on_most(before: &Revision, after: &Problem) -> Option<String> {
+    let most = after.attainable_score(&vec![true; after.tests.len()]).ok()??;
+    let former = before.max_score.filter(|&former| rounded(former) != rounded(most))?;
+    Some(format!(
+        "this changes the full score from {} to {}",
+        rounded(former),
+        rounded(most)
+    ))
 }
 
 impl Prospect {
@@ -78,6 +91,9 @@ impl Authoring {
         let after = checked
             .as_ref()
             .map(|checked| (checked.draft.context.clone(), checked.findings.time_ms));
+        if let Some((before, (after, _))) = self.catalog.in_force(&change.problem).await?.zip(after.as_ref()) {
+            change.warnings.extend(remark_on_most(&before.revision, &after.problem));
+        }
         if change.dry_run {
             drop(folder);
         } else {

@@ -74,6 +74,13 @@ struct ConfirmPage<'a> {
 }
 
 impl<T> Confirmable<T> {
+    /// Has a field sent again as what it was taken to mean, so that the answer is to the question that was asked.
+    pub fn settle(&mut self, field: &str, meant: &str) {
+        for (_, value) in self.fields.iter_mut().filter(|(name, _)| name == field) {
+            *value = meant.into();
+        }
+    }
+
     pub fn ask(&self, viewer: &Viewer, question: Question) -> Response {
         let confirm = ConfirmPage {
             viewer,

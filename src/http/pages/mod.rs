@@ -95,7 +95,10 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
         .route("/problems/{problem}/test/download", get(problem_tests::download))
         .route("/problems/{problem}/test/remove", post(problem_tests::remove))
         .route("/problems/{problem}/publish", post(problem_tests::publish))
-        .route("/problems/{problem}/package", post(problem_package::replace))
+        .route(
+            "/problems/{problem}/package",
+            get(problem_package::download).post(problem_package::replace),
+        )
         .route(
             "/problems/{problem}/check",
             get(problem_package::check).post(problem_package::start_check),

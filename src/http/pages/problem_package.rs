@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use askama::Template;
+use axum::Extension;
 use axum::extract::{Path, Request};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 
@@ -12,6 +13,8 @@ use super::{once, page, show};
 use crate::api::{Check, CheckedTest};
 use crate::app::policy::{Permission, Viewer};
 use crate::app::{BatchError, Classified};
+use crate::http::connections::Connection;
+use crate::http::download::attachment;
 use crate::http::failure::Failure;
 use crate::http::guard::{MayChangeTests, MaySeeEverything};
 use crate::http::upload::Upload;
@@ -50,6 +53,16 @@ pub async fn upload(site: State, MayChangeTests(viewer): MayChangeTests, request
         fault: offer.accepted().err().map(|fault| fault.to_string()),
         warnings,
     }))
+}
+
+pub async fn download(
+    site: State,
+    MaySeeEverything(viewer): MaySeeEverything,
+    Extension(connection): Extension<Connection>,
+    Path(typed): Path<String>,
+) -> Result<Response> {
+    let (name, file) = site.app.authoring.zip_package(&typed).await?;
+    site.download_zip(viewer, connection, file, attachment(&name, "package.zip"))
 }
 
 pub async fn replace(

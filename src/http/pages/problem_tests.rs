@@ -10,7 +10,7 @@ use super::confirm::{Confirmable, Question};
 use super::{once, page, show};
 use crate::api::{Effect, ProblemSummary, Publication, TestChange, TestSummary};
 use crate::app::Usage;
-use crate::app::authoring::{AddOptions, Replacement, Trial};
+use crate::app::authoring::{AddOptions, Replacement, Trial, WantedTest};
 use crate::app::catalog::Start;
 use crate::app::policy::{Permission, Viewer};
 use crate::http::connections::Connection;
@@ -256,6 +256,9 @@ pub async fn replace(
     .await?;
     let trial = confirmed_trial(&upload)?;
     let (input, answer) = tokio::task::block_in_place(|| upload.input_and_answer(&site))?;
+    if input.is_none() && answer.is_none() {
+        return Err(Usage("nothing was replaced: type or choose a new input, a new answer, or both".into()).into());
+    }
     let change = authoring
         .replace_test(&problem, &test.name, Replacement { input, answer }, trial)
         .await?;
@@ -266,21 +269,26 @@ pub async fn remove(
     site: State,
     MayChangeTests(viewer): MayChangeTests,
     Path(problem): Path<String>,
-    sent: Confirmable<OneTest>,
+    mut sent: Confirmable<OneTest>,
 ) -> Result<Response> {
+    let wanted = match sent.is_confirmed {
+        true => WantedTest::Exact(&sent.form.name),
+        false => WantedTest::Typed(&sent.form.name),
+    };
     let change = site
         .app
         .authoring
-        .remove_test(&problem, &sent.form.name, trial(!sent.is_confirmed))
+        .remove_test(&problem, wanted, trial(!sent.is_confirmed))
         .await?;
     if sent.is_confirmed {
         return Ok(tests_page(&site, viewer, &problem, change.into())
             .await?
             .into_response());
     }
+    sent.settle("name", &change.removed.concat());
     let heading = format!("Remove {} from {}?", change.removed.join(", "), change.problem);
     let question = Question {
-        details: Effects::of(&change.effects, change.unjudged).to_string(),
+        details: Outcome::from(change).to_string(),
         ..Question::new(
             heading,
             "Its files are deleted from the server, which cannot be undone.",

@@ -68,11 +68,11 @@ fn highlighted_lines(text: &str, highlight: Option<&Highlight>) -> Vec<String> {
 pub fn listings<'a>(shown: &'a ShownFiles, languages: &Languages) -> Vec<Listing<'a>> {
     let mut room = MOST_LINES;
     let listing = |(file, number): (&'a ShownFile, usize)| {
-        let language = shown.language.as_deref().and_then(|own| {
-            languages
-                .of_file(&file.path)
-                .or(Some(own).filter(|_| number == 1 && shown.files.len() == 1))
-        });
+        // A lone file is in the program's language, whatever it is called.
+        let language = match shown.files.len() {
+            1 => shown.language.as_deref(),
+            _ => shown.language.as_ref().and(languages.of_file(&file.path)),
+        };
         let recipe = language.and_then(|language| languages.all().get(language));
         let text = file.text.as_deref().unwrap_or_default();
         let length = text.split_inclusive('\n').take(room).map(str::len).sum();
@@ -173,9 +173,12 @@ fn difference(before: Option<&ShownFile>, after: Option<&ShownFile>) -> Option<D
     })
 }
 
-/// Files go by their paths, but a lone file is the same file under any name.
+/// Files go by their paths, but a lone source is the same file under any name.
 pub fn differences(before: &ShownFiles, after: &ShownFiles) -> Vec<Difference> {
-    if let ([before], [after]) = (&*before.files, &*after.files) {
+    let is_program = after.language.is_some();
+    if let ([before], [after]) = (&*before.files, &*after.files)
+        && is_program
+    {
         return difference(Some(before), Some(after)).into_iter().collect();
     }
     let in_before = |path: &str| before.files.iter().find(|file| file.path == path);

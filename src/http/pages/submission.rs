@@ -16,7 +16,7 @@ use crate::app::submissions::{Detail, ShownFiles};
 use crate::app::{Classified, ErrorKind};
 use crate::http::connections::Connection;
 use crate::http::{Result, Site, State};
-use crate::model::{self, Kind, SubmissionId, Verdict};
+use crate::model::{self, Kind, Ranking, SubmissionId, Verdict};
 use crate::problem::Revision;
 use crate::reference::Picture;
 use crate::text::{NameError, split_last};
@@ -42,6 +42,8 @@ struct SubmissionPage<'a> {
     listings: Vec<Listing<'a>>,
     /// The names of the files that the problem adds to a program.
     included: Vec<&'a str>,
+    /// The best on each subtask make the mark together.
+    adds_up_best: bool,
     has_previous_try: bool,
     has_no_worker: bool,
     secret_usage: Option<SecretUsage>,
@@ -117,6 +119,10 @@ pub async fn submission(
     if !submission.groups.is_empty() {
         best = submissions.best_on_parts(serial).await?;
     }
+    let schedule = site.app.rounds.schedule().await?;
+    let mut rounds = schedule.rounds_for(&viewer);
+    let is_ioi =
+        rounds.any(|round| Some(&round.name) == submission.round.as_ref() && round.rules.ranking == Ranking::Ioi);
     let included = revision.problem.includes.values().flat_map(|files| files.keys());
     Ok(page(&SubmissionPage {
         viewer: &viewer,
@@ -129,6 +135,7 @@ pub async fn submission(
             .flat_map(|files| source::listings(files, &site.app.config.languages))
             .collect(),
         included: included.map(|path| split_last(path).1).collect(),
+        adds_up_best: revision.problem.sums_parts() && (is_ioi || submission.kind == Kind::Answers),
         has_previous_try: submissions.previous_try(&viewer, serial).await?.is_some(),
         has_no_worker: submission.state != model::State::Done && !site.app.operations.has_live_worker().await?,
         secret_usage,

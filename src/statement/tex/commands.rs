@@ -6,9 +6,9 @@ use super::expand::Mode;
 use super::floats::Number;
 use super::formula::FormulaEnd;
 use super::input::Place;
-use super::tokens::{Token, chars, spell, tokenize};
+use super::tokens::{Token, chars, spell, tokens_of};
 use super::typesetter::Typesetter;
-use super::values::{Colour, css_length, options};
+use super::values::{Colour, css_length, line_ranges, options};
 use super::writer::Element;
 use crate::statement::markup::escape;
 
@@ -38,6 +38,7 @@ impl Typesetter<'_, '_, '_> {
             "begin" => self.begin(),
             "end" => self.end(),
             "char" => self.character_by_code(),
+            "endinput" => self.expander.input.end_file(),
             "input" => self.input_file(),
             "item" => self.item(),
             "label" => self.label(),
@@ -88,7 +89,7 @@ impl Typesetter<'_, '_, '_> {
                 self.palette.0.extend(colour.map(|colour| (name, colour)));
             }
             "@dimension" => self.skip_dimension(),
-            "@drawing" => self.skip_drawing(),
+            "@skipbody" => self.skip_body(),
             "@listing" => self.listing(),
             "@listingfile" => self.listing_file(),
             "@formula" => self.formula(FormulaEnd::Environment),
@@ -148,10 +149,12 @@ impl Typesetter<'_, '_, '_> {
         self.expander.input.push(closing.into_iter().chain(leave).collect());
     }
 
-    /// Passes the body of the environment that has just begun.
-    fn skip_drawing(&mut self) {
+    /// Passes the body of the environment that has just begun. Reads what that is, which is nothing if it is hidden.
+    fn skip_body(&mut self) {
         let what = self.expander.word();
-        self.gap(&what);
+        if !what.is_empty() {
+            self.gap(&what);
+        }
         let name = self.scope.environment.clone().unwrap_or_default();
         let input = &mut self.expander.input;
         let mut depth = 1;
@@ -303,7 +306,7 @@ impl Typesetter<'_, '_, '_> {
 
     fn write_listing(&mut self, settings: &str, code: &str) {
         if let Some(caption) = options(settings).get("caption") {
-            let caption = self.phrase(tokenize(caption).into_iter().map(|(token, _)| token).collect());
+            let caption = self.phrase(tokens_of(caption));
             self.writer.write_block(&format!("<p>{caption}</p>"));
         }
         self.writer
@@ -318,15 +321,16 @@ impl Typesetter<'_, '_, '_> {
     fn listing_file(&mut self) {
         let settings = spell(&self.expander.input.argument());
         let name = self.expander.word();
-        let line = |key| {
-            options(&settings)
-                .get(key)
-                .and_then(|number| number.parse::<usize>().ok())
+        let Some(ranges) = line_ranges(&settings) else {
+            return self.gap(&format!("the part of {name} that is asked for"));
         };
         match self.sheet_here().text_file(&name, &[""]) {
             Ok((_, code)) => {
-                let lines = code.lines().take(line("lastline").unwrap_or(usize::MAX));
-                let lines: Vec<_> = lines.skip(line("firstline").unwrap_or(0).saturating_sub(1)).collect();
+                let lines = code
+                    .lines()
+                    .zip(1..)
+                    .filter(|(_, number)| ranges.iter().any(|range| range.contains(number)));
+                let lines: Vec<_> = lines.map(|(line, _)| line).collect();
                 self.write_listing(&settings, &lines.join("\n"));
             }
             Err(mark) => self.write(&mark),

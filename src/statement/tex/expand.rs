@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use super::formula::is_math_command;
 use super::input::{Input, gap};
 use super::macros::{BUILT_IN, Definitions, Macro, Table};
-use super::numerals::numeral;
-use super::tokens::{Token, chars, spell};
+use super::numerals::{grouped, numeral};
+use super::tokens::{Token, chars, spell, tokens_of};
 
 /// How many tokens may come of one token of a file. A macro that calls itself is stopped here.
 const LONGEST_EXPANSION: usize = 200_000;
@@ -87,7 +88,11 @@ impl<'a> Expander<'a> {
     /// An argument that is a name, a number or a length, with its macros expanded.
     pub fn word(&mut self) -> String {
         let argument = self.input.argument();
-        spell(&self.expand_all(argument)).trim().into()
+        self.expanded_word(argument)
+    }
+
+    pub fn expanded_word(&mut self, tokens: Vec<Token>) -> String {
+        spell(&self.expand_all(tokens)).trim().into()
     }
 
     fn expand_all(&mut self, mut tokens: Vec<Token>) -> Vec<Token> {
@@ -133,7 +138,7 @@ impl<'a> Expander<'a> {
             "newcommand" | "renewcommand" | "DeclareRobustCommand" | "providecommand" => {
                 let name = self.defined_name();
                 let meaning = Macro::read_latex(&mut self.input);
-                if command != "providecommand" || self.meaning(&name, mode).is_none() {
+                if command != "providecommand" || self.meaning(&name, mode).is_none() && !is_math_command(&name) {
                     self.definitions.define(name, meaning);
                 }
             }
@@ -163,14 +168,24 @@ impl<'a> Expander<'a> {
                     _ => self.definitions.define(name, meaning),
                 }
             }
-            "let" => {
+            "global" => {
+                for (local, global) in [("def", "gdef"), ("edef", "xdef"), ("let", "@glet")] {
+                    if self.input.eat(&Token::command(local)) {
+                        return self.define(global, mode);
+                    }
+                }
+            }
+            "let" | "@glet" => {
                 let name = self.defined_name();
                 self.input.eat_char('=');
                 let meaning = match &*self.input.argument() {
                     [Token::Command(other)] => self.alias(other),
                     tokens => Macro::plain(tokens.to_vec()),
                 };
-                self.definitions.define(name, meaning);
+                match command {
+                    "let" => self.definitions.define(name, meaning),
+                    _ => self.definitions.define_globally(name, meaning),
+                }
             }
             "newif" => {
                 let name = self.defined_name();
@@ -236,6 +251,17 @@ impl<'a> Expander<'a> {
                     None => gap(&format!("the constant {name}, which problem.yaml does not have")),
                 }
             }
+            "@scientific" => {
+                let number = self.word();
+                tokens_of(&match number
+                    .split_once(['e', 'E'])
+                    .filter(|(_, power)| power.parse::<i32>().is_ok())
+                {
+                    Some(("", power)) => format!("\\ensuremath{{10^{{{power}}}}}"),
+                    Some((digits, power)) => format!("\\ensuremath{{{digits}\\times10^{{{power}}}}}"),
+                    None => grouped(&number),
+                })
+            }
             "csname" => {
                 let name = self.input.take_until(&[Token::command("endcsname")]);
                 vec![Token::command(&spell(&self.expand_all(name)))]
@@ -263,7 +289,7 @@ impl<'a> Expander<'a> {
         match meaning.as_deref().map(Macro::body) {
             Some([Token::Command(meant)]) => meant.trim_start_matches(BUILT_IN).starts_with("if"),
             Some(_) => false,
-            None => name.starts_with("if") && !["iff", "ifthenelse"].contains(&name),
+            None => name.starts_with("if") && name != "iff",
         }
     }
 
@@ -302,7 +328,7 @@ impl<'a> Expander<'a> {
                 true
             }
             // Either branch may be what the authors meant to hide.
-            _ if self.is_conditional(command) => {
+            _ if self.is_conditional(command) || command == "unless" && self.input.take().is_some() => {
                 self.skip_branch(false);
                 self.input.push(gap(&format!("what depends on \\{command}")));
                 true

@@ -43,7 +43,7 @@ impl Typesetter<'_, '_, '_> {
             name: &name,
             folders: &self.picture_folders.clone(),
             page: settings.get("page").and_then(|page| page.parse().ok()).unwrap_or(1),
-            description: settings.get("alt").map_or("", |alt| alt.trim_matches(['{', '}'])),
+            description: settings.get("alt").copied().unwrap_or_default(),
             style: length("width").or_else(height).or_else(scale).unwrap_or_default(),
         };
         let html = self.sheet_here().picture(&picture);

@@ -47,6 +47,13 @@ static CONVERTER: LazyLock<LatexToMathML> = LazyLock::new(|| {
     LatexToMathML::new(config, Vec::new()).expect("there are no macros to be wrong")
 });
 
+/// Whether formulas have a command of this name.
+pub fn is_math_command(name: &str) -> bool {
+    CONVERTER
+        .convert_with_local_state(&format!("\\{name}{{x}}{{x}}"), MathDisplay::Inline)
+        .is_ok()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum FormulaEnd {
     Dollar,
@@ -88,7 +95,12 @@ impl Typesetter<'_, '_, '_> {
     /// The HTML of a formula that stands at this line of a statement in another format.
     pub fn lone_formula(&mut self, source: &str, display: MathDisplay, line: u32) -> String {
         self.expander.input.push(vec![Token::Stop]);
-        self.insert(source, line);
+        // A comment on the last line would take the closing delimiter with it, so `%` there is a sign.
+        let (above, last) = source.split_at(source.rfind('\n').unwrap_or(0));
+        self.insert(
+            &(above.to_owned() + &last.replace("\\%", "%").replace('%', "\\%")),
+            line,
+        );
         let html = self.read_formula(FormulaEnd::Input(display));
         self.expander.input.eat(&Token::Stop);
         html
@@ -200,6 +212,7 @@ impl Typesetter<'_, '_, '_> {
             }
             "nonumber" | "notag" => formula.is_unnumbered = true,
             "par" => {}
+            "operatorname" if self.expander.input.star() => formula.source += "\\operatornamewithlimits",
             "@colour" => {
                 let colour = self.colour().map(|colour| format!("\\color[HTML]{{{}}}", colour.hex()));
                 formula.source += &colour.unwrap_or_default();

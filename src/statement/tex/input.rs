@@ -61,6 +61,12 @@ impl Input {
         self.pushed = 0;
     }
 
+    /// Drops the rest of the file that is being read.
+    pub fn end_file(&mut self) {
+        let is_its = |place: &Place| Rc::ptr_eq(&place.file, &self.place.file);
+        self.stack.retain(|(_, place)| !place.as_ref().is_some_and(is_its));
+    }
+
     pub fn peek(&self) -> Option<&Token> {
         self.stack.last().map(|(token, _)| token)
     }

@@ -2,7 +2,7 @@
 
 use super::floats::Number;
 use super::numerals::numeral;
-use super::tokens::{Token, spell, tokenize};
+use super::tokens::{Token, spell, tokens_of};
 use super::typesetter::Typesetter;
 use super::values::options;
 use super::writer::Element;
@@ -30,6 +30,13 @@ pub struct List {
     counter: Option<&'static str>,
     /// As enumitem writes it. Absent for a bullet.
     label: Option<String>,
+    /// What a reference to one of its items begins with: the number of the item that it is in.
+    prefix: String,
+}
+
+/// Whether it is one of enumitem's options that take no value, or nothing.
+fn is_key(word: &str) -> bool {
+    ["", "wide", "resume", "resume*", "fullwidth"].contains(&word) || word.ends_with("sep")
 }
 
 /// The enumerate package's `(a)` as enumitem's `(\alph*)`. What is in braces stays as it is.
@@ -53,11 +60,7 @@ impl Typesetter<'_, '_, '_> {
         let settings = options(&written);
         let outer_level = self.scope.list.as_ref().map_or(0, |list| list.level);
         let numbering = (tag == "ol").then(|| LEVELS[outer_level % LEVELS.len()]);
-        let is_example = numbering.is_some()
-            && !written.is_empty()
-            && !written.contains('=')
-            && !written.contains("sep")
-            && written != "resume";
+        let is_example = numbering.is_some() && settings.keys().all(|key| !is_key(key)) && !written.contains('=');
         let label = match settings.get("label").or(settings.get("label*")) {
             Some(label) => Some(label.replace(" *", "*")),
             None if is_example => Some(label_of_example(&written)),
@@ -75,6 +78,10 @@ impl Typesetter<'_, '_, '_> {
         let list = List {
             depth: self.writer.depth(),
             level: outer_level + usize::from(counter.is_some()),
+            prefix: match outer_level > 0 && written.is_empty() {
+                true => self.scope.item.clone(),
+                false => String::new(),
+            },
             counter,
             label,
         };
@@ -86,11 +93,19 @@ impl Typesetter<'_, '_, '_> {
         let mut label = list.label.clone()?;
         if let Some(counter) = list.counter {
             let count = self.expander.advance(counter, 1);
+            let redefined = self.expander.definitions.get(&format!("the{counter}")).is_some();
             for (_, style) in STYLES {
                 let slot = format!("\\{style}*");
                 if label.contains(&slot) {
-                    self.last_number = Number::new("Item", numeral(style, count));
-                    label = label.replace(&slot, &format!("{{{}}}", self.last_number.value));
+                    let number = match redefined {
+                        true => self
+                            .expander
+                            .expanded_word(vec![Token::command(&format!("the{counter}"))]),
+                        false => numeral(style, count),
+                    };
+                    label = label.replace(&slot, &format!("{{{number}}}"));
+                    self.scope.item = list.prefix.clone() + &number;
+                    self.last_number = Number::new("Item", self.scope.item.clone());
                 }
             }
             let own = format!("label{counter}");
@@ -98,7 +113,7 @@ impl Typesetter<'_, '_, '_> {
                 return Some(vec![Token::command(&own)]);
             }
         }
-        Some(tokenize(&label).into_iter().map(|(token, _)| token).collect())
+        Some(tokens_of(&label))
     }
 
     pub(super) fn item(&mut self) {

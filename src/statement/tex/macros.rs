@@ -132,12 +132,15 @@ impl Macro {
 
 pub type Table = HashMap<Rc<str>, Rc<Macro>>;
 
+/// A name, and what it meant before it was defined.
+type Shadowed = (Rc<str>, Option<Rc<Macro>>);
+
 /// The macros that a statement has defined. A definition lasts to the end of its group.
 #[derive(Default)]
 pub struct Definitions {
     table: Table,
     /// For each open group, the meanings that names had before it.
-    shadowed: Vec<Vec<(Rc<str>, Option<Rc<Macro>>)>>,
+    shadowed: Vec<Vec<Shadowed>>,
 }
 
 impl Definitions {

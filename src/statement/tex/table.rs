@@ -3,12 +3,15 @@
 use std::ops::RangeInclusive;
 
 use super::input::Input;
+use super::macros::Definitions;
 use super::tokens::{Token, spell};
 use super::typesetter::Typesetter;
 use super::values::Colour;
 use super::writer::Writer;
 
 const MOST_COLUMNS: usize = 1000;
+/// In tokens. It ends a type of column that is defined by itself.
+const LONGEST_LIST: usize = 100_000;
 
 #[derive(Clone, Default)]
 struct Column {
@@ -21,13 +24,20 @@ struct Column {
 }
 
 /// Reads a list such as `|l|*{3}{c}p{2cm}|`.
-fn columns(list: Vec<Token>) -> Vec<Column> {
+fn columns(list: Vec<Token>, definitions: &Definitions) -> Vec<Column> {
     let mut input = Input::default();
     input.push(list);
     let mut columns: Vec<Column> = Vec::new();
     let mut next = Column::default();
-    while let Some(token) = input.take().filter(|_| columns.len() < MOST_COLUMNS) {
+    while let Some(token) = input
+        .take()
+        .filter(|_| columns.len() < MOST_COLUMNS && input.pushed < LONGEST_LIST)
+    {
         match (token, columns.last_mut()) {
+            (Token::Char(kind), _) if let Some(defined) = definitions.get(&format!("column@{kind}")) => {
+                let meant = defined.expand(&mut input);
+                input.push(meant);
+            }
             (Token::Char('|'), Some(last)) => last.has_right_rule = true,
             (Token::Char('|'), None) => next.has_left_rule = true,
             (Token::Char('>'), _) => next.before = input.argument(),
@@ -158,7 +168,7 @@ impl Typesetter<'_, '_, '_> {
         match &*self.expander.word() {
             "columns" => {
                 let width = count(self.expander.word());
-                let column = columns(self.expander.input.argument()).pop();
+                let column = columns(self.expander.input.argument(), &self.expander.definitions).pop();
                 self.cell.span = Some((width, column.unwrap_or_default()));
             }
             "rows" => self.cell.rows = count(self.expander.word()),
@@ -225,7 +235,7 @@ impl Typesetter<'_, '_, '_> {
 
     /// Reads the list of columns, and the rows up to `\@endtable`.
     pub(super) fn table(&mut self) {
-        let columns = columns(self.expander.input.argument());
+        let columns = columns(self.expander.input.argument(), &self.expander.definitions);
         let outer_cell = std::mem::take(&mut self.cell);
         let mut rows = Vec::new();
         let mut row = Row::default();

@@ -238,7 +238,14 @@ impl<'a> Tokenizer<'a> {
         if name == "minted" {
             self.take_enclosed('{', '}');
         }
-        let body = self.take_until(&format!("\\end{{{name}}}"));
+        let end = format!("\\end{{{name}}}");
+        if !self.rest.contains(&end) {
+            self.push(Token::command("@gap"));
+            self.push(Token::Raw(
+                format!("where the {name} ends, since there is no {end}").into(),
+            ));
+        }
+        let body = self.take_until(&end);
         if LISTINGS.contains(&name) {
             let body = body.trim_start_matches(' ').strip_prefix('\n').unwrap_or(body);
             self.push(Token::command("@listing"));
@@ -247,4 +254,9 @@ impl<'a> Tokenizer<'a> {
         }
         true
     }
+}
+
+/// For a text that is no part of a file.
+pub fn tokens_of(source: &str) -> Vec<Token> {
+    tokenize(source).into_iter().map(|(token, _)| token).collect()
 }

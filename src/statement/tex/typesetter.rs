@@ -23,6 +23,8 @@ pub(super) struct Scope {
     /// The inline elements that text goes into, from the outermost.
     pub style: Vec<Element>,
     pub list: Option<Rc<List>>,
+    /// The number of the item that is open.
+    pub item: String,
     /// The counter that a caption goes by: `figure`, `table` or `subfigure`.
     pub float: Option<String>,
     /// How many blocks were open when the group began.
@@ -77,7 +79,7 @@ impl<'a, 'sheet, 'job> Typesetter<'a, 'sheet, 'job> {
 
     pub(super) fn document(&mut self, source: &str) -> String {
         self.insert(source, 1);
-        let (mut html, _) = self.part(Writer::default(), |token, _| token.is_command("@enddocument"));
+        let (mut html, _) = self.part(Writer::default(), |_, _| false);
         if !self.footnotes.is_empty() {
             html += &format!("<ol class=\"footnotes\">{}</ol>", self.footnotes.concat());
         }

@@ -1,6 +1,7 @@
 //! Lengths, colours and lists of options, as LaTeX writes them and as CSS wants them.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 /// A page's 16 px stand for a statement's 11 pt.
 pub const PIXELS_IN_POINT: f64 = 16.0 / 11.0;
@@ -34,7 +35,34 @@ pub fn options(list: &str) -> HashMap<&str, &str> {
         c == ',' && depth == 0
     });
     let pairs = items.map(|item| item.split_once('=').unwrap_or((item, "")));
-    pairs.map(|(key, value)| (key.trim(), value.trim())).collect()
+    pairs.map(|(key, value)| (key.trim(), unbraced(value.trim()))).collect()
+}
+
+fn unbraced(value: &str) -> &str {
+    let inside = value.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+    inside
+        .filter(|inside| inside.find('{') <= inside.find('}'))
+        .unwrap_or(value)
+}
+
+/// The lines of a file that a listing's options ask for. Absent if they do so by anything but numbers.
+pub fn line_ranges(list: &str) -> Option<Vec<RangeInclusive<usize>>> {
+    let options = options(list);
+    let bound = |text: Option<&str>, default| match text.map(str::trim) {
+        None | Some("") => Some(default),
+        Some(number) => number.parse().ok(),
+    };
+    let range = |first, last| Some(bound(first, 1)?..=bound(last, usize::MAX)?);
+    let Some(ranges) = options.get("linerange") else {
+        return Some(vec![range(
+            options.get("firstline").copied(),
+            options.get("lastline").copied(),
+        )?]);
+    };
+    let ends = ranges
+        .split(',')
+        .map(|range| range.split_once('-').unwrap_or((range, range)));
+    ends.map(|(first, last)| range(Some(first), Some(last))).collect()
 }
 
 /// Red, green and blue, each from 0 to 1.

@@ -242,6 +242,14 @@ impl Reply {
         String::from_utf8_lossy(&self.bytes).into()
     }
 
+    /// Each copy of a form has a random key.
+    pub fn text_without_keys(&self) -> String {
+        regex_lite::Regex::new("once=[0-9a-f]+")
+            .unwrap()
+            .replace_all(&self.text(), "")
+            .into()
+    }
+
     #[track_caller]
     pub fn header(&self, name: &str) -> &str {
         self.headers[name].to_str().unwrap()
