@@ -64,7 +64,7 @@ impl Site {
             let chunk = content.part(start..content.len().min(start + CHUNK_BYTES as u64));
             off_thread(move || chunk.to_vec())
         };
-        self.download_as(holding, viewer, connection, stream::iter(starts).then(read))
+        self.download(holding, viewer, connection, stream::iter(starts).then(read))
     }
 
     /// A browser saves it under `name`, and never shows or runs it.
@@ -123,19 +123,10 @@ impl Site {
             attachment,
         ];
         let chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(file), 1 << 17);
-        Ok((headers, self.download(viewer, connection, chunks)?).into_response())
+        Ok((headers, self.download(Holding::Download, viewer, connection, chunks)?).into_response())
     }
 
     pub fn download<B: Into<Bytes>, E: Into<BoxError>>(
-        self: &Arc<Self>,
-        viewer: Viewer,
-        connection: Connection,
-        chunks: impl Stream<Item = std::result::Result<B, E>> + Send + 'static,
-    ) -> Result<Body> {
-        self.download_as(Holding::Download, viewer, connection, chunks)
-    }
-
-    fn download_as<B: Into<Bytes>, E: Into<BoxError>>(
         self: &Arc<Self>,
         holding: Holding,
         viewer: Viewer,

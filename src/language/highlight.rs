@@ -64,8 +64,8 @@ impl Highlight {
                 (Lexeme::Comment, length)
             } else if let Some(length) = enclosed(source, &self.long_strings).or_else(|| self.string(source)) {
                 (Lexeme::String, length)
-            } else if first.is_ascii_digit() {
-                // C++ has 1'000'000.
+            } else if first.is_ascii_digit() && !keywords.is_empty() {
+                // C++ has 1'000'000. A text in no language has no keywords, and no numbers either.
                 (Lexeme::Number, run(|c| is_in_word(c) || c == '\''))
             } else if is_in_word(first) {
                 let length = run(is_in_word);
@@ -77,6 +77,8 @@ impl Highlight {
                     },
                     length,
                 )
+            } else if first == ' ' {
+                (Lexeme::Plain, run(|c| c == ' '))
             } else {
                 (Lexeme::Plain, first.len_utf8())
             };

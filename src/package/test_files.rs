@@ -162,6 +162,21 @@ impl Listing {
         endings.filter_map(has).collect()
     }
 
+    /// The paths of a test's own settings and further files, which a new test of its name would inherit.
+    pub fn settings_of(&self, name: &str) -> Vec<String> {
+        let stem = format!("data/{name}.");
+        let is_its = |path: &&String| {
+            path.strip_prefix(&stem)
+                .is_some_and(|rest| rest == "yaml" || rest.starts_with("files/"))
+        };
+        self.entries
+            .iter()
+            .map(|entry| &entry.path)
+            .filter(is_its)
+            .cloned()
+            .collect()
+    }
+
     /// The paths of the other files that lead to one of these, through a link of their own or of a folder.
     pub fn links_to(&self, paths: &[String]) -> Vec<&String> {
         let place = |path: &String| {

@@ -6,8 +6,14 @@ const SLOT_END: char = '\u{fdd1}';
 
 /// For text or a quoted attribute.
 pub fn escape(text: &str) -> String {
-    let Ok(escaped) = askama::filters::escape(text, askama::filters::Html);
-    escaped.to_string()
+    let mut html = String::new();
+    push_escaped(&mut html, text);
+    html
+}
+
+pub fn push_escaped(html: &mut String, text: &str) {
+    askama::filters::Escaper::write_escaped_str(&askama::filters::Html, html, text)
+        .expect("a String takes every write");
 }
 
 pub fn is_link(address: &str) -> bool {

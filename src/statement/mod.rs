@@ -25,7 +25,7 @@ use crate::problem::{Statement, StatementText, TextFormat};
 use folder::Folder;
 use sheet::Sheet;
 
-pub use markup::escape;
+pub use markup::{escape, push_escaped};
 pub use process::{become_renderer_if_asked, render};
 
 /// A file of a statement that is larger is not read.

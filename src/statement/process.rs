@@ -108,7 +108,11 @@ fn attempt(job: &Job, contents: &Contents, effort: Effort) -> io::Result<Option<
 
 /// An error is the machine's, and says nothing of the statement.
 pub fn render(job: &Job, contents: &Contents) -> io::Result<Rendered> {
-    for effort in [Effort::Everything, Effort::WithoutPdfs] {
+    let has_pdfs = contents.values().any(|bytes| bytes.starts_with(b"%PDF"));
+    for effort in [Effort::Everything]
+        .into_iter()
+        .chain(has_pdfs.then_some(Effort::WithoutPdfs))
+    {
         if let Some(rendered) = attempt(job, contents, effort)? {
             return Ok(rendered);
         }

@@ -1,5 +1,7 @@
 //! Setting a problem on the pages: its package, its tests and its check.
 
+use std::os::unix::fs::PermissionsExt;
+
 use crate::support::archives::zip;
 use crate::support::course::*;
 use crate::support::*;
@@ -193,6 +195,10 @@ fn no_test_is_changed_but_the_one_that_is_named() {
         assert_eq!([replace(test).status, remove(test).status], [status; 2], "{test}");
     }
     judge.run("test remove echo secret/a/4").exits(2);
+    judge.write("problems/echo/data/secret/b/4.yaml", "description: the same again\n");
+    judge
+        .ok("test remove echo problems/echo/data/secret/b/4.in --dry-run")
+        .prints("would remove secret/b/4");
     assert_eq!(judge.read("problems/echo/data/secret/b/4.ans"), "3\n");
     admin
         .form("/problems/echo/test/remove", "name=4")
@@ -201,4 +207,45 @@ fn no_test_is_changed_but_the_one_that_is_named() {
         .is(200)
         .shows("they stay as they are: data/sample/1.out");
     assert_eq!(judge.read("problems/echo/data/sample/1.out"), "1\n");
+    remove("secret/b/4").is(200);
+    assert!(!judge.path("problems/echo/data/secret/b/4.yaml").exists());
+}
+
+#[test]
+fn a_test_that_is_replaced_during_a_contest_says_that_it_waits() {
+    let judge = Judge::contest("");
+    judge.set_time("10:30");
+    let server = judge.serve_rounds("");
+    let admin = server.visitor(&judge.token("grace --admin"));
+    let test = format!(
+        "/problems/apple/test?name={}",
+        judge.json("test list apple")[0]["name"].as_str().unwrap()
+    );
+    let answer: (&str, &[u8]) = ("=answer", b"77\n");
+    admin
+        .upload(&test, &[("=text", b"7\n"), answer, CONFIRMED])
+        .is(200)
+        .shows("neither in force nor shown here");
+    admin
+        .upload(&test, &[answer, CONFIRMED])
+        .is(422)
+        .shows("give both its input and its answer");
+}
+
+#[test]
+fn a_problem_with_no_manifest_comes_back_from_its_download_as_it_was() {
+    let judge = Judge::empty();
+    judge.write("config.toml", "");
+    judge.write_all("problems/loose", &[("1.in", "1\n"), ("1.ans", "1\n"), ("make.sh", "")]);
+    let script = judge.path("problems/loose/make.sh");
+    std::fs::set_permissions(&script, PermissionsExt::from_mode(0o750)).unwrap();
+    let server = judge.serve("");
+    let admin = server.visitor(&judge.token("grace --admin"));
+    let before = judge.json("problem show loose");
+    let package = admin.get("/problems/loose/package").is(200).bytes;
+    admin
+        .upload("/problems/loose/package", &[("loose.zip", &package), CONFIRMED])
+        .is(200);
+    assert_eq!(judge.json("problem show loose"), before);
+    assert_eq!(script.metadata().unwrap().permissions().mode() & 0o777, 0o750);
 }

@@ -15,7 +15,7 @@ use crate::app::catalog::Offer;
 use crate::app::off_thread;
 use crate::content::{Content, Spool, scratch_file};
 use crate::model::PublishReason;
-use crate::package::{Edit, Faults, FolderFault, KnownFiles, Listing, bundled, io_fault};
+use crate::package::{Edit, Faults, FolderFault, KnownFiles, Listing, Manifest, bundled, io_fault};
 use crate::text::{listed, split_last};
 use crate::upload::names::archive_stem;
 use crate::upload::pairing::pair_up;
@@ -179,13 +179,22 @@ fn last_part(path: &Path) -> String {
     whole.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Whether the folder has each of these files as it is.
-fn holds(folder: &Path, tree: &Tree) -> bool {
-    let is_same = |path: &str, content: &Content| {
-        std::io::Result::Ok(Content::at(&folder.join(path))?.hash()? == content.hash()?)
-    };
-    tree.iter()
-        .all(|(path, content)| is_same(path, content).unwrap_or(false))
+/// Whether the folder has this file as it is.
+fn holds(folder: &Path, (path, content): &(String, Content)) -> bool {
+    let is_same = || std::io::Result::Ok(Content::at(&folder.join(path))?.hash()? == content.hash()?);
+    is_same().unwrap_or(false)
+}
+
+/// A file that stays the same is left alone, and so keeps its permissions. A link is not, since its target may change.
+fn edit_towards(listing: &Listing, tree: Tree) -> Edit {
+    let stays = |file: &(String, Content)| holds(&listing.folder, file) && !listing.folder.join(&file.0).is_symlink();
+    let (kept, added): (Tree, Tree) = tree.into_iter().partition(stays);
+    let kept: BTreeSet<_> = kept.into_iter().map(|(path, _)| path).collect();
+    let paths = listing.entries.iter().map(|entry| &entry.path);
+    Edit {
+        added,
+        removed: paths.filter(|path| !kept.contains(*path)).cloned().collect(),
+    }
 }
 
 impl Authoring {
@@ -241,6 +250,10 @@ impl Authoring {
                 zip.start_file(&entry.path, SimpleFileOptions::default().compression_level(Some(1)))?;
                 Content::at(&listing.folder.join(&entry.path))?.write_to(&mut zip)?;
             }
+            // An empty manifest changes nothing, and marks the zip as a whole problem.
+            if listing.entries.iter().all(|entry| !MANIFESTS.contains(&&*entry.path)) {
+                zip.start_file(Manifest::FILE_NAME, SimpleFileOptions::default())?;
+            }
             let mut file = zip.finish()?;
             file.rewind().map(|()| file)
         };
@@ -292,10 +305,7 @@ impl Authoring {
             warnings.extend_from_slice(&checked.draft.context.problem.warnings);
             warnings.extend_from_slice(&checked.findings.warnings);
         }
-        let edit = Edit {
-            added: tree,
-            removed: listing.entries.into_iter().map(|entry| entry.path).collect(),
-        };
+        let edit = tokio::task::block_in_place(|| edit_towards(&listing, tree));
         let change = TestChange {
             replaced: vec![format!("the files of {name}")],
             problem: name,
@@ -325,7 +335,7 @@ impl Authoring {
     pub(in crate::app) async fn import_unless_same(&self, path: &Path, name: &str) -> Result<Vec<String>> {
         let (tree, warnings) = self.read_tree(path, &last_part(path))?;
         let (offer, mut warnings) = match self.catalog.name(name).await {
-            Ok(taken) if holds(&self.catalog.folder_path(&taken), &tree) => {
+            Ok(taken) if tree.iter().all(|file| holds(&self.catalog.folder_path(&taken), file)) => {
                 (self.catalog.settle(&taken, PublishReason::Noticed).await?, Vec::new())
             }
             Ok(taken) => {

@@ -1,8 +1,8 @@
 //! What a problem's author does: makes it, checks it, and changes its tests.
 
+mod add_tests;
 mod check;
 mod counterexample;
-mod edit_tests;
 mod errands;
 mod expectation;
 mod import;
@@ -11,6 +11,7 @@ mod new_tests;
 mod preview;
 mod prospect;
 mod publish;
+mod replace_tests;
 
 use std::sync::Arc;
 
@@ -26,7 +27,8 @@ use crate::text::NameError;
 use crate::upload::pairing::PairingError;
 use crate::upload::{FilesError, Intake, Refusal};
 
-pub use edit_tests::{AddOptions, Replacement, Trial, WantedTest};
+pub use add_tests::AddOptions;
+pub use replace_tests::{Replacement, Trial, WantedTest};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuthoringError {

@@ -18,6 +18,7 @@ use crate::app::submissions::{HeldTo, SubmissionError};
 use crate::http::api::submissions::Choice;
 use crate::http::connections::Connection;
 use crate::http::guard::MaySeeEverything;
+use crate::http::throttle::Holding;
 use crate::http::{Result, State};
 use crate::text::counted;
 
@@ -140,7 +141,7 @@ pub async fn submissions_csv(
             Ok(Some((csv, next.map(Some))))
         }
     });
-    Ok(as_csv(site.download(reader, connection, pages)?))
+    Ok(as_csv(site.download(Holding::Download, reader, connection, pages)?))
 }
 
 pub async fn scores_csv(site: State, _: MaySeeEverything) -> Result<impl IntoResponse> {

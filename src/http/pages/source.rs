@@ -8,7 +8,7 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::app::submissions::{ShownFile, ShownFiles};
 use crate::language::{Highlight, Languages, Lexeme};
-use crate::statement::escape;
+use crate::statement::{escape, push_escaped};
 use crate::text::split_last;
 
 /// A browser grows slow with more than this on one page.
@@ -16,6 +16,7 @@ const MOST_LINES: usize = 20_000;
 /// After this, a diff settles for a longer list of changes.
 const DIFF_TIME: Duration = Duration::from_millis(100);
 const CONTEXT_LINES: usize = 3;
+const END_OF_LINE: &str = "\n</span>";
 
 /// A file's name and a line in it, as compilers and runtimes write them.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,32 +41,33 @@ fn class_of(lexeme: Lexeme) -> Option<&'static str> {
     }
 }
 
-fn highlighted_lines(text: &str, highlight: Option<&Highlight>) -> Vec<String> {
-    let Some(highlight) = highlight else {
-        return text.lines().map(escape).collect();
-    };
+/// Each line is an element whose id is `prefix` and its number. Also says how many there are.
+fn numbered_lines(text: &str, highlight: &Highlight, prefix: &str) -> (String, usize) {
     let mut html = String::new();
+    let mut count = 0;
+    let mut is_in_line = false;
     for (lexeme, piece) in highlight.lexemes(text) {
         for part in piece.split_inclusive('\n') {
-            let line = part.trim_end_matches('\n');
-            match class_of(lexeme) {
-                Some(class) => html.extend([
-                    "<span class=\"",
-                    class,
-                    "\">",
-                    &escape(line),
-                    "</span>",
-                    &part[line.len()..],
-                ]),
-                None => html += &escape(part),
+            if !is_in_line {
+                count += 1;
+                html.extend(["<span id=\"", prefix, &count.to_string(), "\">"]);
             }
+            let line = part.trim_end_matches('\n');
+            let class = class_of(lexeme);
+            html.extend(class.into_iter().flat_map(|class| ["<span class=\"", class, "\">"]));
+            push_escaped(&mut html, line);
+            html.extend(class.map(|_| "</span>"));
+            is_in_line = line.len() == part.len();
+            html.extend((!is_in_line).then_some(END_OF_LINE));
         }
     }
-    html.lines().map(String::from).collect()
+    html.extend(is_in_line.then_some(END_OF_LINE));
+    (html, count)
 }
 
 /// Line 7 of the first file has the id `file-1-7`.
 pub fn listings<'a>(shown: &'a ShownFiles, languages: &Languages) -> Vec<Listing<'a>> {
+    let plain = Highlight::default();
     let mut room = MOST_LINES;
     let listing = |(file, number): (&'a ShownFile, usize)| {
         // A lone file is in the program's language, whatever it is called.
@@ -76,12 +78,12 @@ pub fn listings<'a>(shown: &'a ShownFiles, languages: &Languages) -> Vec<Listing
         let recipe = language.and_then(|language| languages.all().get(language));
         let text = file.text.as_deref().unwrap_or_default();
         let length = text.split_inclusive('\n').take(room).map(str::len).sum();
-        let lines = highlighted_lines(&text[..length], recipe.map(|recipe| &recipe.highlight));
-        room = room.saturating_sub(lines.len());
-        let with_id = |(line, place): (&String, usize)| format!("<span id=\"file-{number}-{place}\">{line}\n</span>");
+        let highlight = recipe.map_or(&plain, |recipe| &recipe.highlight);
+        let (lines, count) = numbered_lines(&text[..length], highlight, &format!("file-{number}-"));
+        room = room.saturating_sub(count);
         Listing {
             file,
-            lines: lines.iter().zip(1..).map(with_id).collect(),
+            lines,
             is_cut: file.is_cut || length < text.len(),
         }
     };

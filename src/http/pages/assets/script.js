@@ -118,11 +118,12 @@ async function send(form, button) {
   const key = new URL(form.action).searchParams.get("once") ?? "";
   const response = await fetch(form.action, { method: "POST", body, headers: { Accept: "text/html", "Idempotency-Key": key } });
   if (isSignedOut(response)) return complain("Your session had ended, so nothing was sent. What you entered is still here.", true);
+  const isUntouched = form.action.includes(`once=${key}`);
   if (response.status < 500) renewKey(form);
   if (response.redirected) return location.assign(response.url);
   const page = await pageOf(response);
   // A choice such as a role must not carry over to the next use of the form.
-  if (response.ok && ("reset" in form.dataset || page.getElementById("done"))) form.reset();
+  if (response.ok && isUntouched && ("reset" in form.dataset || page.getElementById("done"))) form.reset();
   if (!swap(page, "result")) complain(`The judge answered ${response.status}. Try again shortly.`);
   for (const part of document.querySelectorAll("[data-fresh]")) swap(page, part.id);
   document.getElementById("result")?.scrollIntoView({ block: "nearest" });
