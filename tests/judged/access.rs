@@ -160,9 +160,9 @@ fn a_packages_page_has_its_english_statement_title_and_dialogues() {
         .client(&judge.token("ada"))
         .get("/problems/guess")
         .shows("<h1>A Guess")
-        .shows("<th>y</th>")
+        .shows(">y</td>")
         .shows("right")
-        .hides(">hidden");
+        .hides("\nhidden");
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn an_entry_can_be_named_in_the_api_and_on_the_page() {
     assert_eq!(reply.is(201).json()["verdict"], "accepted");
 
     let browser = server.visitor(&token);
-    browser.get("/problems/sum").shows("name=\"entry\"");
+    browser.get("/problems/sum").shows("name=\"entry.");
     let reply = browser.upload("/problems/sum", &parts).is(303);
     let id = reply.header("location").rsplit('/').next().unwrap();
     assert_eq!(judge.judged(id)["verdict"], "accepted");

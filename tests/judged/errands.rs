@@ -51,7 +51,7 @@ fn a_worker_examines_previews_and_solves_for_a_server_that_has_none() {
         .client(&judge.token("ada"))
         .get("/problems/sum")
         .is(200)
-        .shows("<h3>Output</h3><pre>\n3\n");
+        .shows("<h3>Output</h3><pre tabindex=\"0\">\n3\n");
     assert_eq!(judge.count("reference_runs"), 1);
     assert_eq!(judge.count("errands"), 0);
     assert!(

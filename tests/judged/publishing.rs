@@ -112,7 +112,7 @@ fn a_test_that_no_accepted_example_passes_is_refused() {
     admin
         .upload("/problems/coins/tests", &[("=text", b"1000")])
         .is(422)
-        .shows("nothing was added");
+        .shows("Nothing was added");
     assert_eq!(judge.count("revisions WHERE problem = 'coins'"), 1);
 }
 
