@@ -9,14 +9,22 @@ const TESTS: usize = 8;
 const COPIES: &str = "#include <unistd.h>
     int main() { static char b[1 << 16]; for (int n; (n = read(0, b, sizeof b)) > 0;) write(1, b, n); }";
 
-/// Runs a command, and holds it to twice the largest file and 100 MiB.
+/// What came of a command, and its peak memory in MiB.
 #[track_caller]
-fn within_bound(judge: &Judge, line: &str) -> Ran {
+fn measured(judge: &Judge, line: &str) -> (Ran, usize) {
     let mut command = judge.program("/usr/bin/time");
     command.args(["-f", "%M", "-o", "peak", BINARY]).args(line.split(' '));
     let ran = Ran::of(&mut command, b"").exits(0);
-    let peak_mib = judge.read("peak").trim().parse::<usize>().unwrap() >> 10;
-    assert!(peak_mib <= 2 * FILE_MIB + 100, "{line} took {peak_mib} MiB");
+    (ran, judge.read("peak").trim().parse::<usize>().unwrap() >> 10)
+}
+
+/// Runs a command, and holds it to twice the largest file and 100 MiB. That is beyond what the program takes to
+/// start, which in a debug build grows with every library.
+#[track_caller]
+fn within_bound(judge: &Judge, line: &str) -> Ran {
+    let (_, idle_mib) = measured(judge, "--version");
+    let (ran, peak_mib) = measured(judge, line);
+    assert!(peak_mib <= idle_mib + 2 * FILE_MIB + 100, "{line} took {peak_mib} MiB");
     ran
 }
 
