@@ -152,6 +152,16 @@ impl Catalog {
         Ok(folders.into_iter().filter_map(state).collect())
     }
 
+    /// One problem's entry in [`Self::states_for`].
+    async fn state_for(&self, viewer: &Viewer, name: &str) -> Result<FolderState> {
+        if !viewer.sees_everything() {
+            return Ok(FolderState::NotHere);
+        }
+        let rows = self.store.problems().await?;
+        let mut states = self.states_for(viewer, &rows).await?;
+        Ok(states.remove(name).unwrap_or(FolderState::NotHere))
+    }
+
     /// In order of name. A submitter gets those that a round offers them, and staff also those that have never been in force.
     pub async fn summaries_for(&self, viewer: &Viewer) -> Result<Vec<ProblemSummary>> {
         let mut rows = self.store.problems().await?;
@@ -175,12 +185,7 @@ impl Catalog {
     /// It is never older than a change that this process has just made, and needs no revision to be in force.
     pub async fn standing_for(&self, viewer: &Viewer, typed: &str) -> Result<Standing> {
         let name = self.name(typed).await?;
-        let rows = self.store.problems().await?;
-        let folder = self
-            .states_for(viewer, &rows)
-            .await?
-            .remove(&name)
-            .unwrap_or(FolderState::NotHere);
+        let folder = self.state_for(viewer, &name).await?;
         let mut context = None;
         let mut warnings = Vec::new();
         if let Some(in_force) = self.in_force(&name).await? {
@@ -198,11 +203,7 @@ impl Catalog {
 
     pub async fn detail_for(&self, viewer: &Viewer, in_force: &InForce) -> Result<ProblemDetail> {
         let name = in_force.revision.name.clone();
-        let mut folder = FolderState::NotHere;
-        if viewer.sees_everything() {
-            let rows = self.store.problems().await?;
-            folder = self.states_for(viewer, &rows).await?.remove(&name).unwrap_or(folder);
-        }
+        let folder = self.state_for(viewer, &name).await?;
         let shown = Some(self.show_revision(&in_force.revision).await?);
         let detail = self
             .describe(&Overview {
